@@ -1,0 +1,32 @@
+"""The stated limits. Each is set above real use, and input past one is refused at once."""
+
+UPLOAD_BYTES = 2 * 2**30
+UNPACKED_BYTES = 8 * 2**30
+UNPACKING_RATIO = 200
+"""How many times its own size a compressed file may unpack to, once past `ALWAYS_UNPACKED_BYTES`."""
+ALWAYS_UNPACKED_BYTES = 128 * 2**20
+READING_SECONDS = 900
+
+ROWS = 20_000_000
+COLUMNS = 20_000
+CELLS = 500_000_000
+LEVELS = 200
+"""Of one categorical column."""
+
+EXPOSURES = 2_000
+COVARIATES = 1_000
+"""Like `EXPOSURES`, counted after categories and splines are expanded."""
+COPIES = 200
+
+SPEC_BYTES = 2 * 2**20
+SPEC_VALUES = 100_000
+SPEC_DEPTH = 12
+NAME_LENGTH = 500
+
+CHAINS = 32
+DRAWS = 5_000_000
+"""Of one chain."""
+TARGET_ESS = 1_000_000
+DRAWN_VALUES = 500_000_000
+"""Chains x imputed copies x draws x columns of one fit."""
+BATCH_JOBS = 5_000

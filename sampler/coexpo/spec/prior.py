@@ -1,0 +1,225 @@
+"""The parts of a spec that state priors."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from coexpo.spec.part import NUMERIC, Maybe, Name, Number, Part, Positive, branch, by_form, refuse, short_for
+
+ModelName = Literal["P1", "P2", "SP1", "SP2"]
+
+
+class ShapeScale(Part):
+    """An inverse gamma distribution for a variance, or a gamma distribution for the concentration."""
+
+    shape: Positive
+    scale: Positive = Field(description="A scale, not a rate.")
+
+
+class AlphaBeta(Part):
+    """A beta distribution."""
+
+    alpha: Positive
+    beta: Positive
+
+
+class Moments(Part):
+    """The distribution of a positive hyperparameter, by its mean and variance."""
+
+    mean: Positive
+    variance: Positive
+
+
+class ProbabilityMoments(Moments):
+    """A beta distribution, by its mean and variance."""
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.mean >= 1:
+            refuse("mean", "The mean of a probability must be below 1.")
+        if self.variance >= (most := self.mean * (1 - self.mean)):
+            refuse("variance", f"A probability with mean {self.mean:g} must have a variance below {most:g}.")
+        return self
+
+
+class Normal(Part):
+    """A normal distribution."""
+
+    mean: Number = 0.0
+    variance: Positive = Field(description="A variance, not a standard deviation or a precision.")
+
+
+def _form(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "fixed"
+    return "moments" if {"mean", "variance"} & value.keys() else "parameters"
+
+
+def _ascending(ends: list[float]) -> list[float]:
+    if ends[0] >= ends[1]:
+        refuse(None, "Give the lower end of the range and then a higher one.")
+    return ends
+
+
+Hyperparameter = Annotated[
+    Annotated[Positive, branch("fixed")]
+    | Annotated[ShapeScale, branch("parameters")]
+    | Annotated[Moments, branch("moments")],
+    by_form(_form),
+]
+NullProbability = Annotated[
+    Annotated[float, Field(ge=0, lt=1), NUMERIC, branch("fixed")]
+    | Annotated[AlphaBeta, branch("parameters")]
+    | Annotated[ProbabilityMoments, branch("moments")],
+    by_form(_form),
+]
+Mean = Annotated[
+    Annotated[Number, branch("fixed")] | Annotated[Normal, branch("normal")],
+    by_form(lambda value: "normal" if isinstance(value, dict) else "fixed"),
+]
+RatioRange = Annotated[list[Positive], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+DifferenceRange = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
+
+
+class Width(Part):
+    """How large effects are thought to be: a variance, or a range that sets both the mean and the variance."""
+
+    variance: Maybe[Hyperparameter] = Field(None, description="A number, {shape, scale} or {mean, variance}.")
+    ratio_range: Maybe[RatioRange] = Field(None, description="95% of ratios lie between these two.")
+    difference_range: Maybe[DifferenceRange] = Field(None, description="The same for a Gaussian outcome.")
+
+    @model_validator(mode="after")
+    def _said_once(self) -> Self:
+        ranges = self.given("ratio_range", "difference_range")
+        others = ranges[1:] + [key for key in ("mean", "variance") if getattr(self, key, None) is not None]
+        if ranges and others:
+            refuse(others[0], f'"{ranges[0]}" sets the mean and the variance. Remove it or "{others[0]}".')
+        return self
+
+
+class Belief(Width):
+    """The prior of one exposure or class, where it differs from the rest."""
+
+    mean: Maybe[Number] = None
+
+
+class SecondStageTerm(Part):
+    """A property of the exposures that predicts their effects: membership of a class, or a number for each."""
+
+    member_of: Maybe[Name] = Field(None, alias="class", description="The term is 1 in this class and 0 outside it.")
+    name: Maybe[Name] = Field(None, description="The name of a term that has values.")
+    values: Maybe[dict[Name, Number]] = Field(None, description='By exposure or pattern; "*" covers the rest.')
+    mean: Number = Field(0.0, description="The prior mean of the term's coefficient; under P1, its value.")
+    variance: Maybe[Annotated[Number, Field(ge=0)]] = Field(None, description="P2 only; 0 fixes the coefficient.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.given("member_of", "name", "values") not in (["member_of"], ["name", "values"]):
+            refuse(None, 'Give either "class", or "name" and "values".')
+        return self
+
+
+SecondStageTerms = Annotated[
+    Annotated[Literal["class"], branch("classes")]
+    | Annotated[list[SecondStageTerm], Field(max_length=200), branch("terms")],
+    by_form(lambda value: "classes" if isinstance(value, str) else "terms"),
+]
+MODELS_WITH = {
+    "by_class": ("P1", "P2"),
+    "by_exposure": ("P1", "P2"),
+    "second_stage": ("P1", "P2"),
+    "variance_by": ("P2",),
+    "concentration": ("SP1", "SP2"),
+    "null_probability": ("SP2",),
+}
+
+
+class Prior(Width):
+    """The prior of the exposures' effects, in the outcome's units."""
+
+    model: ModelName = Field(description="P1, P2, SP1 or SP2.")
+    mean: Maybe[Mean] = Field(None, description="A number, or {mean, variance} to learn it (not under P1).")
+    by_class: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values for some classes.")
+    by_exposure: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values by exposure or pattern.")
+    second_stage: Maybe[SecondStageTerms] = Field(None, description='P1, P2: terms, or "class" for one a class.')
+    variance_by: Maybe[Literal["shared", "class", "exposure"]] = Field(None, description="P2: who shares a variance.")
+    concentration: Maybe[Hyperparameter] = Field(None, description="SP1, SP2: higher means more distinct effects.")
+    null_probability: Maybe[NullProbability] = Field(None, description="SP2: the chance that a cluster is at zero.")
+
+    @model_validator(mode="after")
+    def _suits_the_model(self) -> Self:
+        for key in self.given(*MODELS_WITH):
+            if self.model not in MODELS_WITH[key]:
+                refuse(key, f'{self.model} has no "{key}". Remove it, or use {" or ".join(MODELS_WITH[key])}.')
+        if self.model != "P1":
+            return self
+        for key in ("mean", "variance"):
+            if isinstance(getattr(self, key), Part):
+                refuse(key, f"P1 fixes the {key}. Give a number, or use P2 to learn it from the data.")
+        for key in self.given("by_class", "by_exposure"):
+            if any(isinstance(belief.variance, Part) for belief in getattr(self, key).values()):
+                refuse(key, "P1 fixes every variance. Give numbers, or use P2 to learn them from the data.")
+        if self.second_stage == "class" or any(term.variance for term in self.terms):
+            refuse("second_stage", 'P1 fixes the coefficients. Give each term a "mean" and no "variance", or use P2.')
+        return self
+
+    @property
+    def terms(self) -> list[SecondStageTerm]:
+        """The second-stage terms that are spelled out."""
+        return self.second_stage if isinstance(self.second_stage, list) else []
+
+    def under(self, model: ModelName) -> "Prior":
+        """The nearest prior of another model: what that model lacks is left out.
+
+        P1 fixes each distribution at its centre. A variance that P1 fixed becomes the mean, and the standard deviation,
+        of the others' random one.
+        """
+        moved = self.replace(model=model, **{key: None for key, models in MODELS_WITH.items() if model not in models})
+        if (model == "P1") == (self.model == "P1"):
+            return moved
+
+        def carried(belief: Width) -> Any:
+            variance = belief.variance
+            if model != "P1":
+                variance = Moments(mean=variance, variance=variance**2) if isinstance(variance, float) else variance
+            elif isinstance(variance, ShapeScale):
+                variance = variance.scale / (variance.shape - 1 if variance.shape > 1 else variance.shape)
+            elif isinstance(variance, Moments):
+                variance = variance.mean
+            return belief.replace(variance=variance)
+
+        changes: dict[str, Any] = {
+            key: {name: carried(belief) for name, belief in getattr(moved, key).items()}
+            for key in moved.given("by_class", "by_exposure")
+        }
+        if model == "P1":
+            changes["mean"] = self.mean.mean if isinstance(self.mean, Normal) else self.mean
+            changes["second_stage"] = [term.replace(variance=None) for term in self.terms] or None
+        return carried(moved).replace(**changes)
+
+
+PriorOrName = Annotated[Prior, short_for("model", ModelName | Prior)]
+
+
+class CovariatePrior(Normal):
+    """The normal prior of every covariate's slope."""
+
+    per: Literal["unit", "sd"] = Field("unit", description="Slopes per the covariate's own unit, or per its SD.")
+
+
+class InterceptPrior(Normal):
+    """The normal prior of the intercept."""
+
+    at: Literal["zero", "means"] = Field("zero", description="Where all columns are zero, or at their means.")
+
+
+class KnownVariance(Part):
+    """A residual variance that is known."""
+
+    variance: Positive
+
+
+ResidualPrior = Annotated[
+    Annotated[ShapeScale, branch("random")] | Annotated[KnownVariance, branch("known")],
+    by_form(lambda value: "known" if isinstance(value, dict) and "variance" in value else "random"),
+]

@@ -1,0 +1,150 @@
+"""The parts of a spec that say which columns and rows to use, and how."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from coexpo.spec.part import (
+    NUMERIC,
+    Cell,
+    Many,
+    Maybe,
+    Name,
+    Part,
+    Positive,
+    branch,
+    by_form,
+    one_or_more,
+    refuse,
+    short_for,
+)
+
+Transform = Literal["none", "log", "log2", "log10", "log1p", "sqrt"]
+Substitute = Literal["limit/sqrt2", "limit/2", "limit", "zero", "keep"]
+Names = Annotated[Many[Name], one_or_more(Name)]
+Cells = Annotated[list[Cell], Field(min_length=1), one_or_more(Cell)]
+Scale = Annotated[
+    Annotated[Literal["sd", "iqr", "none"], branch("name")] | Annotated[Positive, branch("number")],
+    by_form(lambda value: "name" if isinstance(value, str) else "number"),
+]
+Limit = Annotated[
+    Annotated[Name, branch("column")] | Annotated[Positive, branch("number")],
+    by_form(lambda value: "column" if isinstance(value, str) else "number"),
+]
+Event = Annotated[
+    Annotated[Cell, branch("one")] | Annotated[list[Cell], Field(min_length=1), branch("several")],
+    by_form(lambda value: "several" if isinstance(value, list) else "one"),
+]
+
+
+class Outcome(Part):
+    """The outcome, and the columns that describe the study's design."""
+
+    column: Name = Field(description="The outcome's column: an event, a count or a measurement.")
+    event: Maybe[Event] = Field(None, description="The value, or values, that mean a case.")
+    transform: Maybe[Transform] = Field(None, description="Gaussian only: applied to the outcome.")
+    person_time: Maybe[Name] = Field(None, description="Poisson only: the column of time at risk.")
+    dispersion: Maybe[Positive] = Field(None, description="Poisson only: variance / mean; divides the log likelihood.")
+    matched_set: Maybe[Name] = Field(None, description="Conditional logistic only: the column that names the sets.")
+    time: Maybe[Name] = Field(None, description="Cox only: the column with the time of the event or of censoring.")
+    entry: Maybe[Name] = Field(None, description="Cox only: the column with the time at which follow-up starts.")
+    strata: Names = Field([], description="Cox only: columns whose combinations have their own baseline hazards.")
+
+
+class Detection(Part):
+    """What to do with values below the detection limit. A * stands for what the * in the column's pattern matched."""
+
+    flag: Maybe[Name] = Field(None, description="A column that is 1 or true below the limit, and else 0 or false.")
+    limit: Maybe[Limit] = Field(None, description="The limit, or a column of limits. A cell like <0.05 has its own.")
+    substitute: Maybe[Substitute] = Field(
+        None, description="The value to use. By default limit/sqrt2; with a flag and no limit, keep the cell's value."
+    )
+
+
+class Coding(Part):
+    """How a column becomes numbers."""
+
+    type: Maybe[Literal["numeric", "categorical"]] = Field(None, description="By default, judged from the column.")
+    reference: Maybe[Cell] = Field(None, description="The level that the others are compared with; else the first.")
+    transform: Maybe[Transform] = Field(None, description="Applied before anything else but the detection rule.")
+    detection: Maybe[Detection] = Field(None, description="The rule for values below the detection limit.")
+
+    def numeric_keys(self) -> list[str]:
+        """The keys that are given and make sense only for numbers."""
+        keys = ("transform", "detection", "quantiles", "spline")
+        return [key for key in keys if getattr(self, key, None) not in (None, "none")]
+
+    @model_validator(mode="after")
+    def _one_type(self) -> Self:
+        if self.reference is not None and self.type == "numeric":
+            refuse("reference", 'Only a categorical column has a reference level. Remove it, or "type".')
+        if (self.type == "categorical" or self.reference is not None) and (keys := self.numeric_keys()):
+            refuse(keys[0], f'"{keys[0]}" applies to numbers, not to a categorical column. Remove one or the other.')
+        return self
+
+
+class Exposures(Coding):
+    """Exposures that are treated alike."""
+
+    columns: Names = Field(min_length=1, description="Exact column names, or patterns with *.")
+    classes: Names = Field([], alias="class", description="One label or several, for reports and for the prior.")
+    scale: Maybe[Scale] = Field(None, description="What an effect is per: sd (the default), iqr, none or a number.")
+    quantiles: Maybe[Annotated[int, Field(ge=2, le=100), NUMERIC]] = Field(
+        None, description="Score each exposure 0, 1, ... by this many quantile groups; an effect is per group."
+    )
+
+    @model_validator(mode="after")
+    def _one_scale(self) -> Self:
+        if self.quantiles and self.scale not in (None, "none"):
+            refuse("scale", 'With "quantiles" an effect is per quantile group. Remove "scale".')
+        return self
+
+
+class Covariate(Coding):
+    """A confounder, which is adjusted for and never shrunk with the exposures."""
+
+    column: Name = Field(description="An exact column name, or a pattern with *.")
+    spline: Maybe[Annotated[int, Field(ge=2, le=20), NUMERIC]] = Field(
+        None, description="Degrees of freedom of a natural cubic spline."
+    )
+
+
+class Condition(Part):
+    """A row is kept if its cell passes every test that is given. A missing cell passes only `missing: true`."""
+
+    column: Name = Field(description="The column to test.")
+    equals: Maybe[Cell] = None
+    not_equals: Maybe[Cell] = None
+    one_of: Maybe[Cells] = Field(None, alias="in")
+    none_of: Maybe[Cells] = Field(None, alias="not_in")
+    at_least: Maybe[Cell] = None
+    at_most: Maybe[Cell] = None
+    greater_than: Maybe[Cell] = None
+    less_than: Maybe[Cell] = None
+    missing: Maybe[bool] = None
+
+    @model_validator(mode="after")
+    def _has_a_test(self) -> Self:
+        keys = {name: field.alias or name for name, field in type(self).model_fields.items() if name != "column"}
+        if not self.given(*keys):
+            refuse(None, f"Add a test: {', '.join(keys.values())}.")
+        return self
+
+
+class AnyOf(Part):
+    """A row is kept if it passes at least one of the conditions."""
+
+    any: list[Condition] = Field(min_length=1, max_length=100)
+
+
+OutcomeOrName = Annotated[Outcome, short_for("column", Name | Outcome)]
+ExposuresOrName = Annotated[Exposures, short_for("columns", Name | Exposures)]
+CovariateOrName = Annotated[Covariate, short_for("column", Name | Covariate)]
+RowTest = Annotated[
+    Annotated[Condition, branch("one")] | Annotated[AnyOf, branch("any")],
+    by_form(lambda value: "any" if isinstance(value, dict) and "any" in value else "one"),
+]
+MissingCodes = Annotated[
+    Annotated[Cells, branch("all")] | Annotated[dict[Name, Cells], branch("by column")],
+    by_form(lambda value: "by column" if isinstance(value, dict) else "all"),
+]
