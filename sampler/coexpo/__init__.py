@@ -1,0 +1,41 @@
+"""Bayesian hierarchical models for highly correlated exposures.
+
+    import coexpo
+    fit = coexpo.fit("study.csv", {"outcome": "diabetes", "exposures": ["pcb_*"], "prior": "SP2"})
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from coexpo.design import check as check
+    from coexpo.errors import InputError as InputError
+    from coexpo.fitting import fit as fit
+    from coexpo.results import Fit as Fit
+    from coexpo.results import compare as compare
+    from coexpo.results import preview as preview
+    from coexpo.results import rank as rank
+    from coexpo.results import sensitivity as sensitivity
+    from coexpo.spec import Grid as Grid
+    from coexpo.spec import Spec as Spec
+    from coexpo.spec import load_spec as load_spec
+    from coexpo.table import read_table as read_table
+
+_MODULES = {
+    "design": ("check",),
+    "errors": ("InputError",),
+    "fitting": ("fit",),
+    "results": ("Fit", "compare", "preview", "rank", "sensitivity"),
+    "spec": ("Grid", "Spec", "load_spec"),
+    "table": ("read_table",),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -122,6 +122,12 @@ class Likelihood:
             chunk[len(part) :] = constant[len(part) :, None]
             yield rows, chunk
 
+    def project(self, values: Floats) -> Floats:
+        """X' values."""
+        total = self.data.constant * values.sum()
+        total[: len(self.data.columns)] += self.data.columns @ values
+        return total
+
     def gram(self, weights: Floats) -> Floats:
         """X' diag(weights) X."""
         total = np.zeros((len(self.start),) * 2)

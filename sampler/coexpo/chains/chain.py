@@ -1,0 +1,81 @@
+"""Starting a chain and advancing it. The draws depend on the seed alone, and not on how the work is cut up."""
+
+import math
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from coexpo.chains.gibbs import gibbs_walk
+from coexpo.chains.problem import Problem
+from coexpo.chains.state import State
+from coexpo.chains.transition import Move
+from coexpo.chains.tuning import with_rescues
+from coexpo.chains.walker import Walker
+from coexpo.model import Floats
+from coexpo.numerics.blas import one_thread
+from coexpo.priors.frame import Frame
+
+_BLOCK_WORK = 1e8  # about 10 ms between looks at the clock
+_WARMUP_WORK = 1e8
+_GIBBS_WARMUP, _GIBBS_BLOCK = 500, 20
+_DISPERSION = 1.5
+
+
+def _generator(state: dict[str, Any]) -> np.random.Generator:
+    bits = np.random.PCG64(0)
+    bits.state = state  # type: ignore[assignment]
+    return np.random.Generator(bits)
+
+
+def _states(*generators: np.random.Generator) -> tuple[dict[str, Any], ...]:
+    return tuple(dict(generator.bit_generator.state) for generator in generators)
+
+
+@one_thread
+def start(problem: Problem, seed: int, chain: int) -> State:
+    """A dispersed start. Its labels relax on the surrogate first: the exact test is no guide far from where that fits."""
+    began, plan, parameters = time.thread_time(), problem.plan, problem.parameters
+    rng, after = (np.random.Generator(np.random.PCG64([seed, chain, stream])) for stream in range(2))
+    z = _DISPERSION * rng.standard_normal(len(parameters.offset))
+    walker = Walker(problem.likelihood, parameters, parameters.prior.start(rng), z, rng)
+    walker.enter(plan.space)
+    trace = walker.walk(plan.space, [Move(plan.moves[0].rounds, 0, 0, tested=False)], 20)
+    total = int(np.clip(_WARMUP_WORK / plan.work, 30 / min(1, max(plan.efficiency, 0.05)), 1000))
+    theta = trace.parameters[-1, : parameters.p].copy()
+    total = _GIBBS_WARMUP if problem.kernel == "gibbs" else total
+    return State(
+        walker.frame._asdict(), z, theta, _states(rng, after), total, warmup_seconds=time.thread_time() - began
+    )
+
+
+@one_thread
+def advance(problem: Problem, state: State, target: int, seconds: float = math.inf) -> tuple[State, Floats]:
+    """Run until the chain has `target` draws after its warm-up, or for about `seconds`, and return the new draws."""
+    clock, plan = time.thread_time(), problem.plan
+    deadline = time.monotonic() + seconds
+    warmup_seconds, sampling_seconds = state.warmup_seconds + time.thread_time() - clock, state.sampling_seconds
+    clock = time.thread_time()
+    rng, after = map(_generator, state.generators)
+    walker = Walker(problem.likelihood, problem.parameters, Frame(**state.frame).duplicate(), state.z.copy(), rng)
+    gibbs = problem.kernel == "gibbs"
+    block = _GIBBS_BLOCK if gibbs else max(16, int(_BLOCK_WORK / plan.work))
+    theta, done, total = state.theta, state.warmup_done + state.draws, state.warmup_total
+    kept = [np.empty((0, len(problem.columns)))]
+    while done < total + target:
+        warming = done < total
+        count = min(block, total - done if warming else total + target - done)
+        moves = with_rescues(plan.moves[0], 0.4) if warming else plan.moves
+        trace = gibbs_walk(walker, theta, count) if gibbs else walker.walk(plan.space, moves, count, plan.thinning)
+        theta, done = trace.parameters[-1, : len(theta)].copy(), done + count
+        if not warming:
+            kept.append(problem.draws(trace, after))
+        spent, clock = time.thread_time() - clock, time.thread_time()
+        warmup_seconds, sampling_seconds = warmup_seconds + spent * warming, sampling_seconds + spent * (not warming)
+        if time.monotonic() >= deadline:
+            break
+    position = {"frame": walker.frame._asdict(), "z": walker.z, "theta": theta, "generators": _states(rng, after)}
+    counts = {"warmup_done": min(done, total), "draws": max(done - total, 0)}
+    state = replace(state, warmup_seconds=warmup_seconds, sampling_seconds=sampling_seconds, **position, **counts)  # type: ignore[arg-type]
+    return state, np.concatenate(kept)

@@ -1,0 +1,34 @@
+"""Compiling the kernels, once for each install."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+
+from coexpo.numerics.cache import cache_folder
+
+
+def _marker() -> Path:
+    return cache_folder() / f"{sys.implementation.cache_tag}-numba-{version('numba')}.done"
+
+
+def compiled() -> bool:
+    """Whether the kernels are in the cache, so that a fit starts at once."""
+    return _marker().exists()
+
+
+def compile_all() -> None:
+    """Fill the cache if it is not full. A process that finds another one doing so waits for it."""
+    if compiled():
+        return
+    from coexpo.chains import transition
+    from coexpo.likelihoods import base, conditional_logistic, cox, gaussian, logistic, poisson
+    from coexpo.priors import PRIORS
+
+    families = (logistic, gaussian, poisson, conditional_logistic, cox)
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_folder() / "lock"):
+        for kernel in (transition.run, base.expand, *(f.terms for f in families), *(p.sweep for p in PRIORS)):
+            _ = kernel.compiled
+        _marker().touch()

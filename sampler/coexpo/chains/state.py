@@ -1,0 +1,47 @@
+"""A chain between slices of work, and its stored form."""
+
+import io
+import json
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from coexpo.model import Floats
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class State:
+    """All that the next draws depend on, besides the problem.
+
+    `frame` holds the arrays of the prior's frame, and `z` and `theta` the position. `generators` are the states of two
+    random streams: the chain's, and one for parameters that are drawn after it. The seconds are CPU seconds.
+    """
+
+    frame: dict[str, Any]
+    z: Floats
+    theta: Floats
+    generators: tuple[dict[str, Any], ...]
+    warmup_total: int
+    warmup_done: int = 0
+    draws: int = 0
+    warmup_seconds: float = 0.0
+    sampling_seconds: float = 0.0
+
+    def to_bytes(self) -> bytes:
+        """A compressed NumPy archive of the arrays, with the rest and the format's version in a JSON header."""
+        header = {field.name: getattr(self, field.name) for field in fields(self)} | {"format": _FORMAT}
+        arrays = {"z": header.pop("z"), "theta": header.pop("theta"), **header.pop("frame")}
+        np.savez_compressed(buffer := io.BytesIO(), header=json.dumps(header).encode(), **arrays)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "State":
+        arrays = dict(np.load(io.BytesIO(stored), allow_pickle=False))
+        header = json.loads(arrays.pop("header").item())
+        if (version := header.pop("format")) != _FORMAT:
+            raise ValueError(f"This checkpoint has format {version}, from a newer coexpo. Upgrade to continue it.")
+        header["generators"] = tuple(header["generators"])
+        return cls(z=arrays.pop("z"), theta=arrays.pop("theta"), frame=arrays, **header)

@@ -1,0 +1,240 @@
+"""The chain's compiled loop: propose from a surrogate posterior, and test on the exact likelihood.
+
+Under a quadratic surrogate of the likelihood, the prior's state is independent of a standard normal vector z, which the
+frame and the geometry turn into the coefficients. The exact posterior is the surrogate one times exp(r), where the
+remainder r is the exact log likelihood less the surrogate. A move sweeps the prior's state and rotates z against a
+fresh momentum, in random order. Both leave the surrogate posterior as it is, so the move is accepted with probability
+exp(r' - r). Kicks from the gradient of r during the rotation (split Hamiltonian Monte Carlo) make that likelier, and
+add their change of kinetic energy to the test.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from coexpo.chains.geometry import Geometry
+from coexpo.likelihoods.base import DATA, TERMS, Data, log_likelihood
+from coexpo.model import Floats
+from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel, record
+from coexpo.numerics.linear import combine, copy, dot, fill, project, solve_lower
+from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour
+from coexpo.priors.frame import Frame
+
+_ANGLE_JITTER = 0.1
+
+
+class Move(NamedTuple):
+    """A move that is chosen with probability `share`. One that is not `tested` draws from the surrogate posterior."""
+
+    rounds: float
+    kicks: int
+    angle: float
+    share: float = 1.0
+    tested: bool = True
+
+
+class Rough(NamedTuple):
+    """eta = offset + columns.T @ point, in single precision. The test is exact however rough the kicks are."""
+
+    columns: NDArray[np.float32] = np.empty((0, 0), np.float32)
+    offset: NDArray[np.float32] = np.empty(0, np.float32)
+
+
+class Space(NamedTuple):
+    """What a chain reads."""
+
+    data: Data
+    target: Target
+    geometry: Geometry
+    rough: Rough
+
+
+class Buffers(NamedTuple):
+    """What a chain writes and need not keep."""
+
+    trial: Floats
+    momentum: Floats
+    point: Floats
+    values: Floats
+    gradient: Floats
+    theta: Floats
+    standardised: Floats
+    eta: Floats
+    rough_point: NDArray[np.float32]
+    rough_eta: NDArray[np.float32]
+    likelihood: Floats
+    prior: Scratch
+
+
+_SINGLES = types.float32[::1]
+_SPACE = record(
+    Space,
+    DATA,
+    TARGET,
+    record(Geometry, MATRIX, VECTOR, MATRIX, VECTOR),
+    record(Rough, types.float32[:, ::1], _SINGLES),
+)
+_BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH)
+
+
+@helper
+def _locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
+    """Set the frame's `values`, the `point` and the `standardised` parameters at z."""
+    values, point = buffers.values, buffers.point
+    copy(z, values)
+    colour(frame, values)
+    copy(z, point)
+    for j, label in enumerate(frame.labels):
+        point[j] = values[label - 1] if label else 0.0
+    copy(space.geometry.penalty_origin, buffers.standardised)
+    project(space.geometry.penalty, point, 0, buffers.standardised)
+
+
+@helper
+def _remainder(
+    terms: Any, space: Space, frame: Frame, z: Floats, tested: bool, buffers: Buffers
+) -> tuple[float, float]:
+    """Set `theta`, and return r and the log likelihood there. The frame gives the surrogate without its matrix."""
+    _locate(space, frame, z, buffers)
+    copy(space.geometry.origin, buffers.theta)
+    combine(space.geometry.mapping, buffers.point, 0, buffers.theta)
+    if not tested:
+        return 0.0, 0.0
+    exact = log_likelihood(terms, space.data, buffers.theta, buffers.eta, buffers.likelihood)
+    others, standardised = z[len(frame.labels) :], buffers.standardised
+    twice = dot(others, others, len(others)) - dot(standardised, standardised, len(standardised))
+    for i in range(frame.size[0]):
+        twice += z[i] ** 2 - frame.prior_precision[i] * (buffers.values[i] - frame.prior_mean[i]) ** 2
+    return exact - frame.peak[0] + twice / 2, exact
+
+
+@helper
+def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buffers) -> float:
+    """Add `strength` times the gradient of r at `trial` to the momentum, and return the gain in kinetic energy."""
+    z, gradient, blocks = buffers.trial, buffers.gradient, space.data.blocks
+    _locate(space, frame, z, buffers)
+    copy(buffers.point, buffers.rough_point)
+    fill(gradient, 0.0)
+    for block in range(len(blocks) - 1):
+        start, size = blocks[block], blocks[block + 1] - blocks[block]
+        eta, rough_eta = buffers.eta[:size], buffers.rough_eta[:size]
+        copy(space.rough.offset[start:], rough_eta)
+        combine(space.rough.columns, buffers.rough_point, start, rough_eta)
+        copy(rough_eta, eta)
+        terms(space.data.outcome, start, eta, True, buffers.likelihood)
+        copy(eta, rough_eta)
+        project(space.rough.columns, rough_eta, start, gradient)
+    for i in range(len(buffers.standardised)):
+        buffers.standardised[i] *= -1
+    combine(space.geometry.penalty, buffers.standardised, 0, gradient)
+
+    force, size, k = buffers.values, frame.size[0], len(frame.labels)
+    for i in range(size):
+        force[i] = frame.prior_precision[i] * (frame.prior_mean[i] - force[i])
+    for j, label in enumerate(frame.labels):
+        if label:
+            force[label - 1] += gradient[j]
+    solve_lower(frame.root, frame.scale, size, force)
+    momentum = buffers.momentum
+    before = dot(momentum, momentum, len(z))
+    for i in range(size):
+        momentum[i] += strength * (force[i] + z[i])
+    for i in range(k, len(z)):
+        momentum[i] += strength * (gradient[i] + z[i])
+    return (dot(momentum, momentum, len(z)) - before) / 2
+
+
+@helper
+def _travel(
+    terms: Any, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
+) -> float:
+    """Rotate `trial` through `angle` with evenly spaced kicks, and return the energy that they added."""
+    z, momentum, energy = buffers.trial, buffers.momentum, 0.0
+    for i in range(len(z)):
+        momentum[i] = rng.standard_normal()
+    step = angle / max(kicks, 1)
+    for leg in range(kicks + 1):
+        if leg:
+            energy += _kick(terms, space, frame, 2 * math.sin(step / 2), buffers)  # exact for a linear r
+        turn = step / 2 if kicks and leg in (0, kicks) else step
+        cos, sin = math.cos(turn), math.sin(turn)
+        for i in range(len(z)):
+            z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
+    return energy
+
+
+@inlined
+def _choose(moves: Floats, uniform: float) -> Move:
+    row = 0
+    while row < len(moves) - 1 and uniform >= moves[row, 3]:
+        row, uniform = row + 1, uniform - moves[row, 3]
+    return Move(moves[row, 0], int(moves[row, 1]), moves[row, 2], moves[row, 3], moves[row, 4] != 0)
+
+
+@kernel(
+    types.boolean(
+        types.FunctionType(TERMS),
+        types.FunctionType(SWEEP),
+        _SPACE,
+        MATRIX,
+        types.int64,
+        FRAME,
+        FRAME,
+        VECTOR,
+        _BUFFERS,
+        GENERATOR,
+        MATRIX,
+    )
+)
+def run(
+    terms: Any,
+    sweep: Any,
+    space: Space,
+    moves: Floats,
+    thinning: int,
+    frame: Frame,
+    spare: Frame,
+    z: Floats,
+    buffers: Buffers,
+    rng: np.random.Generator,
+    out: Floats,
+) -> bool:
+    """Make `thinning` moves for each row of `out`, and return whether the state has ended up in `spare`.
+
+    A row gets theta, the second stage, the hyperparameters, the log likelihood and the mean chance of acceptance.
+    """
+    swapped, width = False, len(buffers.theta)
+    remainder, exact = _remainder(terms, space, frame, z, moves[0, 4] != 0, buffers)
+    for draw in range(len(out)):
+        row, acceptance = out[draw], 0.0
+        copy(out[draw - 1] if draw else buffers.theta, row[:width])
+        for _ in range(thinning):
+            move, proposal, energy = _choose(moves, rng.random()), frame, 0.0
+            copy(z, buffers.trial)
+            sweep_first = rng.random() < 0.5
+            for first in (True, False):
+                if first != sweep_first:
+                    angle = move.angle * (1 + _ANGLE_JITTER * (2 * rng.random() - 1))
+                    energy = _travel(terms, space, proposal, move.kicks, angle, buffers, rng)
+                elif move.rounds:
+                    copy(frame.hyperparameters, spare.hyperparameters)
+                    for j, label in enumerate(frame.labels):
+                        spare.labels[j] = label
+                    sweep(space.target, spare, move.rounds, buffers.prior, rng)
+                    proposal = spare
+            new_remainder, new_exact = _remainder(terms, space, proposal, buffers.trial, move.tested, buffers)
+            log_ratio = new_remainder - remainder - energy
+            chance = 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0  # NaN is a rejection
+            acceptance += chance / thinning
+            if rng.random() < chance:
+                remainder, exact = new_remainder, new_exact
+                copy(buffers.trial, z)
+                copy(buffers.theta, row[:width])
+                if move.rounds:
+                    frame, spare, swapped = spare, frame, not swapped
+        copy(frame.hyperparameters, row[width:-2])
+        row[-2], row[-1] = exact, acceptance
+    return swapped

@@ -1,0 +1,60 @@
+"""A chain in motion: its position, its scratch space and the calls into the compiled loop."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coexpo.chains.geometry import Parameters, Quadratic
+from coexpo.chains.transition import Buffers, Move, Rough, Space, run
+from coexpo.likelihoods.base import Likelihood
+from coexpo.model import Floats
+from coexpo.priors.frame import Frame
+
+
+class Trace(NamedTuple):
+    """`parameters` has a row for each draw: theta, the second stage and the prior's hyperparameters."""
+
+    parameters: Floats
+    log_likelihood: Floats
+    acceptance: Floats
+
+
+def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadratic, *, kicks: bool) -> Space:
+    """With `kicks`, the design matrix is carried into the chain's coordinates, which saves two products a kick."""
+    target, geometry = parameters.reduce(quadratic)
+    rough, offset, p = Rough(), likelihood.data.offset, parameters.p
+    if kicks:
+        rough = Rough(np.empty((len(geometry.mapping), len(offset)), np.float32), np.empty(len(offset), np.float32))
+        for rows, chunk in likelihood.chunks():
+            rough.columns[:, rows] = geometry.mapping[:, :p] @ chunk
+            rough.offset[rows] = offset[rows] + geometry.origin[:p] @ chunk
+    return Space(likelihood.data, target, geometry, rough)
+
+
+class Walker:
+    """It owns `frame`, `z` and `rng`, and changes them."""
+
+    def __init__(
+        self, likelihood: Likelihood, parameters: Parameters, frame: Frame, z: Floats, rng: np.random.Generator
+    ) -> None:
+        self.likelihood, self.parameters, self.frame, self.z, self.rng = likelihood, parameters, frame, z, rng
+        self._spare = frame.duplicate()
+        size, block = len(z), int(np.diff(likelihood.data.blocks).max())
+        doubles = [np.zeros(length) for length in (*[size] * 6, size - parameters.k, block)]
+        singles = [np.zeros(length, np.float32) for length in (size, block)]
+        self._buffers = Buffers._make(
+            [*doubles, *singles, np.zeros(likelihood.scratch_shape), parameters.prior.scratch()]
+        )
+
+    def enter(self, space: Space, rounds: float = 0.0) -> None:
+        """Fit the frame to a new quadratic, after any `rounds` of the prior's moves against it."""
+        self.parameters.prior.sweep(space.target, self.frame, rounds, self._buffers.prior, self.rng)
+
+    def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
+        out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 2))
+        kernels = self.likelihood.terms.compiled, self.parameters.prior.sweep.compiled
+        table = np.array(moves, dtype=float)
+        if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
+            self.frame, self._spare = self._spare, self.frame
+        return Trace(out[:, :-2], out[:, -2], out[:, -1])

@@ -1,0 +1,75 @@
+"""Fitting in the calling process, with the functions that a worker drives."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coexpo.chains.chain import advance, start
+from coexpo.chains.problem import Problem, build_problem
+from coexpo.chains.state import State
+from coexpo.design import Design, prepare
+from coexpo.model import Floats
+from coexpo.numerics.blas import one_thread
+from coexpo.results.fit import Fit
+from coexpo.spec import Spec, parse_spec
+from coexpo.summary import summarise
+from coexpo.summary.schema import Timing
+from coexpo.summary.stopping import check_progress, first_target
+from coexpo.table import Table, read_table
+
+_SLICE_SECONDS = 0.5  # how long an interrupt or a progress report may have to wait
+
+
+def fit(
+    table: Any,
+    spec: Spec | Mapping[str, Any],
+    *,
+    threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Fit:
+    """Fit a spec to a table: a `Table`, a file's path, or a pandas or Polars frame.
+
+    The chains run on `threads` threads, by default one for each core, and the draws do not depend on how many.
+    `progress` is called with the fraction done. Bad input raises `InputError`, with every fault that was found.
+    """
+    spec = spec if isinstance(spec, Spec) else parse_spec(spec)
+    return sample(prepare(table if isinstance(table, Table) else read_table(table), spec), threads, progress)
+
+
+@one_thread
+def sample(design: Design, threads: int | None = None, progress: Callable[[float], object] | None = None) -> Fit:
+    """Run a design's chains to the stopping rule."""
+    sampling, model = design.spec.sampling, design.model
+    assert sampling.seed is not None
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        copies = pool.map(partial(build_problem, model, kernel=sampling.kernel), range(len(model.copies)))
+        problems = [problem for problem in copies for _ in range(sampling.chains)]
+        states = list(pool.map(start, problems, [sampling.seed] * len(problems), range(len(problems))))
+        draws = np.empty((len(problems), 0, len(design.columns)))
+        target: int | None = first_target(design)
+        goal = 0.0
+        while target is not None:
+            earlier, draws = draws, np.empty((len(problems), target, draws.shape[2]))
+            draws[:, : earlier.shape[1]] = earlier
+            del earlier
+            while (done := min(state.draws for state in states)) < target:
+                states = list(pool.map(_fill, problems, states, draws))
+                if progress:
+                    progress(done / max(target, goal))
+            verdict = check_progress(design, draws)
+            target, goal = verdict.next_target, target / (verdict.fraction or 1)
+    if progress:
+        progress(1.0)
+    warmup, kept = sum(state.warmup_seconds for state in states), sum(state.sampling_seconds for state in states)
+    return Fit(design, draws, summarise(design, draws, Timing(warmup_seconds=warmup, sampling_seconds=kept), verdict))
+
+
+def _fill(problem: Problem, state: State, draws: Floats) -> State:
+    """Advance a chain by one slice toward filling its draws."""
+    later, new = advance(problem, state, len(draws), _SLICE_SECONDS)
+    draws[state.draws : later.draws] = new
+    return later

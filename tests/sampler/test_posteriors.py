@@ -1,0 +1,167 @@
+"""Chains against posteriors that are found without them, by weighting draws from the prior."""
+
+import inspect
+from dataclasses import replace
+from functools import cache
+
+import numba
+import numpy as np
+import pytest
+
+from coexpo.chains import transition, walker
+from coexpo.chains.chain import advance, start
+from coexpo.chains.problem import build_problem
+from coexpo.chains.transition import Move
+from coexpo.model import Beta, Gamma, InverseGamma, Rows
+from coexpo.numerics.jit import Kernel, helper
+from coexpo.priors import dirichlet, label_moves
+from tests.sampler.models import (
+    PRIORS,
+    K,
+    effects,
+    features,
+    mean_and_error,
+    model_of,
+    predictor,
+    prior_draws,
+    run_chains,
+)
+from tests.sampler.reference import log_likelihood, study
+
+LIMIT = 4.5  # Monte Carlo errors, over some 25 quantities a test
+
+
+@cache
+def known(kind, prior):
+    """A model, and the posterior means of its features with their errors."""
+    model = model_of(study(kind, n=40 if kind == "merged" else 20, columns=K + 1), PRIORS[prior])
+    draws = prior_draws(model, 200_000, np.random.default_rng(0))
+    rows, eta = model.copies[0], predictor(model, draws)
+    if kind == "gaussian":
+        log_weights = log_likelihood(rows, eta, draws[:, -1]) - len(rows.y) / 2 * np.log(draws[:, -1])
+    else:
+        log_weights = log_likelihood(rows, eta)
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    assert 1 / (weights @ weights) > 1500
+    values = features(model, draws)
+    return model, weights @ values, np.sqrt(weights**2 @ (values - weights @ values) ** 2)
+
+
+def worst_error(model, draws, expected, error):
+    found, own_error = mean_and_error(features(model, draws))
+    return np.max(np.abs(found - expected) / (np.hypot(error, own_error) + 1e-9))
+
+
+def error_of_move(move, prior="SP2"):
+    model, expected, error = known("logistic", prior)
+    problem = build_problem(model)
+    problem._plan = problem.plan._replace(moves=(move, Move(1, 0, 0.3, share=0.5)) if move.share < 1 else (move,))
+    return worst_error(model, advance(problem, start(problem, 1, 0), 200_000)[1], expected, error)
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "logistic",
+        "gaussian",
+        *(pytest.param(k, marks=pytest.mark.long) for k in ("merged", "poisson", "matched", "cox")),
+    ],
+)
+def test_the_surrogate_kernel(kind, prior):
+    model, expected, error = known(kind, prior)
+    assert worst_error(model, run_chains(model, 50_000, "surrogate"), expected, error) < LIMIT
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("prior", PRIORS)
+@pytest.mark.parametrize("kind", ["merged", "gaussian"])
+def test_the_gibbs_kernel(kind, prior):
+    model, expected, error = known(kind, prior)
+    assert worst_error(model, run_chains(model, 5_000, "gibbs", chains=1), expected, error) < LIMIT
+
+
+@pytest.mark.parametrize("move", [Move(1, 0, 1.5), Move(3, 1, 2.8), Move(0.3, 2, 4.0), Move(0, 3, 2.0, share=0.5)])
+@pytest.mark.parametrize("prior", ["P2 by class", "SP2"])
+def test_each_kind_of_move(move, prior):
+    assert error_of_move(move, prior) < LIMIT
+
+
+def without(function, term, **others):
+    """The function with a term cut from its source."""
+    source = inspect.getsource(function)
+    assert source.count(term) == 1 or not term
+    scope = function.__globals__ | others
+    exec(source[source.index("def ") :].replace(term, ""), scope)
+    return scope[function.__name__]
+
+
+def compile_like(kernel, function):
+    mutant = Kernel(function, kernel.signature)
+    mutant.compiled = numba.njit(kernel.signature, _nrt=False, error_model="numpy")(function)
+    return mutant
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("term", [" - energy", "new_remainder - remainder "])
+def test_a_term_dropped_from_the_metropolis_test_is_caught(monkeypatch, term):
+    monkeypatch.setattr(walker, "run", compile_like(transition.run, without(transition.run.function, term)))
+    assert error_of_move(Move(3, 1, 2.8)) > LIMIT
+
+
+@pytest.mark.long
+def test_a_term_dropped_from_the_swap_with_zero_is_caught(monkeypatch):
+    swap = helper(without(label_moves.swap_with_zero.py_func, " + math.log(choices)"))
+    sweep = without(dirichlet.sweep.function, "", swap_with_zero=swap)
+    monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
+    assert error_of_move(Move(3, 1, 2.8)) > LIMIT
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        effects("P2", (InverseGamma(0.5, 0.1),), k=12),
+        effects("SP1", k=12, concentration=Gamma(0.1, 0.1)),
+        effects("SP1", k=12, concentration=Gamma(0.1, 10.0)),
+        effects("SP2", (InverseGamma(0.5, 0.1),), k=12, concentration=Gamma(3.0, 2.0), null_probability=Beta(0.5, 2.0)),
+        effects("SP2", k=1, concentration=Gamma(1.0, 1.0), null_probability=Beta(1.0, 1.0)),
+    ],
+)
+def test_with_the_likelihood_switched_off_the_prior_returns(prior):
+    rng = np.random.default_rng(0)
+    model = model_of(Rows("gaussian", rng.standard_normal((30, len(prior.mean))), np.zeros(30)), prior, residual=1e40)
+    draws, expected = run_chains(model, 50_000), prior_draws(model, 400_000, rng)
+    for cut in np.quantile(expected, [0.1, 0.5, 0.9], axis=0):
+        found, error = mean_and_error((draws <= cut).astype(float))
+        assert (np.abs(found - (expected <= cut).mean(axis=0)) < LIMIT * np.hypot(error, 0.0008)).all()
+        assert error.max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("limit", "simpler"),
+    [
+        (effects("P2", (InverseGamma(1e6, 0.5e6),)), PRIORS["P1"]),
+        (effects("SP1", concentration=1e7), PRIORS["P2"]),
+        (replace(PRIORS["SP2"], null_probability=0.0), PRIORS["SP1"]),
+    ],
+)
+def test_each_prior_has_a_simpler_one_as_its_limit(limit, simpler):
+    rows = study("logistic", columns=K + 1)
+    draws = [run_chains(model_of(rows, prior), 50_000)[..., : K + 2] for prior in (limit, simpler)]
+    model = model_of(rows, simpler)
+    assert worst_error(model, draws[0], *mean_and_error(features(model, draws[1]))) < LIMIT
+
+
+def test_orthogonal_exposures_give_the_precision_weighted_average():
+    rng = np.random.default_rng(0)
+    x = np.linalg.qr(np.c_[np.ones(40), rng.standard_normal((40, K))])[0][:, 1:] * [1, 2, 4, 8]
+    y = x @ [1.0, -1.0, 0.5, 0.0] + rng.standard_normal(40)
+    model = model_of(Rows("gaussian", x, y), effects("P1", (0.35,), mean=0.2), residual=1.5)
+    draws = run_chains(replace(model, intercept=replace(model.intercept, variance=1e8)), 100_000)[..., :K].reshape(
+        -1, K
+    )
+    information = (x**2).sum(axis=0) / 1.5
+    precision, estimate = information + 1 / 0.35, x.T @ y / (x**2).sum(axis=0)
+    assert draws.mean(axis=0) == pytest.approx((information * estimate + 0.2 / 0.35) / precision, abs=0.004)
+    assert 1 / draws.var(axis=0) == pytest.approx(precision, rel=0.015)
