@@ -1,0 +1,37 @@
+"""The FastAPI application."""
+
+from fastapi import FastAPI
+from prometheus_client import CollectorRegistry, ProcessCollector
+
+import coexpo
+from coexpo_api import docs, problems
+from coexpo_api.gate import Gate
+from coexpo_api.gauges import Gauges
+from coexpo_api.observing import Observer
+from coexpo_api.routes import batches, datasets, draws, jobs, operation, results
+from coexpo_api.service import Service
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="coexpo",
+        version=coexpo.__version__,
+        description=docs.DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"logs": False},  # its logs would carry the messages of exceptions, which may quote cells
+    )
+    app.state.service = service
+    app.state.registry = registry = CollectorRegistry()
+    registry.register(Gauges(service.database))
+    ProcessCollector(registry=registry)
+    for routes in datasets, jobs, draws, batches, results, operation:
+        app.include_router(routes.router)
+    docs.describe(app)
+    problems.handle_errors(app)
+    app.add_middleware(Gate, service=service)
+    app.add_middleware(Observer, registry=registry)
+    return app

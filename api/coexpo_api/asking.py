@@ -1,0 +1,48 @@
+"""The one way that a computed result is served: look it up, else have a worker compute it and wait."""
+
+from functools import partial
+from itertools import chain
+
+from anyio import to_thread
+from fastapi import Response
+from fastapi.responses import JSONResponse, StreamingResponse
+
+from coexpo.resources import Pending, Problem
+from coexpo_api import downloads
+from coexpo_api.service import Service
+from coexpo_store import audit, files, results
+from coexpo_store.orders import Question
+from coexpo_store.owned import User
+from coexpo_store.refusals import Refusal
+from coexpo_store.tables import result_chunks
+
+PENDING = {202: {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}}
+
+
+async def ask(
+    service: Service, user: User, question: Question, wait: float, file: tuple[str, str] | None = None
+) -> Response:
+    """Answer with JSON, or with a download if `file` gives its stem and extension."""
+    id = results.identify(user, question)
+    look = partial(service.read, results.look_up, user, question)
+    result = await look()
+    if result is None or not result.settled:
+        await service.write(results.ask, service.settings, user, question)
+        result = await service.waiters.until(id, wait, look, lambda seen: seen is None or seen.settled)
+    if result is None or not result.settled:
+        return JSONResponse(Pending().model_dump(), 202, {"Retry-After": "1"})
+    if result.error:
+        problem = Problem.model_validate(result.error)
+        if problem.status != 422:  # not the question's fault, so asking again tries again
+            await service.write(results.forget, id)
+        raise Refusal(problem)
+    rest = files.pieces(service.database, result_chunks, id)
+    pieces = chain([await to_thread.run_sync(next, rest)], rest)
+    if file is None:
+        response = StreamingResponse(pieces, media_type="application/json")
+    else:
+        response = downloads.attachment(pieces, *file)
+        if subject := question.job_id or question.batch_id:
+            await service.write(audit.record, user.name, "download", subject, ".".join(file))
+    response.headers["Content-Length"] = str(result.stored_bytes)
+    return response

@@ -1,0 +1,50 @@
+"""Many fits as one."""
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+
+from coexpo.resources import Batch, BatchEntry, Page
+from coexpo.wording import counted
+from coexpo_api import submission
+from coexpo_api.bodies import BatchRequest
+from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, Wait, once
+from coexpo_store import batches
+
+router = APIRouter(tags=["batches"])
+
+
+@router.post("/v1/batches", status_code=202)
+async def submit_batch(
+    body: BatchRequest, service: TheService, user: Caller, response: Response, key: IdempotencyKey = None
+) -> Batch:
+    """Queue a list of jobs, or a grid of variations on one spec. If any is refused, none is queued."""
+    new = await service.read(submission.batch, service.settings, user, body)
+    label, request = body.label or counted(len(new), "job"), once(key, body.model_dump(mode="json"))
+    id = await service.write(batches.create, service.settings, user, label, new, request)
+    response.headers["Location"] = f"/v1/batches/{id}"
+    return await service.read(batches.get, user, id)
+
+
+@router.get("/v1/batches")
+async def list_batches(service: TheService, user: Caller, cursor: Cursor = None, limit: Limit = 50) -> Page[BatchEntry]:
+    return await service.read(batches.page, user, cursor, limit)
+
+
+@router.get("/v1/batches/{id}")
+async def get_batch(id: str, service: TheService, user: Caller, wait: Wait = 0) -> Batch:
+    if wait:
+        await service.waiters.until(id, wait, partial(service.read, batches.finished, user, id), bool)
+    return await service.read(batches.get, user, id)
+
+
+@router.post("/v1/batches/{id}/cancel")
+async def cancel_batch(id: str, service: TheService, user: Caller) -> Batch:
+    """Stop the jobs that have not ended. Those that have keep their results."""
+    await service.write(batches.cancel, user, id)
+    return await service.read(batches.get, user, id)
+
+
+@router.delete("/v1/batches/{id}", status_code=204)
+async def delete_batch(id: str, service: TheService, user: Caller) -> None:
+    await service.delete(batches.remove, user, id)

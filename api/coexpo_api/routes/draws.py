@@ -1,0 +1,48 @@
+"""Downloading a job's draws."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import IO
+
+from anyio import to_thread
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+
+from coexpo.summary.export import Chunks, DrawsFormat, csv_pieces, write_draws
+from coexpo.summary.schema import Summary
+from coexpo_api import downloads
+from coexpo_api.parameters import Caller, TheService
+from coexpo_store import audit, draws, jobs
+
+router = APIRouter(tags=["jobs"])
+EXTENSIONS = {"csv": "csv", "parquet": "parquet", "netcdf": "nc"}
+
+
+def _spool(format: DrawsFormat, summary: Summary, chunks: Chunks) -> IO[bytes]:
+    """Parquet and netCDF are not written front to back, so they pass through a file that has no name."""
+    with ExitStack() as unless_written:
+        file = unless_written.enter_context(tempfile.TemporaryFile())
+        write_draws(file, format, summary, chunks)
+        file.seek(0)
+        unless_written.pop_all()
+    return file
+
+
+def _drain(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        while piece := file.read(2**20):
+            yield piece
+
+
+@router.get("/v1/jobs/{id}/draws", **downloads.documented(*EXTENSIONS.values()))
+async def get_draws(id: str, service: TheService, user: Caller, format: DrawsFormat = "csv") -> StreamingResponse:
+    """Every kept draw, with its `chain` and `draw`. ArviZ opens the netCDF file."""
+    summary = Summary.model_validate_json(await service.read(jobs.summary, user, id))
+    await service.write(audit.record, user.name, "download", id, f"draws as {format}")
+    chunks = draws.chunks(service.database, id)
+    if format == "csv":
+        pieces = csv_pieces(summary, chunks)
+    else:
+        pieces = _drain(await to_thread.run_sync(_spool, format, summary, chunks))
+    return downloads.attachment(pieces, f"{id}-draws", EXTENSIONS[format])

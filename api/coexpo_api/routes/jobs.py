@@ -1,0 +1,84 @@
+"""Submitting, watching, stopping and extending fits."""
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+
+from coexpo.resources import Job, Page, Status
+from coexpo.summary.schema import Summary
+from coexpo_api import submission
+from coexpo_api.bodies import Extension, JobRequest
+from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, IdFilter, Limit, TheService, Wait, once
+from coexpo_api.service import Service
+from coexpo_store import jobs
+from coexpo_store.owned import User
+
+router = APIRouter(tags=["jobs"])
+
+
+async def _accepted(service: Service, user: User, id: str, response: Response) -> Job:
+    response.headers["Location"] = f"/v1/jobs/{id}"
+    return await service.read(jobs.get, user, id)
+
+
+@router.post("/v1/jobs", status_code=202)
+async def submit_job(
+    body: JobRequest, service: TheService, user: Caller, response: Response, key: IdempotencyKey = None
+) -> Job:
+    """Queue a fit. What the dataset's profile shows to be wrong is refused now; anything else fails the job."""
+    new = await service.read(submission.job, service.settings, user, body)
+    id = await service.write(jobs.create, service.settings, user, new, once(key, body.model_dump(mode="json")))
+    return await _accepted(service, user, id, response)
+
+
+@router.get("/v1/jobs")
+async def list_jobs(
+    service: TheService,
+    user: Caller,
+    status: Status | None = None,
+    dataset_id: IdFilter = None,
+    batch_id: IdFilter = None,
+    cursor: Cursor = None,
+    limit: Limit = 50,
+) -> Page[Job]:
+    return await service.read(jobs.page, user, cursor, limit, status=status, dataset_id=dataset_id, batch_id=batch_id)
+
+
+@router.get("/v1/jobs/{id}")
+async def get_job(id: str, service: TheService, user: Caller, wait: Wait = 0) -> Job:
+    return await service.waiters.until(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
+
+
+@router.get("/v1/jobs/{id}/summary", responses={200: {"model": Summary}})
+async def get_summary(id: str, service: TheService, user: Caller) -> Response:
+    """The posterior, its diagnostics and the resolved spec. It never changes."""
+    return Response(await service.read(jobs.summary, user, id), media_type="application/json")
+
+
+@router.post("/v1/jobs/{id}/cancel")
+async def cancel_job(id: str, service: TheService, user: Caller) -> Job:
+    """Stop a job, keeping its checkpoints for `extend`. A job that has ended stays as it is."""
+    await service.write(jobs.cancel, user, id)
+    return await service.read(jobs.get, user, id)
+
+
+@router.post("/v1/jobs/{id}/extend", status_code=202)
+async def extend_job(
+    id: str,
+    service: TheService,
+    user: Caller,
+    response: Response,
+    body: Extension | None = None,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Make a new job that draws on from where this one's chains stopped."""
+    body = body or Extension()
+    parent = await service.read(jobs.get, user, id)
+    new = await service.read(submission.extension, service.settings, user, parent, body)
+    child_id = await service.write(jobs.extend, service.settings, user, id, new, once(key, id, body.model_dump()))
+    return await _accepted(service, user, child_id, response)
+
+
+@router.delete("/v1/jobs/{id}", status_code=204)
+async def delete_job(id: str, service: TheService, user: Caller) -> None:
+    await service.delete(jobs.remove, user, id)

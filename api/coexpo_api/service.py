@@ -1,0 +1,51 @@
+"""What every route works with: the settings, the database, the broker and the requests that are waiting."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Concatenate, ParamSpec, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from sqlalchemy import Connection
+
+from coexpo_api.waiting import Waiters
+from coexpo_store.broker import Broker
+from coexpo_store.database import Database
+from coexpo_store.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+FILES_READ_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    database: Database
+    broker: Broker
+    waiters: Waiters = field(default_factory=Waiters)
+    readers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(FILES_READ_AT_ONCE))
+
+    async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run one of the store's queries off the event loop."""
+
+        def run() -> T:
+            with self.database.read() as db:
+                return query(db, *args, **kwargs)
+
+        return await to_thread.run_sync(run)
+
+    async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run one of the store's changes in a transaction, and wake workers for any step that it queued."""
+
+        def run() -> T:
+            with self.database.write() as tx:
+                return change(tx, *args, **kwargs)
+
+        try:
+            return await to_thread.run_sync(run)
+        finally:
+            self.broker.nudge()
+
+    async def delete(self, removal: Callable[Concatenate[Connection, P], None], *args: P.args, **kw: P.kwargs) -> None:
+        await self.write(removal, *args, **kw)
+        await to_thread.run_sync(self.database.erase_deleted)

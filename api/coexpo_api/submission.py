@@ -1,0 +1,116 @@
+"""Turning requests into jobs. All that can be known to be wrong without the rows is refused here, before queueing."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from sqlalchemy import Connection
+
+from coexpo import limits
+from coexpo.design import precheck
+from coexpo.design.schema import Size
+from coexpo.errors import Fault, InputError
+from coexpo.resources import Job
+from coexpo.spec import Spec, parse_spec
+from coexpo_api.bodies import BatchRequest, Extension, JobRequest
+from coexpo_store import datasets, jobs
+from coexpo_store.jobs import NewJob
+from coexpo_store.owned import User
+from coexpo_store.quotas import readable
+from coexpo_store.settings import Settings
+
+LIBRARIES_BYTES = 300 * 10**6
+GRID_BYTES = 64 * limits.SPEC_BYTES
+MOST_FAULTS = 20
+
+
+def memory_needed(size: Size) -> int:
+    """A compute process's peak: three times the matrix, and a dozen square matrices of the columns for each copy."""
+    return LIBRARIES_BYTES + 8 * (3 * size.rows * size.columns + 12 * size.copies * size.columns**2)
+
+
+class Screen:
+    """Checks one user's specs against their datasets' profiles."""
+
+    def __init__(self, db: Connection, settings: Settings, user: User) -> None:
+        self._settings = settings
+        self._dataset = cache(lambda id: datasets.get(db, user, id))
+
+    def size(self, dataset_id: str, spec: Spec) -> Size:
+        size = precheck(self._dataset(dataset_id), spec)
+        if (needed := memory_needed(size)) > self._settings.slot_memory:
+            detail = (
+                f"A fit of {size.rows:,} rows and {size.columns:,} columns needs about {readable(needed)}, and a "
+                f"worker has {readable(self._settings.slot_memory)} for one. Use fewer columns or rows, or ask the "
+                "administrator to raise COEXPO_SLOT_MEMORY."
+            )
+            raise InputError(Fault("", detail))
+        return size
+
+    def job(self, dataset_id: str, spec: Spec, label: str | None, at: str = "/spec") -> NewJob:
+        try:
+            size = self.size(dataset_id, spec)
+        except InputError as error:
+            raise InputError(*(Fault(at + pointer, detail) for pointer, detail in error.faults)) from None
+        draw_bytes = 8 * spec.sampling.chains * size.copies * (spec.sampling.draws or 0) * size.columns
+        return NewJob(dataset_id, label or spec.prior.model, spec.seeded().model_dump(mode="json"), draw_bytes)
+
+
+def job(db: Connection, settings: Settings, user: User, request: JobRequest) -> NewJob:
+    return Screen(db, settings, user).job(request.dataset_id, request.spec, request.label)
+
+
+def batch(db: Connection, settings: Settings, user: User, request: BatchRequest) -> list[NewJob]:
+    screen, new = Screen(db, settings, user), []
+    faults: dict[Fault, list[str]] = {}
+    for dataset_id, spec, label, at in _members(request):
+        try:
+            new.append(screen.job(dataset_id, spec, label, at))
+        except InputError as error:
+            for fault in error.faults:
+                faults.setdefault(fault, []).append(label or "")
+            if len(faults) >= MOST_FAULTS:
+                break
+    if faults and request.grid and new:  # the spec is sound for some of the grid, so say where it is not
+        raise InputError(*(Fault(at, f'{detail} (In the grid at "{on[0]}".)') for (at, detail), on in faults.items()))
+    if faults:
+        raise InputError(*faults)
+    return _told_apart(new)
+
+
+def _members(request: BatchRequest) -> list[tuple[str, Spec, str | None, str]]:
+    shared = request.dataset_id or ""
+    if not (request.spec and request.grid):
+        members = enumerate(request.jobs or [])
+        return [(each.dataset_id or shared, each.spec, each.label, f"/jobs/{n}/spec") for n, each in members]
+    variants = request.grid.expand(request.spec.seeded())
+    total = 0
+    for variant in variants:
+        if (total := total + len(json.dumps(variant.spec.model_dump(mode="json")))) > GRID_BYTES:
+            raise InputError(Fault("/grid", f"Its specs come to more than {readable(GRID_BYTES)}. Split the batch."))
+    return [(shared, variant.spec, variant.label, "/spec") for variant in variants]
+
+
+def _told_apart(new: Sequence[NewJob]) -> list[NewJob]:
+    """Labels head the columns of tables, so where any repeat, all get their job's number."""
+    if max(Counter(job.label for job in new).values()) == 1:
+        return list(new)
+    return [job._replace(label=f"{job.label} ({number})") for number, job in enumerate(new, start=1)]
+
+
+def extension(db: Connection, settings: Settings, user: User, parent: Job, request: Extension) -> NewJob:
+    longest = jobs.longest_chain(db, parent.id)
+    wanted = request.model_dump()
+    if not wanted and parent.status != "succeeded":
+        return NewJob(parent.dataset_id, parent.label, parent.spec)
+    for key in request.given("draws", "max_draws"):
+        if wanted[key] <= longest:
+            raise InputError(Fault(f"/{key}", f"A chain already has {longest:,} draws. Ask for more than that."))
+    kept = {key: value for key, value in parent.spec["sampling"].items() if key not in ("draws", "max_draws")}
+    sampling = kept | (wanted or {"draws": min(2 * longest, limits.DRAWS)})
+    try:
+        spec = parse_spec(parent.spec | {"sampling": sampling})
+        return Screen(db, settings, user).job(parent.dataset_id, spec, parent.label, at="")
+    except InputError as error:
+        raise InputError(*(Fault(at.removeprefix("/sampling"), detail) for at, detail in error.faults)) from None

@@ -1,0 +1,53 @@
+"""The whole service inside one command, for that command alone."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from coexpo_worker.processes import start_loading
+
+__all__ = ["Endpoint", "private_service", "start_loading"]
+UNLIMITED = 2**62
+
+
+class Endpoint(NamedTuple):
+    url: str
+    key: str
+
+
+@contextmanager
+def private_service() -> Iterator[Endpoint]:
+    """Serve on a free loopback port from a temporary home, which is removed on leaving.
+
+    A command should call `start_loading` before its own imports, so that the library loads on another core meanwhile.
+    """
+    start_loading()
+    from coexpo_api.server import listen, serving
+    from coexpo_api.service import Service
+    from coexpo_store import accounts, tables
+    from coexpo_store.broker import Broker
+    from coexpo_store.database import Database
+    from coexpo_store.settings import Settings
+    from coexpo_worker.worker import Worker
+
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="coexpo-", ignore_cleanup_errors=True))
+        quotas = dict.fromkeys(("quota_bytes", "quota_jobs", "quota_job_seconds", "max_upload_bytes"), UNLIMITED)
+        own = {"home": Path(home), "database_url": None, "broker_url": None, "retention_days": None}
+        settings = Settings(requests_per_minute=0, **own, **quotas)  # type: ignore[arg-type]
+        database = stack.enter_context(closing(Database(settings, throwaway=True)))
+        with database.write() as tx:
+            tables.metadata.create_all(tx, checkfirst=False)  # it will never be migrated, so Alembic need not load
+            key = accounts.create_key(tx, "local")
+        broker = stack.enter_context(Broker(settings, database).publishing())
+        stack.enter_context(Worker(settings, database, broker).running(grace_seconds=0))
+        server = stack.enter_context(serving(Service(settings, database, broker)))
+        listener = listen("127.0.0.1", 0)
+        threading.Thread(target=server.run, args=([listener],), name="server", daemon=True).start()
+        try:
+            yield Endpoint(f"http://127.0.0.1:{listener.getsockname()[1]}", key)
+        finally:
+            server.should_exit = True

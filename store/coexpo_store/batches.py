@@ -1,0 +1,87 @@
+"""Jobs that are created, watched, cancelled and deleted as one."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from sqlalchemy import Connection, Row, case, exists, func, insert, select
+
+from coexpo.resources import UNFINISHED, Batch, BatchEntry, JobEntry, Page, Status
+from coexpo_store import jobs, owned, tables
+from coexpo_store.database import lock_user
+from coexpo_store.owned import Once, User
+from coexpo_store.refusals import Conflict
+from coexpo_store.settings import Settings
+from coexpo_store.tables import batches
+
+_JOB = tables.jobs.c
+_TALLY = select(
+    *(func.count().filter(_JOB.status == status).label(status) for status in get_args(Status)),
+    func.count().filter(_JOB.converged.is_(False)).label("unconverged"),
+    func.coalesce(func.avg(case((_JOB.status.in_(UNFINISHED), _JOB.fraction), else_=1.0)), 1.0).label("fraction"),
+)
+
+
+def create(
+    tx: Connection, settings: Settings, user: User, label: str, new: Sequence[jobs.NewJob], once: Once | None = None
+) -> str:
+    if earlier := owned.already_created(tx, batches, user, once):
+        return earlier
+    [id] = owned.new_ids(batches)
+    tx.execute(insert(batches).values(id=id, label=label, **owned.new_row(user, once)))
+    jobs.add(tx, settings, user, new, None, id)
+    return id
+
+
+def _status(counts: dict[Status, int]) -> Status:
+    if counts["queued"] == sum(counts.values()):
+        return "queued"
+    if counts["queued"] or counts["running"]:
+        return "running"
+    return "failed" if counts["failed"] else "cancelled" if counts["cancelled"] else "succeeded"
+
+
+def _entry(db: Connection, row: Row[Any]) -> BatchEntry:
+    tally = db.execute(_TALLY.where(_JOB.batch_id == row.id)).one()
+    counts = {status: tally._mapping[status] for status in get_args(Status)}
+    status = _status(counts)
+    converged = not tally.unconverged if status == "succeeded" else None
+    return BatchEntry(status=status, converged=converged, counts=counts, fraction=tally.fraction, **row._mapping)
+
+
+def entry(db: Connection, user: User, id: str) -> BatchEntry:
+    return _entry(db, owned.find(db, batches, user, id))
+
+
+def get(db: Connection, user: User, id: str) -> Batch:
+    head = entry(db, user, id)
+    rows = db.execute(select(*(c for c in _JOB if c.name != "spec")).filter_by(batch_id=id).order_by(_JOB.id))
+    return Batch(**dict(head), jobs=[JobEntry.model_validate(jobs.fields(row)) for row in rows])
+
+
+def finished(db: Connection, user: User, id: str) -> bool:
+    owned.find(db, batches, user, id)
+    return not db.scalar(select(exists().where(_JOB.batch_id == id, _JOB.status.in_(UNFINISHED))))
+
+
+def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[BatchEntry]:
+    rows, cursor = owned.page(db, owned.visible(batches, user), cursor, limit)
+    return Page(items=[_entry(db, row) for row in rows], next_cursor=cursor)
+
+
+def require_results(db: Connection, user: User, id: str) -> None:
+    batch = entry(db, user, id)
+    if not batch.finished:
+        raise Conflict(f"This batch is still {batch.status}. Wait for it, or cancel the rest of it.")
+    if not batch.counts["succeeded"]:
+        raise Conflict("No job of this batch succeeded, so it has no results. See the jobs' errors.")
+
+
+def cancel(tx: Connection, user: User, id: str) -> None:
+    owned.find(tx, batches, user, id)
+    jobs.finish_where(tx, _JOB.batch_id == id, "cancelled")
+
+
+def remove(tx: Connection, user: User, id: str) -> None:
+    lock_user(tx, user.id)
+    owned.find(tx, batches, user, id)
+    jobs.remove_where(tx, user.name, _JOB.batch_id == id)

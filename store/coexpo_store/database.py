@@ -1,0 +1,152 @@
+"""Transactions, the clock and notifications: all that differs between PostgreSQL and SQLite."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Double, create_engine, event, exc, func, make_url, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from coexpo_store.refusals import Unavailable
+from coexpo_store.settings import Settings
+
+CHANNEL = "coexpo"
+_PASSING_STATES = ("25006", "25P03", "42P01")  # a read-only standby, a transaction timed out, not migrated yet
+
+
+class Now(FunctionElement[float]):
+    """The database's clock, which is the one that all processes share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+def lock_user(tx: Connection, user_id: int) -> None:
+    """Make one user's creations and deletions take turns, so that quotas and idempotency keys cannot be raced."""
+    if tx.dialect.name == "postgresql":
+        tx.execute(select(func.pg_advisory_xact_lock(user_id)))
+
+
+def announce(tx: Connection, subject: str) -> None:
+    """Once `tx` commits, wake whoever waits for the job, batch or result with this id."""
+    if tx.dialect.name == "postgresql":
+        tx.execute(select(func.pg_notify(CHANNEL, subject)))
+    else:
+        tx.get_execution_options()["announced"].add(subject)
+
+
+class Database:
+    """The service's only state. A `throwaway` one skips the disk flushes that guard against a power cut."""
+
+    def __init__(self, settings: Settings, throwaway: bool = False) -> None:
+        url = make_url(settings.database_url or URL.create("sqlite", database=str(settings.home / "coexpo.sqlite")))
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._listeners: list[Callable[[str], None]] = []
+        self._writer: AbstractContextManager[Any] = nullcontext()
+        self._throwaway = throwaway
+        options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
+        if self.is_sqlite:
+            file = Path(url.database or "")
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not file.exists():  # closing a handle on an open database would drop this process's locks on it
+                file.touch(mode=0o600)
+            self.engine = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, **options)
+            event.listen(self.engine, "connect", self._set_pragmas)
+            self._writer = threading.Lock()  # hands over at once, where SQLite's own busy handler sleeps
+        else:
+            # A process that freezes inside a transaction must not keep its row locks.
+            patience = f"-c idle_in_transaction_session_timeout={1000 * max(settings.lease_seconds, 10):.0f}"
+            timeouts = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 30, "options": patience}
+            url = url.set(drivername="postgresql+psycopg")
+            self.engine = create_engine(url, connect_args=timeouts, pool_pre_ping=True, **options)
+
+    def _set_pragmas(self, connection: Any, _: Any) -> None:
+        if not connection.execute("PRAGMA page_count").fetchone()[0]:
+            connection.execute("PRAGMA auto_vacuum=FULL")
+        flushes = "OFF" if self._throwaway else "FULL"
+        for pragma in (f"synchronous={flushes}", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except exc.TimeoutError as error:
+            raise Unavailable("every database connection is busy") from error
+        except exc.DBAPIError as error:
+            passing = error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _PASSING_STATES
+            if passing or isinstance(error, exc.OperationalError | exc.InterfaceError):
+                raise Unavailable(str(error.orig).partition("\n")[0]) from error
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection whose statements each see the latest commits."""
+        with self._connect() as connection:
+            yield connection if self.is_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction, committed unless the block raises."""
+        announced: set[str] = set()
+        with self._writer, self._connect() as tx, tx.execution_options(announced=announced).begin():
+            if self.is_sqlite:
+                tx.exec_driver_sql("BEGIN IMMEDIATE")
+            yield tx
+        for subject in announced:
+            for listener in self._listeners:
+                listener(subject)
+
+    def erase_deleted(self) -> None:
+        """Empty SQLite's write-ahead log, which would keep copies of deleted rows."""
+        if self.is_sqlite:
+            with self._writer, self._connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def listening(self, listener: Callable[[str], None]) -> Iterator[None]:
+        """Call `listener`, from any thread, with each id announced. Some can be missed, so waiters also poll."""
+        stop = threading.Event()
+        if not self.is_sqlite:
+            threading.Thread(target=self._relay, args=(stop,), name="listener", daemon=True).start()
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
+            stop.set()
+
+    def _relay(self, stop: threading.Event) -> None:
+        import psycopg
+
+        while not stop.is_set():
+            try:
+                with self.read() as connection:
+                    session: Any = connection.connection.driver_connection
+                    try:
+                        session.execute(f"LISTEN {CHANNEL}")
+                        while not stop.is_set():
+                            for notice in session.notifies(timeout=1):
+                                for listener in self._listeners:
+                                    listener(notice.payload)
+                    finally:
+                        connection.invalidate()
+            except (Unavailable, psycopg.Error):
+                stop.wait(1)
+
+    def close(self) -> None:
+        self.engine.dispose()

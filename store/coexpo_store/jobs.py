@@ -1,0 +1,152 @@
+"""Jobs as their owners see them: submitted, read, cancelled, extended and deleted."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, get_args
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, func, insert, literal, select, update
+
+from coexpo.resources import UNFINISHED, Job, Page, Problem, Progress, Status
+from coexpo_store import audit, owned, quotas, steps, tables
+from coexpo_store.database import Now, announce, lock_user
+from coexpo_store.owned import Once, User
+from coexpo_store.refusals import Conflict
+from coexpo_store.settings import Settings
+from coexpo_store.tables import batches, chains, datasets, draw_chunks, jobs, results, summaries
+
+
+class NewJob(NamedTuple):
+    """A job that has passed its checks. `draw_bytes` is the size of the draws that it is sure to make."""
+
+    dataset_id: str
+    label: str
+    spec: dict[str, Any]
+    draw_bytes: int = 0
+
+
+def add(
+    tx: Connection, settings: Settings, user: User, new: Sequence[NewJob], once: Once | None, batch_id: str | None
+) -> list[str]:
+    """Queue jobs, all or none. The caller holds the user's lock."""
+    for dataset_id in {job.dataset_id for job in new}:
+        owned.find(tx, datasets, user, dataset_id, datasets.c.id)
+    quotas.require_room(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
+    ids = owned.new_ids(jobs, len(new))
+    rows = [
+        {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec}
+        for id, job in zip(ids, new, strict=True)
+    ]
+    tx.execute(insert(jobs).values(batch_id=batch_id, **owned.new_row(user, once)), rows)
+    steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
+    return ids
+
+
+def create(tx: Connection, settings: Settings, user: User, new: NewJob, once: Once | None = None) -> str:
+    return owned.already_created(tx, jobs, user, once) or add(tx, settings, user, [new], once, None)[0]
+
+
+def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, once: Once | None) -> str:
+    """Start a job from a copy of a finished job's chains, so that either can be deleted without the other."""
+    if earlier := owned.already_created(tx, jobs, user, once):
+        return earlier
+    parent = owned.find(tx, jobs, user, parent_id)
+    if parent.status in UNFINISHED:
+        raise Conflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
+    [id] = add(tx, settings, user, [new], once, None)
+    for table in chains, draw_chunks:
+        _copy_rows(tx, table, parent_id, id)
+    size = select(func.coalesce(func.sum(func.length(draw_chunks.c.data)), 0)).filter_by(job_id=id).scalar_subquery()
+    target = parent.target_draws if new.spec == parent.spec else None  # a resumed job stops where its parent would have
+    inherited = {"parent_id": parent_id, "draws": parent.draws, "target_draws": target}
+    tx.execute(update(jobs).filter_by(id=id).values(stored_bytes=size, **inherited))
+    return id
+
+
+def longest_chain(db: Connection, id: str) -> int:
+    return db.scalar(select(func.max(chains.c.draws)).filter_by(job_id=id)) or 0
+
+
+def _copy_rows(tx: Connection, table: Table, source_id: str, target_id: str) -> None:
+    columns = [literal(target_id) if column.name == "job_id" else column for column in table.c]
+    tx.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c.job_id == source_id)))
+
+
+def fields(row: Row[Any]) -> dict[str, Any]:
+    """A row of `jobs` in the shape of the resource."""
+    return {**row._mapping, "progress": Progress.model_validate(row._mapping)}
+
+
+def get(db: Connection, user: User, id: str) -> Job:
+    return Job.model_validate(fields(owned.find(db, jobs, user, id)))
+
+
+def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
+    query = owned.visible(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    rows, cursor = owned.page(db, query, cursor, limit)
+    return Page(items=[Job.model_validate(fields(row)) for row in rows], next_cursor=cursor)
+
+
+def count_by_status(db: Connection) -> dict[Status, int]:
+    counts = db.execute(select(jobs.c.status, func.count()).group_by(jobs.c.status))
+    return dict.fromkeys(get_args(Status), 0) | dict(counts.all())
+
+
+def require_success(db: Connection, user: User, id: str) -> None:
+    job = owned.find(db, jobs, user, id, jobs.c.status, jobs.c.error)
+    if job.status in UNFINISHED:
+        raise Conflict(f"This job is still {job.status}, so it has no results yet. Wait for it to succeed.")
+    if job.status == "failed":
+        raise Conflict(f"This job failed, so it has no results. {job.error['detail']}")
+    if job.status == "cancelled":
+        raise Conflict("This job was cancelled, so it has no results. Extend it to go on from where it stopped.")
+
+
+def summary(db: Connection, user: User, id: str) -> str:
+    """The summary's JSON, exactly as the worker wrote it."""
+    require_success(db, user, id)
+    return owned.find(db, jobs, user, id, select(summaries.c.body).filter_by(job_id=id).scalar_subquery())[0]
+
+
+def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[Row[Any]]:
+    """Lock jobs in one fixed order. A job's lock is always taken before the locks of its steps."""
+    query = select(jobs.c.id, jobs.c.batch_id).where(*conditions).order_by(jobs.c.id)
+    return tx.execute(query.with_for_update()).all()
+
+
+def _announce(tx: Connection, rows: Sequence[Row[Any]]) -> None:
+    for id in {id for row in rows for id in row if id}:
+        announce(tx, id)
+
+
+def finish_where(
+    tx: Connection, which: ColumnElement[bool], status: Status, error: Problem | None = None, **values: Any
+) -> None:
+    """End the unfinished jobs among `which`. Their steps go, so a slice that is under way cannot commit."""
+    rows = _lock(tx, which, jobs.c.status.in_(UNFINISHED))
+    ids = [row.id for row in rows]
+    ending = {"status": status, "phase": "finished", "finished_at": Now(), "seconds_left": None}
+    tx.execute(update(jobs).where(jobs.c.id.in_(ids)).values(error=error and error.model_dump(), **ending, **values))
+    tx.execute(delete(tables.steps).where(tables.steps.c.job_id.in_(ids)))
+    _announce(tx, rows)
+
+
+def cancel(tx: Connection, user: User, id: str) -> None:
+    owned.find(tx, jobs, user, id, jobs.c.id)
+    finish_where(tx, jobs.c.id == id, "cancelled")
+
+
+def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None:
+    """Delete jobs with all that was made from them, including their batches' results and any batch left empty."""
+    rows = _lock(tx, which)
+    batch_ids = list({row.batch_id for row in rows if row.batch_id})
+    tx.execute(delete(results).where(results.c.batch_id.in_(batch_ids)))
+    tx.execute(delete(jobs).where(which))
+    empty = batches.c.id.in_(batch_ids), ~exists().where(jobs.c.batch_id == batches.c.id)
+    for id in [*(row.id for row in rows), *tx.scalars(delete(batches).where(*empty).returning(batches.c.id))]:
+        audit.record(tx, actor, "delete", id)
+    _announce(tx, rows)
+
+
+def remove(tx: Connection, user: User, id: str) -> None:
+    lock_user(tx, user.id)
+    owned.find(tx, jobs, user, id, jobs.c.id)
+    remove_where(tx, user.name, jobs.c.id == id)

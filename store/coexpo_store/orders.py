@@ -1,0 +1,55 @@
+"""What a step is asked to compute. Compute processes import this, so it imports no SQL."""
+
+from typing import Any, NamedTuple
+
+
+class Subject(NamedTuple):
+    """A job, with what is needed to rebuild its design."""
+
+    id: str
+    dataset_id: str
+    spec: dict[str, Any]
+
+
+class Question(NamedTuple):
+    """A request for the result named `kind`, about at most one dataset, job or batch."""
+
+    kind: str
+    request: dict[str, Any]
+    dataset_id: str | None = None
+    job_id: str | None = None
+    batch_id: str | None = None
+
+
+class Finished(NamedTuple):
+    job: Subject
+    label: str
+    summary: str
+
+
+class Prepare(NamedTuple):
+    job: Subject
+
+
+class Sample(NamedTuple):
+    job: Subject
+    chain: int
+    checkpoint: bytes | None
+    target_draws: int
+    seconds: float
+
+
+class Review(NamedTuple):
+    job: Subject
+    warmup_seconds: float
+    sampling_seconds: float
+
+
+class Answer(NamedTuple):
+    """`fits` are the successful jobs that the question is about, in the order of their submission."""
+
+    question: Question
+    fits: list[Finished]
+
+
+Order = Prepare | Sample | Review | Answer

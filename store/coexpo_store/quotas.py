@@ -1,0 +1,64 @@
+"""What each user is using, and the refusal of more than their share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ByteSize
+from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, cast, func, select
+
+from coexpo.resources import UNFINISHED, Problem
+from coexpo_store.refusals import Refusal
+from coexpo_store.settings import Settings
+from coexpo_store.tables import datasets, jobs, results, users
+
+
+def _total(table: Table, value: Any, *conditions: Any) -> ColumnElement[int]:
+    total = cast(func.coalesce(value, 0), BigInteger)
+    return select(total).where(table.c.user_id == users.c.id, *conditions).scalar_subquery()
+
+
+_STORED = [_total(table, func.sum(table.c.stored_bytes)) for table in (datasets, jobs, results)]
+_USAGE = select(
+    users.c.name.label("user"),
+    _total(datasets, func.count()).label("datasets"),
+    _total(jobs, func.count()).label("jobs"),
+    _total(jobs, func.count(), jobs.c.status.in_(UNFINISHED)).label("unfinished_jobs"),
+    sum(_STORED[1:], _STORED[0]).label("stored_bytes"),
+    users.c.compute_seconds,
+)
+
+
+def usage_by_user(db: Connection) -> Sequence[Row[Any]]:
+    return db.execute(_USAGE.order_by(users.c.name)).all()
+
+
+def usage(db: Connection, user_id: int) -> Row[Any]:
+    return db.execute(_USAGE.where(users.c.id == user_id)).one()
+
+
+def readable(size: float) -> str:
+    return ByteSize(size).human_readable(decimal=True, separator=" ")
+
+
+def require_room(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0, new_jobs: int = 0) -> None:
+    used = usage(db, user_id)
+    if used.stored_bytes + new_bytes > settings.quota_bytes:
+        detail = (
+            f"You store {readable(used.stored_bytes)}, and this would pass your quota of "
+            f"{readable(settings.quota_bytes)}. Delete datasets or jobs, or ask the administrator for more."
+        )
+        raise Refusal(Problem.of(403, detail))
+    if new_jobs and used.unfinished_jobs + new_jobs > settings.quota_jobs:
+        detail = (
+            f"You have {used.unfinished_jobs:,} unfinished jobs, and {new_jobs:,} more would pass your quota of "
+            f"{settings.quota_jobs:,}. Wait for some, cancel some, or submit fewer at once."
+        )
+        raise Refusal(Problem.of(429, detail), retry_after=30)
+
+
+def out_of_time(settings: Settings) -> Problem:
+    detail = (
+        f"This passed the limit of {settings.quota_job_seconds:,g} seconds of computing. "
+        "Ask for fewer draws or fewer exposures, or ask the administrator for more time."
+    )
+    return Problem.of(403, detail)

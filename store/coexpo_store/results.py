@@ -1,0 +1,46 @@
+"""Results that are computed on request by a worker, and kept until their subject is deleted or they grow old."""
+
+import hashlib
+import json
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select
+
+import coexpo
+from coexpo_store import batches, jobs, owned, quotas, steps
+from coexpo_store.database import Now, lock_user
+from coexpo_store.orders import Question
+from coexpo_store.owned import User
+from coexpo_store.settings import Settings
+from coexpo_store.tables import datasets, results
+
+
+def identify(user: User, question: Question) -> str:
+    return hashlib.sha256(json.dumps([coexpo.__version__, user.id, *question]).encode()).hexdigest()
+
+
+def look_up(db: Connection, user: User, question: Question) -> Row[Any] | None:
+    """The result's state, if it has been asked for. Refuses a subject that is not the user's, or has no results."""
+    if question.dataset_id is not None:
+        owned.find(db, datasets, user, question.dataset_id, datasets.c.id)
+    if question.job_id is not None:
+        jobs.require_success(db, user, question.job_id)
+    if question.batch_id is not None:
+        batches.require_results(db, user, question.batch_id)
+    settled = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
+    query = select(settled.label("settled"), results.c.stored_bytes, results.c.error)
+    return db.execute(query.filter_by(id=identify(user, question))).first()
+
+
+def ask(tx: Connection, settings: Settings, user: User, question: Question) -> None:
+    """Queue the step that computes a result, unless that has been done."""
+    lock_user(tx, user.id)
+    if look_up(tx, user, question) is None:
+        quotas.require_room(tx, settings, user.id)
+        id = identify(user, question)
+        tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **question._asdict()))
+        steps.enqueue(tx, user.id, "result", steps.FIRST, [{"result_id": id}])
+
+
+def forget(tx: Connection, id: str) -> None:
+    tx.execute(delete(results).filter_by(id=id))

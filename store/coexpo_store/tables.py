@@ -1,0 +1,206 @@
+"""The database's tables. Times are seconds since 1970 on the database's clock."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+Serial = BigInteger().with_variant(Integer, "sqlite")
+Document = JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _part_of(name: str, table: str, **options: Any) -> Column[Any]:
+    """A reference to the row that this one is deleted with."""
+    return Column(name, ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+def _owned(name: str, *items: Any) -> Table:
+    """A table of things that users create. `request_key` is the Idempotency-Key that created the row."""
+    return Table(
+        name,
+        metadata,
+        Column("id", Text, primary_key=True),
+        _part_of("user_id", "users", nullable=False),
+        _required("created_at", Double),
+        Column("request_key", Text),
+        Column("request_hash", Text),
+        *items,
+        UniqueConstraint("user_id", "request_key"),
+        Index(None, "user_id", "id"),
+    )
+
+
+def _chunks(name: str, owner: str) -> Table:
+    """A table of files, each cut into numbered pieces."""
+    return Table(
+        name,
+        metadata,
+        _part_of("owner_id", owner, primary_key=True),
+        Column("number", Integer, primary_key=True),
+        _required("data", LargeBinary),
+    )
+
+
+users = Table(
+    "users",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("name", Text, unique=True),
+    _required("served_at", Double, default=0.0, doc="When a worker last took one of this user's steps."),
+    _required("compute_seconds", Double, default=0.0),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _part_of("user_id", "users", nullable=False),
+    _required("digest", Text, unique=True),
+    _required("created_at", Double),
+    Column("expires_at", Double),
+    Column("revoked_at", Double),
+)
+
+datasets = _owned(
+    "datasets",
+    _required("name", Text),
+    _required("rows", BigInteger),
+    _required("column_count", Integer),
+    _required("stored_bytes", BigInteger),
+    _required("description", Document),
+)
+dataset_chunks = _chunks("dataset_chunks", "datasets")
+
+batches = _owned("batches", _required("label", Text))
+
+jobs = _owned(
+    "jobs",
+    _part_of("dataset_id", "datasets", nullable=False, index=True),
+    _part_of("batch_id", "batches", index=True),
+    Column("parent_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
+    _required("label", Text),
+    _required("status", Text, default="queued", index=True),
+    _required("phase", Text, default="waiting"),
+    _required("fraction", Double, default=0.0),
+    _required("draws", BigInteger, default=0),
+    Column("target_draws", BigInteger),
+    Column("seconds_left", Double),
+    Column("converged", Boolean),
+    _required("compute_seconds", Double, default=0.0),
+    _required("stored_bytes", BigInteger, default=0),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("error", Document),
+    _required("spec", Document),
+    CheckConstraint("(status = 'succeeded') = (converged IS NOT NULL)", name="success_has_a_verdict"),
+    CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failure_has_a_reason"),
+)
+
+chains = Table(
+    "chains",
+    metadata,
+    _part_of("job_id", "jobs", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _required("draws", BigInteger, default=0),
+    _required("warmup_done", BigInteger, default=0),
+    _required("warmup_total", BigInteger, default=0),
+    _required("warmup_seconds", Double, default=0.0),
+    _required("sampling_seconds", Double, default=0.0),
+    Column("checkpoint", LargeBinary),
+)
+
+draw_chunks = Table(
+    "draw_chunks",
+    metadata,
+    _part_of("job_id", "jobs", primary_key=True),
+    Column("chain", Integer, primary_key=True),
+    Column("first_draw", BigInteger, primary_key=True),
+    _required("data", LargeBinary),
+)
+
+summaries = Table("summaries", metadata, _part_of("job_id", "jobs", primary_key=True), _required("body", Text))
+
+results = Table(
+    "results",
+    metadata,
+    Column("id", Text, primary_key=True, doc="A hash of everything that fixes the result."),
+    _part_of("user_id", "users", nullable=False, index=True),
+    _part_of("dataset_id", "datasets", index=True),
+    _part_of("job_id", "jobs", index=True),
+    _part_of("batch_id", "batches", index=True),
+    _required("kind", Text),
+    _required("created_at", Double),
+    Column("stored_bytes", BigInteger, doc="Null until the result is ready."),
+    Column("error", Document),
+    _required("request", Document),
+)
+result_chunks = _chunks("result_chunks", "results")
+
+_READY, _LEASED = text("token IS NULL"), text("token IS NOT NULL")
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _part_of("user_id", "users", nullable=False),
+    _part_of("job_id", "jobs", index=True),
+    _part_of("result_id", "results", index=True),
+    _required("kind", Text),
+    Column("chain", Integer),
+    _required("priority", Integer, doc="Among one user's steps, the lowest runs first."),
+    _required("ready_at", Double),
+    _required("deaths", Integer, default=0, doc="Runs lost since the step last made progress."),
+    Column("token", Text, unique=True, doc="The fencing token of the current lease."),
+    Column("worker", Text),
+    Column("lease_until", Double),
+    Index("ix_steps_ready", "user_id", "priority", "job_id", "ready_at", postgresql_where=_READY, sqlite_where=_READY),
+    Index("ix_steps_leased", "user_id", postgresql_where=_LEASED, sqlite_where=_LEASED),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("slots", Integer),
+    _required("started_at", Double),
+    _required("alive_until", Double),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("at", Double),
+    _required("actor", Text, index=True),
+    _required("action", Text),
+    _required("subject", Text),
+    _required("detail", Text),
+    Column("request_id", Text),
+)

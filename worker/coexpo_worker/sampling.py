@@ -1,0 +1,39 @@
+"""The three steps of a job, made of the functions that the library's own `fit` drives."""
+
+import coexpo.summary.diagnostics  # noqa: F401  (slow to import, so done before the compute processes fork)
+from coexpo.chains.chain import advance, start
+from coexpo.chains.state import State
+from coexpo.summary import summarise
+from coexpo.summary.schema import Timing
+from coexpo.summary.stopping import check_progress, first_target
+from coexpo_store import codec
+from coexpo_store.orders import Prepare, Review, Sample
+from coexpo_store.outcomes import Continued, Outcome, Prepared, Sampled, Summarised
+from coexpo_worker.workbench import Workbench
+
+_COUNTERS = "draws", "warmup_done", "warmup_total", "warmup_seconds", "sampling_seconds"
+
+
+def run(bench: Workbench, order: Prepare | Sample | Review) -> Outcome:
+    design = bench.design(order.job)  # first, so that a bad spec is refused without waiting for a compilation
+    bench.require_kernels()
+    sampling = design.spec.sampling
+    match order:
+        case Prepare():
+            chains = sampling.chains * len(design.model.copies)
+            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design))
+        case Sample(job, chain, checkpoint, target, seconds):
+            assert sampling.seed is not None
+            problem = bench.problem(job, chain // sampling.chains)
+            before = State.from_bytes(checkpoint) if checkpoint else start(problem, sampling.seed, chain)
+            after, draws = advance(problem, before, target, seconds)
+            row = {"checkpoint": after.to_bytes()} | {name: getattr(after, name) for name in _COUNTERS}
+            return Sampled(row, codec.encode(draws, after.draws - len(draws)))
+        case Review(job, warmup_seconds, sampling_seconds):
+            draws = bench.draws(job.id)
+            verdict = check_progress(design, draws)
+            if verdict.next_target is not None:
+                return Continued(verdict.next_target)
+            timing = Timing(warmup_seconds=warmup_seconds, sampling_seconds=sampling_seconds)
+            summary = summarise(design, draws, timing, verdict)
+            return Summarised(summary.model_dump_json(), summary.diagnostics.converged)

@@ -1,0 +1,75 @@
+"""One core's compute process, as its worker sees it."""
+
+import shutil
+import signal
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from coexpo_store.orders import Order
+from coexpo_store.outcomes import Died, Outcome
+from coexpo_worker import processes
+from coexpo_worker.protocol import Done, Need
+
+WATCH_SECONDS = 0.1
+
+
+class Slot:
+    """`scratch` holds the files of the step under way, and exists only as long as that does."""
+
+    def __init__(self, scratch: Path, cache_bytes: int) -> None:
+        self.scratch = scratch
+        self._cache_bytes = cache_bytes
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def start(self) -> Connection:
+        """Make sure that the process is alive."""
+        if self._child is None or not self._child[0].is_alive():
+            self.kill()
+            self._child = processes.start(self.scratch)
+            self._child[1].send(self._cache_bytes)
+        return self._child[1]
+
+    def kill(self) -> int | None:
+        """End the process, and return its exit code."""
+        child, self._child = self._child, None
+        if child is None:
+            return None
+        process, connection = child
+        process.kill()
+        process.join()
+        connection.close()
+        return process.exitcode
+
+    def tidy(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def run(self, order: Order, provide: Callable[[Need], Any], interruption: Callable[[], Outcome | None]) -> Done:
+        """Have the order computed, meeting its needs, unless `interruption` first gives a reason to end it."""
+        try:
+            connection = self.start()
+            self.scratch.mkdir(mode=0o700, exist_ok=True)
+            connection.send(order)
+            while (outcome := interruption()) is None:
+                if connection.poll(WATCH_SECONDS):
+                    if isinstance(message := connection.recv(), Done):
+                        return message
+                    connection.send(provide(message))
+        except (EOFError, ConnectionError):
+            outcome = Died(_cause_of_death(self._child[0] if self._child else None))
+        except BaseException:
+            self.kill()
+            raise
+        self.kill()
+        return Done(outcome)
+
+
+def _cause_of_death(process: BaseProcess | None) -> str:
+    if process is None:
+        return "its process could not start"
+    process.join(1)
+    if (code := process.exitcode or 0) < 0:
+        return f"its process was ended by {signal.Signals(-code).name}"
+    return f"its process exited with code {code}"

@@ -1,0 +1,68 @@
+"""The data that a compute process has at hand. Designs and problems stay loaded from one slice to the next."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from coexpo.chains import kernels
+from coexpo.chains.problem import Problem, build_problem
+from coexpo.design import Design, prepare
+from coexpo.model import Floats
+from coexpo.spec import parse_spec
+from coexpo.table import Table
+from coexpo_store.orders import Subject
+from coexpo_worker.protocol import Entering, Need, NeedDraws, NeedTable
+
+T = TypeVar("T")
+MOST_KEPT = 16
+
+
+class Workbench:
+    def __init__(self, ask: Callable[[Need], Any], scratch: Path, budget: int) -> None:
+        self.scratch = scratch
+        self._ask = ask
+        self._budget = budget
+        self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+    def _keep(self, key: Hashable, build: Callable[[], T], size: Callable[[T], int]) -> T:
+        """Room is made before building, so memory peaks at the budget plus one job, however large that is."""
+        if key not in self._kept:
+            while len(self._kept) >= MOST_KEPT or sum(size for _, size in self._kept.values()) > self._budget:
+                self._kept.popitem(last=False)
+            value = build()
+            self._kept[key] = value, size(value)
+        self._kept.move_to_end(key)
+        return self._kept[key][0]
+
+    def require_kernels(self) -> None:
+        if not kernels.compiled():
+            self._ask(Entering("compiling"))
+            kernels.compile_all()
+
+    def table(self, dataset_id: str) -> Table:
+        return Table.load(self._ask(NeedTable(dataset_id)))
+
+    def draws(self, job_id: str) -> Floats:
+        return np.asarray(np.load(self._ask(NeedDraws(job_id)), mmap_mode="r"))
+
+    def _loaded(self, job: Subject) -> tuple[Design, dict[int, Problem]]:
+        def load() -> tuple[Design, dict[int, Problem]]:
+            return prepare(self.table(job.dataset_id), parse_spec(job.spec)), {}
+
+        # A problem is at most about as large as its rows.
+        return self._keep(job.id, load, lambda loaded: 2 * sum(rows.x.nbytes for rows in loaded[0].model.copies))
+
+    def design(self, job: Subject) -> Design:
+        return self._loaded(job)[0]
+
+    def problem(self, job: Subject, copy: int) -> Problem:
+        design, problems = self._loaded(job)
+        if copy not in problems:
+            problems[copy] = build_problem(design.model, copy, design.spec.sampling.kernel)
+        return problems[copy]
