@@ -1,0 +1,80 @@
+"""The one form of a result table. Text, HTML, CSV, Excel and the web page are all drawn from it."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from coexpo.summary.schema import Record
+
+Value = int | float | str | None
+
+
+class Cell(Record):
+    text: str = Field(description="As a paper would print it.", examples=["1.82 (1.20, 2.75)"])
+    values: list[Value] = Field([], description="What the text stands for, in full, one for each of its column's keys.")
+    strong: bool = Field(False, description="True for what a reader should notice.")
+
+
+class Heading(Record):
+    label: str
+    keys: list[str] = Field(description="The names of the cells' values, as columns of a CSV file or a data frame.")
+    numeric: bool = True
+
+
+class Row(Record):
+    cells: list[Cell]
+    section: str | None = Field(None, description="Rows that follow each other stand under one such subheading.")
+
+
+class ResultTable(Record):
+    """A result with its labels, formatted numbers and notes. It prints in a terminal and displays in a notebook."""
+
+    title: str
+    headings: list[Heading]
+    rows: list[Row]
+    section_key: str = Field("section", description="What the sections are, such as class or fit.")
+    notes: list[str] = []
+    warning: str | None = Field(None, description="Set if, and only if, a fit behind the table did not converge.")
+
+    def columns(self) -> dict[str, list[Value]]:
+        """The values in full, by name, for a data frame. If a fit did not converge, a column `warning` says so."""
+        named: list[tuple[str, list[Value]]] = []
+        if any(row.section for row in self.rows):
+            named.append((self.section_key, [row.section for row in self.rows]))
+        for place, heading in enumerate(self.headings):
+            cells = [row.cells[place].values for row in self.rows]
+            named += [(key, [each[i] if each else None for each in cells]) for i, key in enumerate(heading.keys)]
+        if self.warning:
+            named.append(("warning", [self.warning] * len(self.rows)))
+        found: dict[str, list[Value]] = {}
+        for key, values in named:
+            while key in found:
+                key += "_"
+            found[key] = values
+        return found
+
+    def save(self, path: str | Path) -> None:
+        """Write a `.csv`, `.xlsx`, `.html`, `.txt` or `.json` file."""
+        from coexpo.report.formats import format_of
+        from coexpo.report.requests import TableFormat
+        from coexpo.report.tables.writing import table_file
+
+        Path(path).write_bytes(table_file(self, format_of(path, TableFormat)))
+
+    def __rich__(self) -> Any:
+        from coexpo.report.tables.terminal import Printed
+
+        return Printed(self)
+
+    def __str__(self) -> str:
+        from coexpo.report.tables.terminal import plain_text
+
+        return plain_text(self)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from coexpo.report.markup import table_html
+
+        return table_html(self)
