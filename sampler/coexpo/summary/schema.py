@@ -11,7 +11,9 @@ LEVEL = 0.95
 class Record(BaseModel):
     """A computed value: immutable, with no NaN or infinity."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, defer_build=True, json_schema_serialization_defaults_required=True
+    )
 
 
 class Interval(Record):
@@ -109,6 +111,7 @@ class Summary(Record):
         description="Under SP1 and SP2, the probability that two effects are equal, both zero included."
     )
     prior_ranges: list[PriorRange]
+    columns: list[str] = Field(description="The names of the columns of the draws.")
     data: Data
     diagnostics: Diagnostics
     timing: Timing

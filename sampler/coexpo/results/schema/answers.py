@@ -109,15 +109,17 @@ class Spread(Record):
 class Described(Record):
     name: str
     role: str = Field(examples=["outcome", "exposure", "covariate"])
-    unit: str | None = Field(description="The transform that the values are under, if any.")
-    groups: list[Spread]
+    unit: str | None = Field(description="The transform that the values are under; null for the column's own units.")
+    groups: list[Spread | None] = Field(
+        description="Null for a part of the rows where only scores or splines are kept."
+    )
 
 
 class Descriptives(Record):
     groups: list[str] = Field(examples=[["All", "Cases", "Non-cases"]])
     sizes: list[int]
     columns: list[Described]
-    notes: list[str] = []
+    notes: list[str]
 
 
 class Correlations(Record):

@@ -2,15 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from coexpo.spec.part import Part
 from coexpo.summary.schema import LEVEL
 
 Level = Annotated[float, Field(ge=0.5, le=0.999, description="The probability inside each interval.")]
 
 
-class Request(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Request(Part):
+    """A request for one result, named by its `kind`."""
 
 
 class EstimatesRequest(Request):

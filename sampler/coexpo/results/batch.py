@@ -1,0 +1,50 @@
+"""The results that set several fits side by side."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from coexpo.errors import Fault, InputError
+from coexpo.results.changes import changes
+from coexpo.results.comparison import comparison
+from coexpo.results.fit import Fit
+from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
+from coexpo.results.schema.requests import BatchRequest, ComparisonRequest, SensitivityRequest
+from coexpo.summary.schema import LEVEL, Record
+
+Fits = Mapping[str, Fit] | Iterable[Fit]
+"""Fits by label; without labels, each is named after its prior."""
+
+
+def compare(fits: Fits, level: float = LEVEL, maximum_likelihood: bool = True) -> Comparison:
+    """Each exposure's single-exposure and mutually adjusted maximum likelihood, beside its posterior in each fit."""
+    request = ComparisonRequest.parse({"level": level, "maximum_likelihood": maximum_likelihood})
+    return comparison(_labelled(fits), request.level, request.maximum_likelihood)
+
+
+def sensitivity(fits: Fits, level: float = LEVEL) -> Sensitivity:
+    """The fits in one table, and the exposures whose conclusion is not the same in all."""
+    return changes(comparison(_labelled(fits), SensitivityRequest.parse({"level": level}).level, False))
+
+
+def rank(fits: Fits) -> Ranking:
+    """Fits of the same rows, from the best leave-one-out predictive accuracy to the worst."""
+    from coexpo.results.ranking import ranking
+
+    return ranking(_labelled(fits))
+
+
+def answer_batch(request: BatchRequest, fits: Fits) -> Record:
+    """The result that a request names."""
+    if isinstance(request, ComparisonRequest):
+        return compare(fits, request.level, request.maximum_likelihood)
+    return sensitivity(fits, request.level) if isinstance(request, SensitivityRequest) else rank(fits)
+
+
+def _labelled(fits: Fits) -> Mapping[str, Fit]:
+    if not isinstance(fits, Mapping):
+        listing = list(fits)
+        counts = Counter(fit.summary.prior for fit in listing)
+        fits = {fit.summary.prior + f" #{i}" * (counts[fit.summary.prior] > 1): fit for i, fit in enumerate(listing, 1)}
+    if not fits:
+        raise InputError(Fault("", "There is no finished fit to show. Give at least one."))
+    return fits

@@ -1,0 +1,61 @@
+"""Under SP1 and SP2, which exposures have the same effect size. Nothing here depends on how clusters are labelled."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from coexpo.errors import Fault, InputError
+from coexpo.model import Floats
+from coexpo.results.schema.answers import Clusters, Group
+from coexpo.summary.estimates import each_column, estimate
+
+if TYPE_CHECKING:
+    from coexpo.results.fit import Fit
+
+NOTES = [
+    "Exposures are grouped by having the same effect size. That says nothing of their correlation or their chemistry.",
+    "The grouping is one summary of an uncertain matrix: groups are joined while their members are, on average, more "
+    "likely than not to have the same effect size.",
+]
+
+
+def clusters(fit: "Fit", level: float) -> Clusters:
+    summary = fit.summary
+    if summary.same_effect is None:
+        raise InputError(Fault("", f"Under {summary.prior} no two effects are equal. Fit SP1 or SP2 for this."))
+    same = np.array(summary.same_effect)
+    groups = [_group(fit, members, same, level) for members in grouping(same)]
+    count = np.bincount(
+        fit.draws[:, :, summary.columns.index(summary.hyperparameters["clusters"].name)].ravel().astype(int)
+    )
+    return Clusters(
+        converged=fit.converged,
+        notes=NOTES,
+        measure=summary.measure,
+        level=level,
+        names=[exposure.name for exposure in summary.exposures],
+        same_effect=summary.same_effect,
+        groups=sorted(groups, key=lambda group: (group.effect.median, group.effect.mean or 0)),
+        count=(count / count.sum()).tolist(),
+    )
+
+
+def grouping(same: Floats) -> list[list[int]]:
+    """Average linkage, cut at one half: exactly the merges that lower Binder's expected loss."""
+    if len(same) == 1:
+        return [[0]]
+    labels = fcluster(linkage(1 - same[np.triu_indices(len(same), 1)], "average"), 0.5, "distance")
+    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+
+
+def _group(fit: "Fit", members: list[int], same: Floats, level: float) -> Group:
+    summary, size = fit.summary, len(members)
+    exposures = [summary.exposures[j] for j in members]
+    average = sum(each_column(fit.draws, members), np.zeros(fit.draws.shape[:2])) / size
+    return Group(
+        exposures=[exposure.name for exposure in exposures],
+        zero=bool(np.mean([exposure.prob_zero or 0 for exposure in exposures]) > 0.5),
+        effect=estimate(average, level, summary.family != "gaussian", summary.prior == "SP2"),
+        prob_same=(same[np.ix_(members, members)].sum() - size) / (size * (size - 1)) if size > 1 else None,
+    )

@@ -1,0 +1,89 @@
+"""Joint effects and contrasts: weighted sums of effects, taken draw by draw."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coexpo.errors import Fault, InputError
+from coexpo.results.schema.answers import Combination, Contrast, Joint
+from coexpo.spec.part import pointer
+from coexpo.summary import implied
+from coexpo.summary.diagnostics import monte_carlo_error
+from coexpo.summary.estimates import each_column, estimate, finite
+from coexpo.wording import quoted, suggestion
+
+if TYPE_CHECKING:
+    from coexpo.design import Design
+    from coexpo.results.fit import Fit
+
+ROUNDING = 1e-12
+
+
+def joint(fit: "Fit", level: float) -> Joint:
+    design = fit.design
+    groups = [("All exposures", range(len(design.exposures))), *design.classes.items()]
+    per = 'one step, as in its "per", in each exposure at once'
+    effects = [
+        _combine(fit, name, per, dict.fromkeys(_raised_together(design, members), 1.0), list(members), level)
+        for name, members in groups
+    ]
+    notes = ["A joint effect extrapolates if few people have all of its exposures raised together."]
+    if len(effects[0].weights) < len(design.exposures):
+        notes.append("A categorical exposure counts once, by its last level against its reference.")
+    return Joint(converged=fit.converged, notes=notes, measure=fit.summary.measure, level=level, effects=effects)
+
+
+def contrast(fit: "Fit", weights: Mapping[str, float], level: float) -> Contrast:
+    design = fit.design
+    known = {label: _raised_together(design, members) for label, members in design.classes.items()}
+    known |= {term.name: [j] for j, term in enumerate([*design.exposures, *design.covariates])}
+    if unknown := [name for name in weights if name not in known]:
+        what = "{} is no exposure, covariate or class of this fit. {}"
+        raise InputError(
+            *(Fault(pointer("weights", n), what.format(quoted(n), suggestion(n, known, "names"))) for n in unknown[:20])
+        )
+    by_column: dict[int, float] = defaultdict(float)
+    for name, weight in weights.items():
+        for j in known[name]:
+            by_column[j] += weight
+    by_column = {j: weight for j, weight in by_column.items() if weight}
+    if not by_column:
+        raise InputError(Fault("/weights", "Every weight is zero, or they cancel. Give at least one that is not."))
+    name = " ".join(f"{'-' if w < 0 else '+'} {f'{abs(w):g} x ' * (abs(w) != 1)}{n}" for n, w in weights.items() if w)
+    exposures = [j for j in by_column if j < len(design.exposures)]
+    per = 'the weights, in steps of each term\'s "per"'
+    effect = _combine(fit, name.removeprefix("+ "), per, by_column, exposures, level)
+    return Contrast(converged=fit.converged, measure=fit.summary.measure, level=level, effect=effect)
+
+
+def _raised_together(design: "Design", members: Iterable[int]) -> list[int]:
+    """Nobody is at two levels of one categorical exposure, so only its last is kept."""
+    terms = design.exposures
+    return list({j if terms[j].level is None else terms[j].column: j for j in members}.values())
+
+
+def _combine(
+    fit: "Fit", name: str, per: str, weights: Mapping[int, float], exposures: list[int], level: float
+) -> Combination:
+    summary, draws = fit.summary, fit.draws
+    total, size = np.zeros((2, *draws.shape[:2]))
+    any_nonzero = np.zeros(draws.shape[:2], dtype=bool)
+    columns, counted = sorted({*weights, *exposures}), set(exposures)
+    for j, values in zip(columns, each_column(draws, columns), strict=True):
+        term = weights.get(j, 0) * values
+        total += term
+        size += np.abs(term)
+        if j in counted:
+            any_nonzero |= values != 0
+    total[np.abs(total) <= ROUNDING * size] = 0  # equal effects whose weights cancel
+    clustered, spike = summary.same_effect is not None, summary.prior == "SP2" and bool(exposures)
+    fields = dict(estimate(total, level, summary.family != "gaussian", spike or (clustered and not total.all())))
+    fields["mcse_mean"] = finite(monte_carlo_error(total, summary.data.copies))
+    for part in (summary.exposures[j] for j in exposures if j in weights and summary.exposures[j].sd is None):
+        fields |= {"sd": None, "mcse_mean": None, "note": part.note} | ({"mean": None} if part.mean is None else {})
+    if spike:
+        fields["prob_any_nonzero"] = any_nonzero.mean()
+        fields["prior_prob_any_nonzero"] = 1 - (implied.prob_all_zero(fit.design.model.effects, len(exposures)) or 0)
+    return Combination(name=name, per=per, weights={summary.columns[j]: w for j, w in weights.items()}, **fields)

@@ -1,0 +1,51 @@
+"""Each effect's prior and posterior density, with any mass at zero kept apart."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from coexpo.model import Floats
+from coexpo.results.schema.answers import Densities, Density
+from coexpo.summary import implied
+from coexpo.summary.estimates import FEWEST_NONZERO, each_column, quantiles
+
+if TYPE_CHECKING:
+    from coexpo.results.fit import Fit
+
+PRIOR_POINTS = 60
+POSTERIOR_POINTS = 120
+
+
+def densities(fit: "Fit") -> Densities:
+    """The grid spans the prior's 95% range, and is finer where the posterior is."""
+    prior, exposures = fit.design.model.effects, fit.summary.exposures
+    centres, widths = implied.centres(prior), implied.half_widths(prior)
+    curves = []
+    for j, values in enumerate(each_column(fit.draws, range(len(exposures)))):
+        fine, posterior = _smoothed(values)
+        reach = min(widths[j], 50 * np.ptp(fine)) if len(fine) > 1 else widths[j]
+        grid = np.union1d(fine, centres[j] + np.linspace(-reach, reach, PRIOR_POINTS))
+        curves.append(
+            Density(
+                name=exposures[j].name,
+                grid=grid.tolist(),
+                prior=implied.density(prior, j, grid).tolist(),
+                posterior=np.interp(grid, fine, posterior, left=0, right=0).tolist(),
+                prior_prob_zero=exposures[j].prior_prob_zero,
+                prob_zero=exposures[j].prob_zero,
+            )
+        )
+    return Densities(converged=fit.converged, measure=fit.summary.measure, exposures=curves)
+
+
+def _smoothed(values: Floats) -> tuple[Floats, Floats]:
+    """A binned kernel estimate of the non-zero draws, with Silverman's bandwidth."""
+    nonzero = np.sort(values[values != 0])
+    if len(nonzero) < FEWEST_NONZERO or nonzero[0] == nonzero[-1]:
+        return np.zeros(1), np.zeros(1)
+    low, first, third, high = quantiles(nonzero, (0.001, 0.25, 0.75, 0.999))
+    bandwidth = 0.9 * ((third - first) / 1.349 or nonzero.std()) * min(len(nonzero), 5000) ** -0.2
+    counts, edges = np.histogram(nonzero, POSTERIOR_POINTS, (low - 4 * bandwidth, high + 4 * bandwidth))
+    step = edges[1] - edges[0]
+    return edges[:-1] + step / 2, gaussian_filter1d(counts / (values.size * step), bandwidth / step, mode="constant")

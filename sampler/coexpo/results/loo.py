@@ -1,0 +1,142 @@
+"""Leave-one-out cross-validation by Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry 2017).
+
+The log likelihood is computed for a block of units at a time, so memory does not grow with rows times draws.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from coexpo.errors import Fault, InputError
+from coexpo.likelihoods import FAMILIES
+from coexpo.model import Floats, Ints, Model, Rows
+from coexpo.numerics.blas import one_thread
+from coexpo.results.schema.answers import Loo
+from coexpo.summary.arviz import array_stats
+from coexpo.summary.predictor import predictor, residual_variance, thinned_copies
+from coexpo.wording import counted
+
+if TYPE_CHECKING:
+    from coexpo.results.fit import Fit
+
+BLOCK_CELLS = 100_000
+TOTAL_CELLS = 100_000_000  # with many rows, leaving one out moves the posterior little, so few draws are needed
+FEWEST_DRAWS, MOST_DRAWS = 500, 4000
+EVEN_WEIGHTS = 2.0  # no weight this many times the mean: smoothing would change nothing
+
+
+@one_thread
+def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
+    """The result, and each unit's share of `elpd`. Imputed copies are averaged, each with its own draws."""
+    summary = fit.summary
+    unit = FAMILIES[summary.family].unit
+    if unit is None:
+        raise InputError(
+            Fault(
+                "",
+                "A Cox partial likelihood has no term of its own for a row, since each row is in the risk sets of "
+                "others, so leave-one-out has no meaning for it. Compare the priors by a sensitivity analysis.",
+            )
+        )
+    model = fit.design.model
+    most = int(np.clip(TOTAL_CELLS // summary.data.rows_used, FEWEST_DRAWS, MOST_DRAWS))
+    used = min(most, summary.diagnostics.chains * summary.diagnostics.draws)
+    if used < 100:
+        raise InputError(Fault("", f"Leave-one-out needs at least 100 draws, and this fit has {used}. Extend it."))
+    efficiency = min(1.0, (summary.diagnostics.min_ess_bulk or used) / used)
+    copies = [
+        _units(model, rows, draws, max(efficiency, 0.1)) for rows, draws in thinned_copies(model, fit.draws, most)
+    ]
+    (elpd, p_loo, pareto_k), m = np.concatenate(copies, axis=1), len(copies)
+    limit = min(1 - 1 / math.log10(used), 0.7)
+    unreliable = math.ceil(np.count_nonzero(pareto_k > limit) / m)
+    notes = []
+    if unreliable:
+        notes.append(
+            f"The estimate is unreliable for {counted(unreliable, unit)} (Pareto k above {limit:.2g}): the fit leans "
+            "heavily on them, and its accuracy is probably overstated."
+        )
+    if model.copies[0].dispersion != 1:
+        notes.append("The log likelihood is divided by the dispersion. Compare only fits with the same dispersion.")
+    answer = Loo(
+        converged=fit.converged,
+        notes=notes,
+        unit=unit,
+        units=len(elpd) // m,
+        elpd=elpd.sum() / m,
+        se=standard_error(elpd, m),
+        p_loo=p_loo.sum() / m,
+        max_pareto_k=pareto_k.max(),
+        pareto_k_limit=limit,
+        unreliable=unreliable,
+        draws=used,
+    )
+    return answer, elpd
+
+
+def standard_error(pointwise: Floats, copies: int) -> float:
+    return math.sqrt(len(pointwise) / copies * pointwise.var())
+
+
+def _units(model: Model, rows: Rows, draws: Floats, efficiency: float) -> Floats:
+    """The elpd, effective parameters and Pareto k (3 x units) of one copy."""
+    pointwise, variance = FAMILIES[rows.family].pointwise, residual_variance(model, draws)
+    assert pointwise is not None
+    distinct, spread = _distinct(model, rows, draws)
+    results = []
+    for block in _blocks(rows, distinct, max(1, BLOCK_CELLS // len(draws))):
+        part = _subset(rows, block)
+        results.append(_smooth(pointwise(part, predictor(model, part.x, draws), variance), efficiency))
+    return np.concatenate(results, axis=1)[:, spread]
+
+
+def _distinct(model: Model, rows: Rows, draws: Floats) -> tuple[Ints, Ints | slice]:
+    """The rows to compute, and the index that spreads their results over all units.
+
+    Rows with the same outcome and the same predictor, at the mean and in one draw, are the same row.
+    """
+    if rows.group is not None:
+        return np.argsort(rows.group, kind="stable"), slice(None)
+    keys = [*predictor(model, rows.x, np.array([draws.mean(axis=0), draws[0]])), rows.y]
+    keys += [] if rows.person_time is None else [rows.person_time]
+    _, first, spread = np.unique(
+        np.column_stack(keys).view(f"V{8 * len(keys)}"), return_index=True, return_inverse=True
+    )
+    order = first.argsort()
+    return first[order], order.argsort()[spread.ravel()]
+
+
+def _blocks(rows: Rows, indexes: Ints, size: int) -> Iterator[Ints]:
+    """Runs of about `size` indexes that cut no matched set."""
+    cuts = np.arange(size, len(indexes), size)
+    if rows.group is not None:
+        groups = rows.group[indexes]
+        cuts = np.unique(np.searchsorted(groups, groups[cuts]))
+    yield from np.split(indexes, cuts[cuts > 0])
+
+
+def _subset(rows: Rows, indexes: Ints) -> Rows:
+    columns = {name: value[indexes] for name, value in vars(rows).items() if isinstance(value, np.ndarray)}
+    return replace(rows, **columns)
+
+
+def _smooth(log_likelihood: Floats, efficiency: float) -> Floats:
+    """Plain importance sampling for draws x units, redone by arviz-stats for each unit with uneven weights."""
+    lowest, highest = log_likelihood.min(axis=0), log_likelihood.max(axis=0)
+    mean_weight = np.exp(lowest - log_likelihood).mean(axis=0)
+    in_sample = highest + np.log(np.exp(log_likelihood - highest).mean(axis=0))
+    elpd, pareto_k = lowest - np.log(mean_weight), np.zeros(len(lowest))
+    for i in np.flatnonzero(mean_weight * EVEN_WEIGHTS < 1):
+        values = np.ascontiguousarray(log_likelihood[:, i])
+        try:
+            with np.errstate(all="ignore"):
+                log_weights, k = array_stats.psislw(values, r_eff=efficiency)
+        except ValueError:  # the largest weights are all equal, as when every effect is zero: they have no tail
+            continue
+        if np.isfinite(k) and np.isfinite(log_weights).all():
+            terms = log_weights + values
+            elpd[i], pareto_k[i] = terms.max() + np.log(np.exp(terms - terms.max()).sum()), k
+    return np.array([elpd, in_sample - elpd, pareto_k])

@@ -1,0 +1,97 @@
+"""What a prior says before any data: the range of effects, the number of clusters and the share of zeros."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from coexpo.design.priors import Effect, resolve_prior
+from coexpo.design.schema import Spread
+from coexpo.model import EffectPrior
+from coexpo.results.schema.answers import Preview
+from coexpo.results.schema.preview import PreviewRequest
+from coexpo.summary import implied
+from coexpo.summary.estimates import interval
+from coexpo.summary.schema import LEVEL, Interval, PriorRange
+from coexpo.wording import listed
+
+POINTS = 241
+SIMULATIONS = 20_000
+RANGES_IN_WORDS = 6
+PARTITION = ("prob_fresh", "prob_shared", "clusters", "cluster_count", "zeros")
+
+
+def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fields: Any) -> Preview:
+    """Preview a prior, as in `preview(prior="SP2", exposures=18)`; the fields are those of `PreviewRequest`."""
+    request = PreviewRequest.parse(fields if request is None else request)
+    ratio, exposures = request.family != "gaussian", request.named()
+    effects = [Effect(each.name, each.name, each.classes, each.flag) for each in exposures]
+    _, prior = resolve_prior(request.prior, effects, None if ratio else _spread(request.outcome_sd))
+    ranges = implied.ranges(prior, [each.name for each in exposures], ratio)
+    low, high = min(each.effect.lower for each in ranges), max(each.effect.upper for each in ranges)
+    grid = np.linspace(low - (high - low) / 4, high + (high - low) / 4, POINTS)
+    place = {each.name: j for j, each in enumerate(exposures)}
+    density = sum(len(each.exposures) * implied.density(prior, place[each.exposures[0]], grid) for each in ranges)
+    prob_zero, partition = implied.prob_all_zero(prior, 1), _partition(prior)
+    return Preview(
+        prior=prior.model,
+        measure="ratio" if ratio else "difference",
+        exposures=len(exposures),
+        ranges=ranges,
+        grid=grid.tolist(),
+        density=np.divide(density, len(exposures)).tolist(),
+        prob_zero=prob_zero,
+        statements=_statements(ranges, len(exposures), prob_zero, partition["clusters"], partition["zeros"]),
+        **partition,
+    )
+
+
+def _spread(sd: float) -> Spread:
+    return Spread(**dict.fromkeys(Spread.model_fields, 0.0) | {"sd": sd})
+
+
+def _partition(prior: EffectPrior) -> dict[str, Any]:
+    """Effect i + 1 opens a non-zero cluster with probability lambda (1 - pi) / (lambda + i), whatever came before.
+
+    The number of zeros is beta-binomial, with parameters lambda pi and lambda (1 - pi).
+    """
+    if prior.concentration is None:
+        return dict.fromkeys(PARTITION)
+    k, rng = len(prior.mean), np.random.default_rng(0)
+    values, weights = implied.nodes(prior.concentration)
+    fresh, nonzero = weights @ (values / (values + (k - 1))), 1 - (implied.prob_all_zero(prior, 1) or 0)
+    strata = (np.arange(SIMULATIONS) + 0.5) / SIMULATIONS
+    concentration = np.maximum(implied.quantile(prior.concentration, strata), 1e-100)
+    null_probability = rng.permutation(implied.quantile(prior.null_probability or 0.0, strata))
+    clusters = np.zeros(SIMULATIONS, dtype=int)
+    for i in range(k):
+        clusters += rng.random(SIMULATIONS) * (concentration + i) < concentration * (1 - null_probability)
+    zeros = None
+    if prior.null_probability is not None:
+        shapes = np.maximum(concentration * [null_probability, 1 - null_probability], 1e-200)
+        zeros = interval(rng.binomial(k, rng.beta(*shapes)) / k, LEVEL)
+    counts = (np.bincount(clusters) / SIMULATIONS).tolist()
+    found = (fresh * nonzero, (1 - fresh) * nonzero, interval(clusters, LEVEL), counts, zeros)
+    return dict(zip(PARTITION, found, strict=True))
+
+
+def _statements(
+    ranges: list[PriorRange], k: int, prob_zero: float | None, clusters: Interval | None, zeros: Interval | None
+) -> list[str]:
+    statements = []
+    for each in ranges[:RANGES_IN_WORDS]:
+        ends, noun = each.ratio or each.effect, "ratios" if each.ratio else "differences"
+        whose = f" for {listed(each.exposures, 3)}" if len(ranges) > 1 else ""
+        which = ", leaving aside effects of exactly zero," if prob_zero else ""
+        statements.append(f"95% of {noun}{whose}{which} lie between {ends.lower:.3g} and {ends.upper:.3g}.")
+    if clusters:
+        statements.append(
+            f"Among {k} exposures, the number of distinct non-zero effect sizes is about {clusters.median:.0f} (95% "
+            f"range {clusters.lower:.0f} to {clusters.upper:.0f})."
+        )
+    if zeros:
+        statements.append(
+            f"The share of effects that are exactly zero is {prob_zero:.0%} on average (95% range {zeros.lower:.0%} to "
+            f"{zeros.upper:.0%})."
+        )
+    return statements
