@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from coexpo.spec import load_spec as load_spec
     from coexpo.table import read_table as read_table
 
+__version__ = "0.1.0"
+
 _MODULES = {
     "design": ("check",),
     "errors": ("InputError",),

@@ -35,7 +35,7 @@ PRIORS = {
 }
 
 
-def model_of(rows, prior, residual=InverseGamma(6.0, 10.0)):  # noqa: B008
+def model_of(rows, prior, residual=InverseGamma(6.0, 50.0)):  # noqa: B008
     """The columns after the first k are covariates."""
     columns, gaussian = rows.x.shape[1], rows.family == "gaussian"
     q, level = columns - len(prior.mean), 2.0 if gaussian else -0.5

@@ -23,7 +23,7 @@ def study(kind, seed=0, n=60, columns=3):
         person_time = rng.uniform(0.2, 1, n)
         return Rows("poisson", x, rng.poisson(person_time * np.exp(eta)).astype(float), person_time=person_time)
     if kind == "gaussian":
-        return Rows("gaussian", x, 2 + eta + 1.5 * rng.standard_normal(n))
+        return Rows("gaussian", x, 2 + eta + 3 * rng.standard_normal(n))
     if kind == "matched":
         group = rng.permutation(n) % (n // 5)
         for label in range(n // 5):

@@ -82,7 +82,9 @@ def test_the_gibbs_kernel(kind, prior):
     assert worst_error(model, run_chains(model, 5_000, "gibbs", chains=1), expected, error) < LIMIT
 
 
-@pytest.mark.parametrize("move", [Move(1, 0, 1.5), Move(3, 1, 2.8), Move(0.3, 2, 4.0), Move(0, 3, 2.0, share=0.5)])
+@pytest.mark.parametrize(
+    "move", [Move(1, 0, 1.5), Move(3, 1, 2.8), Move(3, 2, 4.0), Move(0.3, 0, 2.0), Move(0, 3, 2.0, share=0.5)]
+)
 @pytest.mark.parametrize("prior", ["P2 by class", "SP2"])
 def test_each_kind_of_move(move, prior):
     assert error_of_move(move, prior) < LIMIT
@@ -107,7 +109,7 @@ def compile_like(kernel, function):
 @pytest.mark.parametrize("term", [" - energy", "new_remainder - remainder "])
 def test_a_term_dropped_from_the_metropolis_test_is_caught(monkeypatch, term):
     monkeypatch.setattr(walker, "run", compile_like(transition.run, without(transition.run.function, term)))
-    assert error_of_move(Move(3, 1, 2.8)) > LIMIT
+    assert error_of_move(Move(3, 2, 4.0)) > LIMIT
 
 
 @pytest.mark.long
@@ -115,7 +117,7 @@ def test_a_term_dropped_from_the_swap_with_zero_is_caught(monkeypatch):
     swap = helper(without(label_moves.swap_with_zero.py_func, " + math.log(choices)"))
     sweep = without(dirichlet.sweep.function, "", swap_with_zero=swap)
     monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
-    assert error_of_move(Move(3, 1, 2.8)) > LIMIT
+    assert error_of_move(Move(3, 2, 4.0)) > LIMIT
 
 
 @pytest.mark.parametrize(
