@@ -119,4 +119,4 @@ def _with(spec: Spec, choice: Choice) -> Spec:
     cleared = {"variance": None, "ratio_range": None, "difference_range": None}
     cleared |= {} if key == "variance" else {"mean": None}
     widened = prior.replace(**cleared | {key: value})
-    return spec.replace(prior=widened.replace(model="P2").under("P1") if prior.model == "P1" else widened)
+    return spec.replace(prior=widened.under("P1") if prior.model == "P1" else widened)

@@ -1,5 +1,6 @@
 """The parts of a spec that state priors."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -125,6 +126,7 @@ SecondStageTerms = Annotated[
     by_form(lambda value: "classes" if isinstance(value, str) else "terms"),
 ]
 MODELS_WITH = {
+    "flags": ("P1", "P2"),
     "by_class": ("P1", "P2"),
     "by_exposure": ("P1", "P2"),
     "second_stage": ("P1", "P2"),
@@ -139,6 +141,7 @@ class Prior(Width):
 
     model: ModelName = Field(description="P1, P2, SP1 or SP2.")
     mean: Maybe[Mean] = Field(None, description="A number, or {mean, variance} to learn it (not under P1).")
+    flags: Maybe[Belief] = Field(None, description="P1, P2: other values for 0/1 exposures and levels.")
     by_class: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values for some classes.")
     by_exposure: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values by exposure or pattern.")
     second_stage: Maybe[SecondStageTerms] = Field(None, description='P1, P2: terms, or "class" for one a class.')
@@ -156,9 +159,9 @@ class Prior(Width):
         for key in ("mean", "variance"):
             if isinstance(getattr(self, key), Part):
                 refuse(key, f"P1 fixes the {key}. Give a number, or use P2 to learn it from the data.")
-        for key in self.given("by_class", "by_exposure"):
-            if any(isinstance(belief.variance, Part) for belief in getattr(self, key).values()):
-                refuse(key, "P1 fixes every variance. Give numbers, or use P2 to learn them from the data.")
+        for path, belief in self.beliefs.items():
+            if isinstance(belief.variance, Part):
+                refuse(path[0], "P1 fixes every variance. Give numbers, or use P2 to learn them from the data.")
         if self.second_stage == "class" or any(term.variance for term in self.terms):
             refuse("second_stage", 'P1 fixes the coefficients. Give each term a "mean" and no "variance", or use P2.')
         return self
@@ -168,34 +171,46 @@ class Prior(Width):
         """The second-stage terms that are spelled out."""
         return self.second_stage if isinstance(self.second_stage, list) else []
 
-    def under(self, model: ModelName) -> "Prior":
+    @property
+    def beliefs(self) -> dict[tuple[str, ...], Belief]:
+        """The values for some of the exposures, by the path to each."""
+        found: dict[tuple[str, ...], Belief] = {("flags",): self.flags} if self.flags else {}
+        for key in self.given("by_class", "by_exposure"):
+            found |= {(key, name): belief for name, belief in getattr(self, key).items()}
+        return found
+
+    def with_widths(self, change: Callable[[Any], Any]) -> Self:
+        """Apply `change` to this prior's own width and to each of its `beliefs`."""
+        named = {
+            key: {name: change(belief) for name, belief in getattr(self, key).items()}
+            for key in self.given("by_class", "by_exposure")
+        }
+        return change(self).replace(flags=self.flags and change(self.flags), **named)
+
+    def under(self, model: ModelName) -> Self:
         """The nearest prior of another model: what that model lacks is left out.
 
         P1 fixes each distribution at its centre. A variance that P1 fixed becomes the mean, and the standard deviation,
         of the others' random one.
         """
         moved = self.replace(model=model, **{key: None for key, models in MODELS_WITH.items() if model not in models})
-        if (model == "P1") == (self.model == "P1"):
-            return moved
-
-        def carried(belief: Width) -> Any:
-            variance = belief.variance
-            if model != "P1":
-                variance = Moments(mean=variance, variance=variance**2) if isinstance(variance, float) else variance
-            elif isinstance(variance, ShapeScale):
-                variance = variance.scale / (variance.shape - 1 if variance.shape > 1 else variance.shape)
-            elif isinstance(variance, Moments):
-                variance = variance.mean
-            return belief.replace(variance=variance)
-
-        changes: dict[str, Any] = {
-            key: {name: carried(belief) for name, belief in getattr(moved, key).items()}
-            for key in moved.given("by_class", "by_exposure")
-        }
         if model == "P1":
-            changes["mean"] = self.mean.mean if isinstance(self.mean, Normal) else self.mean
-            changes["second_stage"] = [term.replace(variance=None) for term in self.terms] or None
-        return carried(moved).replace(**changes)
+            return moved.with_widths(lambda w: w.replace(variance=w.variance and centre(w.variance))).replace(
+                mean=self.mean.mean if isinstance(self.mean, Normal) else self.mean,
+                second_stage=[term.replace(variance=None) for term in self.terms] or None,
+            )
+        if self.model == "P1":
+            return moved.with_widths(
+                lambda w: w.replace(variance=w.variance and Moments(mean=w.variance, variance=w.variance**2))
+            )
+        return moved
+
+
+def centre(variance: float | ShapeScale | Moments) -> float:
+    """The mean of a variance's prior or, where it has none, the reciprocal of the mean precision."""
+    if isinstance(variance, ShapeScale):
+        return variance.scale / (variance.shape - 1 if variance.shape > 1 else variance.shape)
+    return variance.mean if isinstance(variance, Moments) else variance
 
 
 PriorOrName = Annotated[Prior, short_for("model", ModelName | Prior)]

@@ -37,7 +37,7 @@ class Reading(Record):
     """How a file was read."""
 
     format: Format | Literal["frame"]
-    compression: Maybe[Literal["gzip"]] = None
+    compression: Maybe[str] = None
     encoding: Maybe[str] = None
     delimiter: Maybe[str] = None
     decimal: Maybe[str] = None
@@ -69,6 +69,7 @@ class Profile(Record):
     type: ColumnType = Field(description="mixed is numbers with some words, such as <0.05.")
     missing: int
     first_missing_row: Maybe[int] = None
+    declared_missing: Many[str] = Field([], description="Codes that the file declares missing; they are read so.")
     minimum: Maybe[float] = None
     minimum_row: Maybe[int] = None
     maximum: Maybe[float] = None

@@ -1,0 +1,126 @@
+"""Things that do not stop a fit, but that its reader should know."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from coexpo.design.findings import Findings
+from coexpo.design.schema import Term
+from coexpo.design.terms import two_valued
+from coexpo.model import Floats, Ints
+from coexpo.table.column import Column
+from coexpo.wording import counted, listed, quoted
+
+CODES = [
+    7,
+    8,
+    9,
+    *(int("9" * n + last) for n in range(1, 7) for last in "789"),
+    *(int(d * n) for d in "78" for n in range(2, 7)),
+]
+NON_ANSWER = re.compile(
+    r"refus|do(n.?t| not) know|missing|unknown|not (measured|applicable|asked|stated)|no answer", re.I
+)
+DUPLICATE = 0.999
+
+
+def suspicious_codes(column: Column, ordered: Floats, findings: Findings) -> None:
+    """Point out values such as 9, 99 or -999 at an end of a column, well apart from its other values."""
+    found = [v for v, label in column.value_labels.items() if NON_ANSWER.search(label) and v in ordered]
+    for values, codes in (
+        ((ordered, CODES), (-ordered[::-1], [1, *CODES])) if len(ordered) and not two_valued(ordered) else ()
+    ):
+        end, ends = len(values), []
+        while end and values[end - 1] in codes:
+            ends.append(float(values[end - 1]))
+            end = int(np.searchsorted(values, ends[-1]))
+            if not end or values[end - 1] == values[0]:
+                break
+            gap, span = ends[-1] - values[end - 1], values[end - 1] - values[0]
+            only_negative = values is not ordered and values[end - 1] <= 0 and values[0] < -1
+            if only_negative or (gap >= 2 and gap > span * (0.25 if len(values) - end > 1 else 1)):
+                found += ends if values is ordered else [-code for code in ends]
+                break
+    if found:
+        findings.warn(
+            f"{quoted(column.name)} has {listed(sorted(set(found)))}, which may be a code for a missing answer and was "
+            "taken as a value. If it is a code, list it under missing_codes."
+        )
+
+
+def nearly_constant(name: str, ordered: Floats, copies: int, findings: Findings) -> None:
+    middle = ordered[len(ordered) // 2]
+    others = len(ordered) - int(np.searchsorted(ordered, middle, "right") - np.searchsorted(ordered, middle))
+    if others <= 0.05 * len(ordered) and (others < 10 * copies or not two_valued(ordered)):
+        findings.warn(
+            f"{quoted(name)} is nearly constant: all but {counted(others // copies, 'row')} of {len(ordered) // copies:,} "
+            "have the same value, so its estimate rests on those rows and on the prior."
+        )
+
+
+def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int, findings: Findings) -> None:
+    for terms, consequence in (
+        (exposures, "Maximum likelihood is inestimable, and the posterior is driven by the prior."),
+        (covariates, "Such a coefficient is bounded only by its prior; consider merging levels."),
+    ):
+        if empty := [term.name for term in terms if term.no_exposed_cases]:
+            findings.warn(f"There are no exposed cases for {listed(empty)}. {consequence}")
+        if apart := [term.name for term in terms if term.separated and not term.no_exposed_cases]:
+            findings.warn(f"Separation: cases and non-cases do not overlap in {listed(apart)}. {consequence}")
+    if rare := [term.name for term in exposures if term.detected is not None and term.detected < 0.5]:
+        findings.warn(f"Fewer than half of the values are detected for {listed(rare)}, so the substitute matters.")
+    if len(exposures) + len(covariates) >= rows:
+        findings.warn(f"The model has more terms than its {rows:,} rows can tell apart, so it leans on the prior.")
+
+
+def duplicates(terms: Sequence[Term], correlation: Floats, findings: Findings) -> None:
+    first, second = np.nonzero(np.triu(np.abs(correlation) >= DUPLICATE, 1))
+    pairs = [
+        (terms[i], terms[j], correlation[i, j])
+        for i, j in zip(first[:1000], second, strict=False)
+        if terms[i].column != terms[j].column
+    ]
+    for one, other, r in pairs[:10]:
+        findings.warn(
+            f"{quoted(one.name)} and {quoted(other.name)} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates "
+            f"(r = {r:.4f}). The data inform only their combined effect; the prior splits it between them."
+        )
+    if len(pairs) > 10:
+        findings.warn("More pairs of terms are nearly duplicates.")
+
+
+def correlations(x: Floats, means: Floats) -> Floats:
+    """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
+    products = np.zeros((x.shape[1], x.shape[1]))
+    for start in range(0, len(x), 4096):
+        block = x[start : start + 4096] - means
+        products += block.T @ block
+    lengths = np.sqrt(np.diag(products))
+    result = np.clip(products / np.maximum(np.outer(lengths, lengths), np.finfo(float).tiny), -1, 1)
+    np.fill_diagonal(result, 1)
+    return result
+
+
+def constant_within(values: Floats, sets: tuple[Ints, Ints]) -> bool:
+    order, starts = sets
+    arranged = values[order]
+    return bool((np.maximum.reduceat(arranged, starts) == np.minimum.reduceat(arranged, starts)).all())
+
+
+def separates(values: Floats, cases: Ints, controls: Ints, sets: tuple[Ints, Ints] | None) -> bool:
+    """Whether no case is below any of those it is compared with, or none is above, in every one of the matched `sets`."""
+    if sets is None:
+        return all(_apart(values[cases[:most]], values[controls[:most]]) for most in (200, None))
+    order, starts = sets
+
+    def highest(signed: Floats, members: Ints) -> Floats:
+        masked = np.full(len(signed), -np.inf)
+        masked[members] = signed[members]
+        return np.maximum.reduceat(masked[order], starts)
+
+    return any((highest(signed, controls) <= -highest(-signed, cases)).all() for signed in (values, -values))
+
+
+def _apart(one: Floats, other: Floats) -> bool:
+    return bool(one.min() >= other.max() or one.max() <= other.min())

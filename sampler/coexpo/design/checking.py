@@ -1,0 +1,45 @@
+"""A check without fitting."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from coexpo.design.preparing import Design, prepare
+from coexpo.design.priors import implied_range
+from coexpo.design.schema import Check, Correlation, Problem
+from coexpo.errors import InputError
+from coexpo.spec.whole import Spec, parse_spec
+from coexpo.table.reading import read_table
+
+PAIRS = 20
+
+
+def check(table: Any, spec: Spec | Mapping[str, Any]) -> Check:
+    """Say what a fit would use, or else list every problem. `table` is anything that `read_table` takes."""
+    try:
+        spec = parse_spec(spec)
+        design = prepare(read_table(table), spec)
+    except InputError as error:
+        return Check(ok=False, problems=[Problem(pointer=at, detail=detail) for at, detail in error.faults])
+    ends = implied_range(design.spec.prior)
+    return Check(
+        ok=True,
+        warnings=list(design.warnings),
+        family=design.spec.family,
+        flow=design.flow,
+        exposures=list(design.exposures),
+        covariates=list(design.covariates),
+        correlations=_strongest(design),
+        prior_range=list(ends) if design.outcome else [math.exp(min(end, 700)) for end in ends],
+        spec=design.spec.replace(sampling=design.spec.sampling.replace(seed=spec.sampling.seed)),
+    )
+
+
+def _strongest(design: Design) -> list[Correlation]:
+    first, second = np.triu_indices(len(design.exposures), 1)
+    r = design.correlation[first, second]
+    names = [term.name for term in design.exposures]
+    top = np.argsort(-np.abs(r), kind="stable")[:PAIRS]
+    return [Correlation(first=names[first[i]], second=names[second[i]], r=r[i]) for i in top]

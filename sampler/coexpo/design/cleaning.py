@@ -1,0 +1,104 @@
+"""A column as the spec means it: with its missing codes, and with the rule for values below the detection limit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coexpo.design.findings import Findings
+from coexpo.design.matching import as_number, means
+from coexpo.design.selection import Variable
+from coexpo.model import Floats, Ints
+from coexpo.spec.variables import Detection
+from coexpo.table.column import Column, Mask
+from coexpo.table.notation import BELOW_LIMIT
+from coexpo.table.stored import Table
+from coexpo.wording import counted, quoted
+
+SHARE_OF_LIMIT = {"limit/sqrt2": 1 / math.sqrt(2), "limit/2": 0.5, "limit": 1.0, "zero": 0.0}
+
+
+class Cleaned(NamedTuple):
+    """`below` marks the cells under the detection limit, if there is a rule."""
+
+    column: Column
+    below: Mask | None = None
+
+
+def equal_to(column: Column, wanted: Sequence[Any]) -> Mask:
+    """Which cells hold one of these values from a spec."""
+    candidates = {0.0, 1.0, *column.value_labels, *(n for n in map(as_number, wanted) if n is not None)}
+    numbers = [n for n in candidates if any(means(each, n, column.value_labels.get(n)) for each in wanted)]
+    found = np.isin(column.values, numbers)
+    if column.codes is not None:
+        found |= np.array([*(any(means(each, word) for each in wanted) for word in column.words), False])[column.codes]
+    return found
+
+
+def substitute(rule: Detection) -> str:
+    """Files that flag non-detects and give no limit, such as those of NHANES, have already filled the cells in."""
+    return rule.substitute or ("keep" if rule.flag and rule.limit is None else "limit/sqrt2")
+
+
+def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
+    """Some rows of a variable's column."""
+
+    def read(name: str) -> Column:
+        column = table[name]
+        return column if len(rows) == len(column) and (rows[1:] > rows[:-1]).all() else column.take(rows)
+
+    column = read(variable.name)
+    if variable.missing_codes:
+        gone = equal_to(column, variable.missing_codes)
+        column = _with(column, gone, np.nan)
+    if not (rule := variable.detection) or column.type in ("text", "date"):
+        return Cleaned(column)
+
+    def refuse(where: Mask, what: str) -> None:
+        if where.any():
+            findings.fault(
+                "/".join([*variable.pointer.split("/")[:3], "detection"]),
+                f"{quoted(column.name)}, in {counted(int(where.sum()), 'row')} (the first is data row {rows[where.argmax()] + 1:,}): {what}",
+            )
+
+    below, limit = _written_limits(column)
+    if rule.limit is not None:
+        given = read(rule.limit).values if isinstance(rule.limit, str) else rule.limit
+        limit = np.where(np.isnan(limit), given, limit)
+        if not rule.flag:
+            below |= column.values < limit
+    if rule.flag:
+        flag = read(rule.flag)
+        raised = equal_to(flag, [True, "1"])
+        strange = ~(raised | equal_to(flag, [False, "0"]) | flag.missing)
+        refuse(strange, f"its flag {quoted(rule.flag)} is neither 1 (below the limit) nor 0. Recode the flag.")
+        below |= raised & ~gone if variable.missing_codes else raised
+        if rule.limit is None:
+            limit = np.where(np.isnan(limit), column.values, limit)
+    method = substitute(rule)
+    filled = (
+        column.values
+        if method == "keep"
+        else np.zeros(len(column))
+        if method == "zero"
+        else limit * SHARE_OF_LIMIT[method]
+    )
+    unknown = below & ~(np.isfinite(filled) & ((filled > 0) | (method in ("keep", "zero"))))
+    remedy = 'Give a "substitute" and a "limit".' if method == "keep" else 'Give the "limit", as a number or a column.'
+    refuse(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
+    return Cleaned(_with(column, below, np.where(unknown, 1.0, filled)), below)
+
+
+def _written_limits(column: Column) -> tuple[Mask, Floats]:
+    """Which cells say that they are below the limit, and the limit where they state it."""
+    found = [BELOW_LIMIT.fullmatch(word) for word in column.words] + [None]
+    stated = [as_number(match["limit"]) if match and match["limit"] else None for match in found]
+    codes = np.full(len(column), -1) if column.codes is None else column.codes
+    return np.array(list(map(bool, found)))[codes], np.array(stated, float)[codes]
+
+
+def _with(column: Column, where: Mask, values: Floats | float) -> Column:
+    codes = None if column.codes is None else np.where(where, -1, column.codes).astype(np.int32)
+    return replace(column, values=np.where(where, values, column.values), codes=codes)

@@ -1,0 +1,88 @@
+"""What the names and values in a spec refer to in a table."""
+
+from collections.abc import Collection, Iterable
+
+from coexpo.table.description import Level
+from coexpo.table.notation import Notation, cleaned
+from coexpo.wording import plain, quoted, suggestion
+
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def captures(pattern: str, name: str) -> list[str] | None:
+    """What each * of a pattern stands for in a name, or None if they do not match. No other character is special."""
+    first, *middle, last = pattern.split("*")
+    at, end = len(first), len(name) - len(last)
+    if at > end or not name.startswith(first) or not name.endswith(last):
+        return None
+    found = []
+    for piece in middle:
+        if (start := name.find(piece, at, end)) < 0:
+            return None
+        found.append(name[at:start])
+        at = start + len(piece)
+    return [*found, name[at:end]]
+
+
+def matches(pattern: str, names: Collection[str]) -> list[str]:
+    """The one name that equals `pattern`, or else those that it matches, in order."""
+    for exact in (pattern, pattern := cleaned(pattern)):
+        if exact in names:
+            return [exact]
+    return [name for name in names if captures(pattern, name) is not None] if "*" in pattern else []
+
+
+def no_match(pattern: str, names: Collection[str], noun: str) -> str:
+    """Say that nothing has this name, and what may have been meant."""
+    if "*" not in pattern:
+        return f"There is no {noun} {quoted(pattern)}. {suggestion(pattern, names, noun + ('es' if noun[-1] == 's' else 's'))}"
+    if near := [name for name in names if captures(pattern.casefold(), name.casefold()) is not None]:
+        return f"No {noun} matches {quoted(pattern)}. Capitals count: did you mean names like {quoted(near[0])}?"
+    return f"No {noun} matches {quoted(pattern)}. {suggestion(pattern, names, noun + 's')}"
+
+
+def as_number(wanted: object) -> float | None:
+    number = Notation().numbers([wanted.strip()])[0] if isinstance(wanted, str) else float(wanted)  # type: ignore[arg-type]
+    return number if number == number else None
+
+
+def means(wanted: object, value: float | str, label: str | None = None) -> bool:
+    """Whether a value in the spec means a cell with this value and label.
+
+    Text means a label before it means a number. True also means "Yes", since YAML turns the one into the other.
+    """
+    text = value if isinstance(value, str) else label
+    if isinstance(wanted, bool):
+        return TRUTH.get((text or "").casefold(), value) == wanted
+    if not isinstance(wanted, str):
+        return value in (wanted, plain(wanted))
+    if text is not None:
+        return text == cleaned(wanted)
+    return value == {"true": 1, "false": 0}.get(wanted.casefold(), as_number(wanted))
+
+
+def shown(level: Level) -> str:
+    return level.label or plain(level.value)
+
+
+def no_level(wanted: object, column: str, levels: Iterable[Level]) -> str:
+    levels = list(levels)
+    known = [shown(level) for level in levels]
+    if isinstance(wanted, str) or not levels:
+        hint = suggestion(str(wanted), known, "values")
+    else:
+        hint = f"Its values are {listing(levels)}."
+    return f"{quoted(column)} never has the value {quoted(wanted)}. {hint}"
+
+
+def listing(levels: list[Level]) -> str:
+    """Levels with their labels and counts."""
+    parts = [
+        f"{quoted(lv.value)}{f' = {quoted(lv.label)}' if lv.label else ''} (n = {lv.count:,})" for lv in levels[:8]
+    ]
+    return ", ".join(parts) + (f" and {len(levels) - 8} more" if len(levels) > 8 else "")
+
+
+def spec_value(value: float | str) -> int | float | str:
+    """A cell's value as a spec would have it."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

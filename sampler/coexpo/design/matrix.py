@@ -1,0 +1,148 @@
+"""Building the design matrix in place, one variable at a time."""
+
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from coexpo.design import cautions, terms
+from coexpo.design.cleaning import cleaned, substitute
+from coexpo.design.families import Family, Study, comparable
+from coexpo.design.findings import Findings
+from coexpo.design.matching import spec_value
+from coexpo.design.schema import Term
+from coexpo.design.selection import Variable
+from coexpo.model import Floats
+from coexpo.table.stored import Table, in_threads
+from coexpo.wording import quoted
+
+LARGEST = 1e40
+"""Beyond this size, or below its reciprocal in range, sums of squares would leave the range of a float."""
+
+
+class Matrix:
+    """The terms of some variables. Scales, knots, levels and means come from all imputed copies together.
+
+    Counts are those of the first copy. `units` is each term's standard deviation or, if it has two values, their distance.
+    """
+
+    def __init__(
+        self, table: Table, variables: list[Variable], study: Study, family: Family, findings: Findings
+    ) -> None:
+        self.table, self.variables, self.study, self.family, self.findings = table, variables, study, family, findings
+        self.levels = {
+            v.name: terms.levels_of(v, cleaned(table, v, study.row, Findings()).column, findings)
+            for v in variables
+            if v.coding.type == "categorical"
+        }
+        self.widths = [
+            len(self.levels[v.name]) - 1 if v.name in self.levels else getattr(v.coding, "spline", None) or 1
+            for v in variables
+        ]
+        self.copies = [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(study.copy)).tolist()])]
+        self.first = study.take(self.copies[0])
+        self.sets, self.cases = comparable(self.first), np.flatnonzero(self.first.y > 0)
+        # In a study of rates, every row is compared with the cases.
+        timed = family.outcome == "count" or study.time is not None
+        self.controls = np.arange(len(self.first.y)) if timed else np.flatnonzero(self.first.y == 0)
+
+    def width(self, role: str) -> int:
+        return sum(width for v, width in zip(self.variables, self.widths, strict=True) if v.role == role)
+
+    def fill(self) -> tuple[list[Floats], list[Term]]:
+        """One column-major matrix for each imputed copy, and its terms."""
+        width = sum(self.widths)
+        self.x = [np.empty((rows.stop - rows.start, width), order="F") for rows in self.copies]
+        self.means, self.units = np.empty(width), np.empty(width)
+        made: list[Term] = []
+        starts = list(zip(self.variables, accumulate(self.widths, initial=0), strict=False))
+        for found, findings in in_threads(lambda pair: self._fill(*pair), starts, len(self.study.y)):
+            made += found
+            self.findings.extend(findings)
+        return self.x, made
+
+    def _fill(self, variable: Variable, start: int) -> tuple[list[Term], Findings]:
+        findings, name = Findings(), quoted(variable.name)
+        column, below = cleaned(self.table, variable, self.study.row, findings)
+        levels, is_exposure = self.levels.get(variable.name), variable.role == "exposures"
+        ordered = np.sort(column.values[~np.isnan(column.values)] if levels else column.values)
+        shared = {
+            "name": variable.name,
+            "column": variable.name,
+            "label": column.label,
+            "classes": list(dict.fromkeys(variable.coding.classes)) if is_exposure else [],
+            "detected": None if below is None else 1 - float(below.mean()),
+        }
+        if len(levels) == 1 if levels else ordered[0] == ordered[-1]:
+            detail = f"{name} has only one value in the rows that are used, so it holds no information. Leave it out."
+            findings.fault(variable.pointer, detail)
+            return [], findings
+        if not levels and not moderate(variable, ordered, findings):
+            return [], findings
+        cautions.suspicious_codes(column, ordered, findings)
+        if not levels:
+            shared["spread"] = terms.spread_of(ordered)
+            if is_exposure:
+                cautions.nearly_constant(variable.name, ordered, len(self.copies), findings)
+        made = []
+        pieces = terms.indicators(column, levels) if levels else terms.numbers(variable, column, ordered, findings)
+        for place, (values, fields) in enumerate(pieces, start):
+            for x, rows in zip(self.x, self.copies, strict=True):
+                x[:, place] = values[rows]
+            self.means[place] = values.mean()
+            if not is_exposure:
+                self.units[place] = np.ptp(values) if levels or terms.two_valued(ordered) else values.std(ddof=1)
+            made.append(Term(**shared | fields | self._information(variable, fields, self.x[0][:, place], findings)))
+        return made, findings
+
+    def _information(
+        self, variable: Variable, fields: dict[str, object], values: Floats, findings: Findings
+    ) -> dict[str, object]:
+        """What the outcome can say about one term."""
+        if self.sets is not None and cautions.constant_within(values, self.sets):
+            among = (
+                f"within any {self.family.groups}"
+                if self.study.group is not None
+                else "among those at risk at any event"
+            )
+            findings.fault(
+                variable.pointer,
+                f"{quoted(fields.get('name', variable.name))} never varies {among}, so its effect cancels from the "
+                "likelihood and cannot be estimated. Leave it out: the design already holds it fixed.",
+            )
+        facts: dict[str, object] = {"exposed": int(values.sum())} if fields["kind"] == "flag" else {}
+        if self.family.outcome != "measurement":
+            if facts:
+                cases = int((values * self.first.y).sum())
+                facts |= {"exposed_cases": cases, "no_exposed_cases": not cases}
+            matched = self.sets if self.study.time is None else None
+            facts["separated"] = cautions.separates(values, self.cases, self.controls, matched)
+        return facts
+
+    def resolved(self) -> list[Variable]:
+        """The variables, each with every default of its coding filled in."""
+
+        def filled(variable: Variable) -> dict[str, object]:
+            is_exposure = variable.role == "exposures"
+            if levels := self.levels.get(variable.name):
+                return {"reference": spec_value(levels[0].value)} | ({"scale": None} if is_exposure else {})
+            rule = variable.detection
+            return {
+                "transform": variable.coding.transform or "none",
+                "detection": rule and rule.replace(substitute=substitute(rule)),
+            } | ({"scale": terms.scale_of(variable)} if is_exposure else {})
+
+        return [replace(variable, coding=variable.coding.replace(**filled(variable))) for variable in self.variables]
+
+
+def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
+    """Whether sorted values are of a size that can be computed with."""
+    size, reach = max(abs(ordered[0]), abs(ordered[-1])), ordered[-1] - ordered[0]
+    if size > LARGEST or reach < max(1 / LARGEST, 1e-13 * size):
+        findings.fault(
+            variable.pointer,
+            f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, which is too large or too narrow a "
+            "range to compute with. Change its units or, if an extreme value is a code, list it under missing_codes.",
+        )
+        return False
+    return True

@@ -1,0 +1,247 @@
+"""Preparing a design from a table and a spec."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from coexpo.design import cautions, defaults
+from coexpo.design.families import FAMILIES, Family, Study
+from coexpo.design.findings import Findings
+from coexpo.design.matching import shown
+from coexpo.design.matrix import Matrix, moderate
+from coexpo.design.plan import Plan, check_size, plan
+from coexpo.design.priors import Effect, resolve_prior
+from coexpo.design.rows import Remaining, renumbered
+from coexpo.design.schema import Flow, Spread, Term
+from coexpo.design.selection import Variable, select
+from coexpo.design.terms import spread_of
+from coexpo.model import Floats, InterceptPrior, InverseGamma, Model, Rows
+from coexpo.spec.prior import KnownVariance, ShapeScale
+from coexpo.spec.whole import Sampling, Spec, parse_spec
+from coexpo.table.description import Profile
+from coexpo.table.stored import Table, in_threads
+from coexpo.wording import quoted
+
+RESERVED = ("chain", "draw", "intercept")
+
+
+@dataclass(frozen=True)
+class Design:
+    """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
+
+    `correlation` is between the exposures' terms, and `outcome` describes a Gaussian outcome after its transform.
+    """
+
+    model: Model
+    spec: Spec
+    exposures: tuple[Term, ...]
+    covariates: tuple[Term, ...]
+    flow: Flow
+    warnings: tuple[str, ...]
+    data_hash: str
+    correlation: Floats
+    outcome: Spread | None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The name of each column of a draw."""
+        names = tuple(term.name for term in self.exposures + self.covariates)
+        return names + (("intercept",) if self.model.intercept else ()) + self.model.hyperparameters
+
+    @property
+    def classes(self) -> dict[str, list[int]]:
+        """The places of each class's exposures."""
+        found: dict[str, list[int]] = {}
+        for place, term in enumerate(self.exposures):
+            for label in term.classes:
+                found.setdefault(label, []).append(place)
+        return found
+
+
+def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
+    """Build the design, or raise an InputError with every fault that can be found."""
+    spec, findings, description = parse_spec(spec).seeded(), Findings(), table.description
+    if len(description.reading.sheets) > 1:
+        findings.warnings += [note for note in description.reading.notes if note.startswith("Read the sheet")]
+    selection = select(spec, {profile.name: None for profile in description.columns}, findings)
+    remaining = Remaining(table, selection, findings)
+    profiles = _profiles(remaining, findings)
+    decided = plan(spec, description, selection, lambda variable: profiles[variable.name], findings)
+    if not (decided.sound and decided.family):
+        findings.stop_if_faulty()
+    assert decided.family
+    family = FAMILIES[decided.family]
+    remaining.drop_incomplete([v for v in selection.design + decided.terms if profiles[v.name].missing])
+    study = remaining.study(family, decided.event, spec.outcome.transform)
+    if not _informative(study, remaining, family, findings):
+        findings.stop_if_faulty()
+    outcome = _outcome_spread(remaining, study, family, findings)
+    matrix = Matrix(table, decided.terms, study, family, findings)
+    k, before = matrix.width("exposures"), len(findings.faults)
+    room = check_size(spec, k, matrix.width("covariates"), remaining.copies, findings)
+    if len(findings.faults) > before:
+        findings.stop_if_faulty()
+    xs, terms = matrix.fill()
+    findings.stop_if_faulty()
+
+    spec = _with_variables(spec, decided, matrix.resolved()).replace(sampling=_sampling(spec.sampling, room))
+    spec, model = _model(spec, matrix, _named_apart(terms, ())[:k], outcome and outcome.sd)
+    terms = _named_apart(terms, model.hyperparameters)
+    correlation = cautions.correlations(xs[0], xs[0].mean(axis=0) if len(xs) > 1 else matrix.means)
+    cautions.duplicates(terms, correlation, findings)
+    cautions.thin_terms(terms[:k], terms[k:], len(xs[0]), findings)
+    flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
+    warnings = tuple(dict.fromkeys(findings.warnings))
+    return Design(
+        model, spec, terms[:k], terms[k:], flow, warnings, description.data_hash, correlation[:k, :k], outcome
+    )
+
+
+def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:
+    """The modelled columns' profiles, made again where the spec changes the rows or the values."""
+    stored = {profile.name: profile for profile in remaining.table.description.columns}
+    all_rows = len(remaining.rows) == remaining.table.description.rows
+
+    def profile(variable: Variable) -> tuple[Profile, Findings]:
+        own = Findings()
+        if all_rows and not variable.missing_codes and not variable.detection:
+            return stored[variable.name], own
+        return remaining.column(variable, own).profile(remaining.rows), own
+
+    profiles = {}
+    for made, own in in_threads(profile, remaining.selection.modelled, len(remaining.rows)):
+        profiles[made.name] = made
+        findings.extend(own)
+    return profiles
+
+
+def _informative(study: Study, remaining: Remaining, family: Family, findings: Findings) -> bool:
+    """Whether the outcome varies in every copy, once rows have been dropped."""
+    for copy in range(remaining.copies):
+        y = study.y[study.copy == copy]
+        timed = study.time is not None or study.person_time is not None
+        if len(y) < 2 or (y.max() == y.min() and not (timed and y[0] > 0)):
+            lost = "; ".join(f"{step.reason}: {step.rows:,}" for step in remaining.dropped)
+            worst = max(remaining.missing, key=remaining.missing.__getitem__, default=None)
+            findings.fault(
+                "/outcome",
+                (
+                    f"The outcome has only one value in the {len(y):,} rows that are used"
+                    if len(y) > 1
+                    else "Too few rows are left to fit"
+                )
+                + f" in imputed copy number {copy + 1}" * (remaining.copies > 1)
+                + f" (rows dropped for {lost})" * bool(lost)
+                + (
+                    f". The most values are missing in {quoted(worst)}; consider leaving it out."
+                    if worst
+                    else ". Check the outcome and its event."
+                ),
+            )
+            return False
+    return True
+
+
+def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:
+    for variable in remaining.selection.design if family.outcome != "event" else ():
+        if variable.role == "column":
+            column = remaining.column(variable)
+            cautions.suspicious_codes(column, np.sort(column.values), findings)
+    if family.outcome != "measurement":
+        return None
+    ordered = np.sort(study.y)
+    return spread_of(ordered) if moderate(remaining.selection.design[0], ordered, findings) else None
+
+
+def _with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec:
+    """The spec with the family, the event and every column spelled out."""
+    exposures = [variable for variable in variables if variable.role == "exposures"]
+    runs = groupby(exposures, key=lambda variable: variable.coding.replace(columns=[]))
+    filled: dict[str, Any] = {"transform": "none", "dispersion": 1.0}
+    if decided.event:
+        filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
+    allowed = FAMILIES[decided.family or "logistic"].allows
+    outcome = {
+        key: value
+        for key, value in filled.items()
+        if key in allowed and (key == "event" or not spec.outcome.given(key))
+    }
+    return spec.replace(
+        family=decided.family,
+        outcome=spec.outcome.replace(**outcome),
+        exposures=[coding.replace(columns=[variable.name for variable in run]) for coding, run in runs],
+        covariates=[v.coding.replace(column=v.name) for v in variables if v.role == "covariates"],
+    )
+
+
+def _sampling(sampling: Sampling, room: int) -> Sampling:
+    if sampling.draws:
+        return sampling
+    target = sampling.target_ess or defaults.TARGET_ESS
+    return sampling.replace(
+        target_ess=target, max_draws=sampling.max_draws or min(defaults.DRAWS_PER_TARGET * target, room)
+    )
+
+
+def _model(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread: float | None) -> tuple[Spec, Model]:
+    """The spec with every prior filled in, and the model that it states."""
+    assert spec.family
+    effects = [Effect(term.name, term.column, term.classes, term.kind == "flag") for term in exposures]
+    prior, effect_prior = resolve_prior(spec.prior, effects, spread)
+    slopes = spec.covariate_prior or defaults.covariates(spread)
+    units = matrix.units[len(exposures) :]
+    units = units if slopes.per == "sd" else np.ones_like(units)
+    level = matrix.family.level
+    intercept = (spec.intercept_prior or defaults.intercept(level(matrix.study), spread)) if level else None
+    residual: ShapeScale | KnownVariance | None = (spec.residual_prior or defaults.residual(spread)) if spread else None
+    copies = []
+    for x, rows in zip(matrix.x, matrix.copies, strict=True):
+        study = matrix.study.take(rows)
+        group = None if study.group is None else renumbered(study.group)
+        dispersion = spec.outcome.dispersion or 1.0
+        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry, dispersion))
+    at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
+    model = Model(
+        copies=tuple(copies),
+        effects=effect_prior,
+        covariate_mean=slopes.mean / units,
+        covariate_variance=slopes.variance / units**2,
+        intercept=InterceptPrior(intercept.mean, intercept.variance, at) if intercept else None,
+        residual=InverseGamma(residual.shape, residual.scale)
+        if isinstance(residual, ShapeScale)
+        else residual.variance
+        if residual
+        else None,
+    )
+    return spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept, residual_prior=residual), model
+
+
+def _named_apart(terms: Any, hyperparameters: tuple[str, ...]) -> tuple[Term, ...]:
+    """Terms whose names differ from each other and from the draws' other columns."""
+    taken, named = {*RESERVED, *hyperparameters}, []
+    for term in terms:
+        name = term.name
+        while name in taken:
+            name += " (column)"
+        taken.add(name)
+        named.append(term if name == term.name else term.model_copy(update={"name": name}))
+    return tuple(named)
+
+
+def _flow(remaining: Remaining, first: Study, family: Family, decided: Plan, outcome: Profile) -> Flow:
+    time = first.person_time if first.time is None else first.time - (0 if first.entry is None else first.entry)
+    return Flow(
+        rows_read=remaining.read,
+        dropped=remaining.dropped,
+        rows_dropped=remaining.read - len(first.y),
+        rows_used=len(first.y),
+        missing=remaining.missing,
+        events=None if family.outcome == "measurement" else int(first.y.sum()),
+        event=" or ".join(shown(level) for level in outcome.levels if level.value in (decided.event or ())) or None,
+        sets=None if first.group is None else len(np.unique(first.group)),
+        person_time=None if time is None else time.sum(),
+        copies=remaining.copies,
+    )

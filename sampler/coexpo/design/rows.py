@@ -1,0 +1,167 @@
+"""Which rows a fit uses: the filter, the imputed copies, missing values, and what the family cannot use."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from coexpo import limits
+from coexpo.design import coding
+from coexpo.design.cleaning import cleaned, equal_to
+from coexpo.design.families import Family, Impossible, Study
+from coexpo.design.findings import Findings
+from coexpo.design.matching import as_number, no_level
+from coexpo.design.schema import Dropped
+from coexpo.design.selection import Selection, Variable
+from coexpo.design.terms import transformed
+from coexpo.model import Ints
+from coexpo.spec.part import pointer
+from coexpo.table.column import Column, Mask
+from coexpo.table.notation import ISO_DATE
+from coexpo.table.stored import Table
+from coexpo.wording import counted, listed, plain, quoted
+
+COMPARISONS = {"at_least": operator.ge, "at_most": operator.le, "greater_than": operator.gt, "less_than": operator.lt}
+
+
+class Remaining:
+    """The rows still in the study, in the order of their imputed copies, and an account of those that left."""
+
+    def __init__(self, table: Table, selection: Selection, findings: Findings) -> None:
+        self.table, self.selection, self.findings = table, selection, findings
+        self.rows = np.arange(table.description.rows)
+        self.copy = np.zeros(len(self.rows), np.int64)
+        self.copies = 1
+        self.dropped: list[Dropped] = []
+        self.missing: dict[str, int] = {}
+        if selection.imputation:
+            self._number_copies(selection.imputation)
+        self.read = int((self.copy == 0).sum())
+        self._filter()
+
+    def column(self, variable: Variable, findings: Findings | None = None) -> Column:
+        return cleaned(self.table, variable, self.rows, findings or Findings()).column
+
+    def drop(self, rows: Mask, reason: str) -> None:
+        if count := int(rows[self.copy == 0].sum()):
+            self.dropped.append(Dropped(reason=reason, rows=count))
+        self.rows, self.copy = self.rows[~rows], self.copy[~rows]
+
+    def _number_copies(self, variable: Variable) -> None:
+        column, own = self.table[variable.name], Findings()
+        profile, (levels, copy) = column.profile(), column.levels()
+        name, first = quoted(variable.name), 0
+        if coding.usable(variable, profile, own) and profile.missing:
+            own.fault(
+                variable.pointer,
+                f"{name} is missing in data row {profile.first_missing_row:,}. Number every row's copy.",
+            )
+        if len(levels) > 1 and plain(levels[0]) == "0":
+            original = np.flatnonzero(copy == 0)
+            if any(cleaned(self.table, v, original, Findings()).column.missing.any() for v in self.selection.modelled):
+                first = 1
+                self.findings.warn(f"Copy 0 of {name} has missing values, so it is taken as the original and left out.")
+        sizes = np.bincount(copy[copy >= 0])[first:]
+        if len(sizes) > limits.COPIES:
+            own.fault(variable.pointer, f"{name} has {len(sizes):,} values, and the limit is {limits.COPIES} copies.")
+        elif len(set(sizes)) > 1 or (first and (copy == 0).sum() > sizes[0]):
+            own.fault(
+                variable.pointer,
+                f"The copies in {name} have different numbers of rows ({listed(np.bincount(copy[copy >= 0]).tolist())}). "
+                "Each must be a whole table; in Stata, use mi convert flong.",
+            )
+        self.findings.extend(own)
+        if own.faults:
+            self.findings.stop_if_faulty()
+        order = np.argsort(copy, kind="stable")
+        self.rows = order[copy[order] >= first]
+        self.copy, self.copies = copy[self.rows] - first, len(sizes)
+
+    def _filter(self) -> None:
+        own = Findings()
+        for tests in filter(None, self.selection.filter):
+            columns = [self.column(variable) for variable in tests]
+            passed = np.any([self._passes(v, column, own) for v, column in zip(tests, columns, strict=True)], axis=0)
+            unknown = np.all([column.missing for column in columns], axis=0) & ~passed
+            text = " or ".join(map(_condition, tests))
+            self.drop(unknown, f"filter, value missing: {text}")
+            self.drop(~passed[~unknown], f"filter: {text}")
+            if not own.faults and len(np.unique(self.copy)) < self.copies:
+                own.fault(
+                    "/".join(tests[0].pointer.split("/")[:3]), f"No row is left after the filter {text}. Loosen it."
+                )
+            if own.faults:
+                self.findings.extend(own)
+                self.findings.stop_if_faulty()
+
+    def _passes(self, variable: Variable, column: Column, findings: Findings) -> Mask:
+        test, missing = variable.coding, column.missing
+        passed = missing.copy() if test.missing else ~missing
+        if column.problem:
+            coding.usable(variable, column.profile(), findings)
+        for key in test.given("equals", "not_equals", "one_of", "none_of"):
+            wanted = getattr(test, key) if key.endswith("_of") else [getattr(test, key)]
+            passed &= equal_to(column, wanted) == (key in ("equals", "one_of"))
+            whole = self.table[variable.name]
+            for each in wanted:
+                if (whole.type == "text" or as_number(each) is None) and not equal_to(whole, [each]).any():
+                    findings.fault(variable.pointer, no_level(each, column.name, whole.profile().levels))
+        for key in test.given(*COMPARISONS):
+            bound: Any = getattr(test, key)
+            if column.type == "date" and column.codes is not None and ISO_DATE.fullmatch(str(bound)):
+                days = [
+                    COMPARISONS[key](word.replace("T", " ")[: len(bound)], bound.replace("T", " "))
+                    for word in column.words
+                ]
+                passed &= np.array([*days, False])[column.codes]
+            elif column.type == "date" or (number := as_number(bound)) is None:
+                detail = f"Compare numbers with a number, and dates with a date like 2020-12-31, not {quoted(bound)}."
+                findings.fault(variable.pointer + pointer(key), detail)
+            elif coding.numeric(variable, column.profile(self.rows), findings):
+                passed &= COMPARISONS[key](column.values, number)
+        return passed
+
+    def drop_incomplete(self, variables: list[Variable]) -> None:
+        incomplete = np.zeros(len(self.rows), bool)
+        for variable in variables:
+            missing = self.column(variable).missing
+            self.missing[variable.name] = int(missing[self.copy == 0].sum())
+            incomplete |= missing
+        self.drop(incomplete, "missing values")
+
+    def study(self, family: Family, event: list[Any] | None, transform: str | None) -> Study:
+        """The outcome side of the rows, less those that the family cannot use."""
+        parts: dict[str, Any] = {}
+        for variable in self.selection.design:
+            column = self.column(variable)
+            if variable.role == "column":
+                parts["y"] = (
+                    equal_to(column, event).astype(float) if event else np.array(transformed(column.values, transform))
+                )
+            elif variable.role in ("matched_set", "strata"):
+                levels, places = column.levels()
+                parts["group"] = renumbered(parts.get("group", self.copy) * len(levels) + places)
+            else:
+                parts[variable.role] = np.array(column.values)
+        study, keep = Study(self.rows, self.copy, **parts), np.ones(len(self.rows), bool)
+        for found in family.screen(study):
+            if not isinstance(found, Impossible):
+                self.drop(found.rows[keep], found.reason)
+                keep &= ~found.rows
+            elif count := int(found.rows.sum()):
+                self.findings.fault(
+                    pointer("outcome", found.key),
+                    f"{counted(count, 'row')} ha{'s' if count == 1 else 've'} {found.what}, the first in data row "
+                    f"{study.row[found.rows].min() + 1:,}. {found.remedy}, or leave such rows out with a filter.",
+                )
+        return study.take(keep)
+
+
+def renumbered(group: Ints) -> Ints:
+    return np.unique(group, return_inverse=True)[1].astype(np.int64)
+
+
+def _condition(variable: Variable) -> str:
+    tests = {key: value for key, value in variable.coding.model_dump().items() if key != "column"}
+    words = (f"{key.replace('_', ' ')} {listed(v) if isinstance(v, list) else quoted(v)}" for key, v in tests.items())
+    return f"{variable.name} {' and '.join(words)}"

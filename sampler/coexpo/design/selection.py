@@ -1,0 +1,201 @@
+"""Which columns a spec names, and in what role."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from coexpo import limits
+from coexpo.design.findings import Findings
+from coexpo.design.matching import captures, matches, no_match
+from coexpo.spec.part import pointer
+from coexpo.spec.variables import AnyOf, Coding, Condition, Detection
+from coexpo.spec.whole import Spec
+from coexpo.wording import quoted
+
+ROLES = {
+    "column": "the outcome",
+    "person_time": "the person-time",
+    "matched_set": "the matched set",
+    "time": "the time",
+    "entry": "the entry time",
+    "strata": "a stratum",
+    "imputation": "the imputation column",
+    "exposures": "an exposure",
+    "covariates": "a covariate",
+}
+MAY_ALSO_BE_ADJUSTED_FOR = ("person_time", "entry")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column in one of the `ROLES`, with the part of the spec that says how it is coded."""
+
+    name: str
+    role: str
+    pointer: str
+    coding: Any = None
+    missing_codes: tuple[Any, ...] = ()
+
+    @property
+    def detection(self) -> Detection | None:
+        return getattr(self.coding, "detection", None)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`design` has the outcome and the columns beside it. A row must pass one test of each list in `filter`."""
+
+    design: list[Variable]
+    terms: list[Variable]
+    filter: list[list[Variable]]
+    imputation: Variable | None
+
+    @property
+    def modelled(self) -> list[Variable]:
+        return self.design + self.terms
+
+
+def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
+    """Look up every name and pattern of a spec. What is not found is a fault, and is left out."""
+
+    def exact(name: str, role: str, at: str, coding: Any = None) -> list[Variable]:
+        found = matches(name, names)
+        if len(found) == 1:
+            return [Variable(found[0], role, at, coding)]
+        findings.fault(
+            at, f"{quoted(name)} matches several columns. Name one." if found else no_match(name, names, "column")
+        )
+        return []
+
+    design = exact(spec.outcome.column, "column", "/outcome")
+    for role in spec.outcome.given("person_time", "matched_set", "time", "entry", "strata"):
+        value = getattr(spec.outcome, role)
+        for name in value if isinstance(value, list) else [value]:
+            design += exact(name, role, pointer("outcome", role))
+    imputation = exact(spec.imputation, "imputation", "/imputation") if spec.imputation else []
+    tests = [
+        [v for at, test in _tests(place, entry) for v in exact(test.column, "filter", at, test)]
+        for place, entry in enumerate(spec.filter)
+    ]
+    terms = _terms(spec, names, design + imputation, findings)
+    codes = _codes_by_column(spec, names, findings)
+
+    def coded(variables: list[Variable]) -> list[Variable]:
+        everywhere = spec.missing_codes if isinstance(spec.missing_codes, list) else []
+        if not spec.missing_codes:
+            return variables
+        return [
+            replace(v, missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)))
+            for v in variables
+        ]
+
+    return Selection(coded(design), coded(terms), list(map(coded, tests)), next(iter(imputation), None))
+
+
+def _tests(place: int, entry: Condition | AnyOf) -> list[tuple[str, Condition]]:
+    if isinstance(entry, AnyOf):
+        return [(pointer("filter", place, "any", i), test) for i, test in enumerate(entry.any)]
+    return [(pointer("filter", place), entry)]
+
+
+def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings: Findings) -> list[Variable]:
+    """The exposures and then the covariates. A pattern passes over columns that are named exactly elsewhere."""
+    listed = [
+        Variable(name, "exposures", pointer("exposures", i, *("columns", j) * (len(group.columns) > 1)), group)
+        for i, group in enumerate(spec.exposures)
+        for j, name in enumerate(group.columns)
+    ] + [Variable(each.column, "covariates", pointer("covariates", i), each) for i, each in enumerate(spec.covariates)]
+    if len(listed) > limits.EXPOSURES + limits.COVARIATES:
+        findings.fault(
+            "/exposures", f"A model may have {limits.EXPOSURES:,} exposures and {limits.COVARIATES:,} covariates."
+        )
+        return []
+    taken: dict[str, Variable] = {}
+
+    def claim(variable: Variable) -> bool:
+        first = taken.setdefault(variable.name, variable)
+        if first is variable or (first.role in MAY_ALSO_BE_ADJUSTED_FOR and variable.role == "covariates"):
+            taken[variable.name] = variable
+            return True
+        remedy = ' To put it in two classes, give "class" a list.' * (first.role == variable.role == "exposures")
+        findings.fault(
+            variable.pointer, f"{quoted(variable.name)} is already {ROLES[first.role]}. Use it once.{remedy}"
+        )
+        return False
+
+    for variable in design:
+        claim(variable)
+    is_pattern = ["*" in entry.name and entry.name not in names for entry in listed]
+    found: list[list[Variable]] = [[] for _ in listed]
+    for place, entry in enumerate(listed):
+        if is_pattern[place]:
+            continue
+        for name in matches(entry.name, names):
+            found[place] = [v for v in [_with_detection(entry, name, names, findings)] if claim(v)]
+            break
+        else:
+            _unknown(entry, names, findings)
+    named = dict(taken)
+    for place, entry in enumerate(listed):
+        if is_pattern[place]:
+            hits = [name for name in matches(entry.name, names) if not name.startswith("(column ")]
+            companions = {column for name in hits for column in _companions(entry, name).values()}
+            free = [name for name in hits if name not in named and name not in companions]
+            if not hits:
+                _unknown(entry, names, findings)
+            elif not free and entry.role == "exposures":
+                findings.fault(
+                    entry.pointer, f"{quoted(entry.name)} matches only columns that are named elsewhere. Remove it."
+                )
+            for name in hits:
+                if name in named and named[name].role not in ("exposures", "covariates"):
+                    findings.warn(
+                        f"{quoted(entry.name)} passes over {quoted(name)}, which is {ROLES[named[name].role]}."
+                    )
+            again = [name for name in free if name not in taken or taken[name].coding is not entry.coding]
+            found[place] = [v for name in again if claim(v := _with_detection(entry, name, names, findings))]
+    return [variable for variables in found for variable in variables]
+
+
+def _unknown(entry: Variable, names: Collection[str], findings: Findings) -> None:
+    """Looking for near names is slow, so a long list of unknown ones gets only a few suggestions."""
+    brief = f"There is no column {quoted(entry.name)}."
+    findings.fault(entry.pointer, no_match(entry.name, names, "column") if len(findings.faults) < 20 else brief)
+
+
+def _companions(entry: Variable, name: str) -> dict[str, str]:
+    """The flag and limit columns of the column `name`, with each * filled in from the pattern that matched it."""
+    stars = (captures(entry.name, name) if "*" in entry.name else None) or [name]
+    found = {}
+    for key in ("flag", "limit"):
+        if isinstance(column := getattr(entry.detection, key, None), str):
+            pieces = column.split("*")
+            filled = "".join(a + b for a, b in zip(pieces, [*stars, ""], strict=False))
+            found[key] = filled if len(pieces) == len(stars) + 1 else column
+    return found
+
+
+def _with_detection(entry: Variable, name: str, names: Collection[str], findings: Findings) -> Variable:
+    coding: Coding = entry.coding
+    if not coding.detection:
+        return Variable(name, entry.role, entry.pointer, coding)
+    columns: dict[str, str | None] = {}
+    for key, column in _companions(entry, name).items():
+        given = getattr(coding.detection, key)
+        columns[key] = given if given in names else column if column in names else None
+        if columns[key] is None:
+            at = "/".join([*entry.pointer.split("/")[:3], "detection", key])
+            findings.fault(at, f"For {quoted(name)}: {no_match(column.replace('*', ''), names, 'column')}")
+    return replace(entry, name=name, coding=coding.replace(detection=coding.detection.replace(**columns)))
+
+
+def _codes_by_column(spec: Spec, names: Collection[str], findings: Findings) -> dict[str, list[Any]]:
+    if not isinstance(spec.missing_codes, dict):
+        return {}
+    codes = {}
+    for pattern in sorted(spec.missing_codes, key=lambda pattern: pattern in names):
+        if not (found := matches(pattern, names)):
+            _unknown(Variable(pattern, "", pointer("missing_codes", pattern)), names, findings)
+        for name in found:
+            codes[name] = spec.missing_codes[pattern] + ([] if pattern in names else codes.get(name, []))
+    return codes

@@ -1,0 +1,179 @@
+"""Gathering a column's cells as a reader finds them, and settling what they are."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date, time
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from coexpo.model import Floats, Ints
+from coexpo.table.column import Column
+from coexpo.table.description import ReadOptions
+from coexpo.table.notation import (
+    BELOW_LIMIT,
+    ISO_DATE,
+    MISSING,
+    PUNCTUATED,
+    TAGGED_MISSING,
+    WITH_UNIT,
+    Notation,
+    cleaned,
+    decimal_mark,
+)
+from coexpo.wording import plain
+
+EXACT_INTEGERS = 2**53
+
+
+class Cells:
+    """A growing column: numbers that a reader has parsed, and text that is yet to be. Each spelling is kept once."""
+
+    def __init__(self) -> None:
+        self.spellings: dict[str, int] = {}
+        self._numbers, self._places, self._codes = array("d"), array("i"), array("i")
+
+    def add(self, numbers: Floats | None, text: Sequence[str] = (), places: Ints | None = None) -> "Cells":
+        """Append rows: `numbers`, with `text` in their stead at `places`; or else text alone."""
+        start, spellings = len(self._numbers), self.spellings
+        numbers = np.full(len(text), np.nan) if numbers is None else np.ascontiguousarray(numbers, np.float64)
+        self._numbers.frombytes(numbers.view(np.uint8).data)
+        if len(text):
+            for spelling in dict.fromkeys(text):
+                spellings.setdefault(spelling, len(spellings))
+            self._codes.fromlist(list(map(spellings.__getitem__, text)))
+            self._places.frombytes((start + (np.arange(len(text)) if places is None else places)).astype("i").tobytes())
+        return self
+
+    def parsed(self, name: str, notation: Notation) -> Column:
+        """The column before it is `typed`. If there are words in it, numbers keep their spelling beside their value."""
+        values = np.array(self._numbers) if len(self._numbers) < 2**16 else np.frombuffer(self._numbers)
+        if not self.spellings:
+            return Column(name, "numeric", values)
+        words = list(map(cleaned, self.spellings))
+        numbers = np.array(notation.numbers(words))
+        absent = np.fromiter(map(notation.missing.__contains__, words), bool, len(words))
+        numbers[absent] = np.nan
+        for place in np.flatnonzero(np.abs(numbers) >= EXACT_INTEGERS):
+            if words[place].isdecimal():  # an identifier, which a float would merge with its neighbours
+                numbers[place] = np.nan
+        for place in np.flatnonzero(np.isnan(numbers) & ~absent):
+            absent[place] = bool(TAGGED_MISSING.fullmatch(words[place]))
+            if BELOW_LIMIT.fullmatch(words[place]) and words[place][-1].isdigit():
+                words[place] = notation.with_point(words[place])
+        places, spelled = np.frombuffer(self._places, "i"), np.frombuffer(self._codes, "i")
+        values[places] = numbers[spelled]
+        if (absent | ~np.isnan(numbers)).all():
+            return Column(name, "numeric", values)
+        codes = np.full(len(values), -1, np.int32)
+        codes[places] = np.where(absent[spelled], -1, spelled)
+        return Column(name, "mixed", values, codes, tuple(words))
+
+
+def notation_of(columns: Iterable[Cells], options: ReadOptions, otherwise: str | None = ".") -> Notation:
+    """The notation that the options give or the cells show. `otherwise` is the decimal mark if neither does."""
+    implied = {",": ".", ".": ","}.get(options.thousands or "")
+    decimal = options.decimal or implied or decimal_mark(cells.spellings for cells in columns) or otherwise
+    return Notation(
+        decimal, options.thousands, frozenset(MISSING if options.missing is None else ["", *options.missing])
+    )
+
+
+def typed(column: Column) -> Column:
+    """Decide whether a parsed column with words in it is text, dates, true/false or numbers with stray words."""
+    if column.type != "mixed" or column.codes is None:
+        return column
+    numbered = ~np.isnan(column.values)
+    strays = np.where(numbered, -1, column.codes).astype(np.int32)
+    tally = np.bincount(strays[strays >= 0])
+    counts: dict[str, int] = {}
+    for code in np.flatnonzero(tally)[:5000]:
+        counts[column.words[code]] = counts.get(column.words[code], 0) + int(tally[code])
+    if not counts:
+        return replace(column, type="numeric", codes=None, words=())
+    folded = {word.casefold() for word in counts}
+    if (folded <= {"true", "false"} or folded == {"t", "f"}) and np.isin(column.values[numbered], (0, 1)).all():
+        truth = np.array([word[:1] in "tT" for word in column.words], float)
+        return replace(
+            column, type="boolean", values=np.where(strays < 0, column.values, truth[strays]), codes=None, words=()
+        )
+    if _is_measurement(column.values[numbered], counts):
+        return _in_order(replace(column, codes=strays))
+    unspelled = numbered & (column.codes < 0)
+    numbers, places = np.unique(column.values[unspelled], return_inverse=True)
+    codes = column.codes.copy()
+    codes[unspelled] = len(column.words) + places
+    dates = not numbered.any() and all(map(ISO_DATE.fullmatch, counts))
+    words = column.words + tuple(map(plain, numbers.tolist()))
+    return _in_order(
+        replace(column, type="date" if dates else "text", values=no_numbers(len(column)), codes=codes, words=words)
+    )
+
+
+def _is_measurement(numbers: Floats, counts: dict[str, int]) -> bool:
+    """Whether these numbers and words are meant as numbers, rather than as the names of categories."""
+    punctuated = sum(count for word, count in counts.items() if PUNCTUATED.fullmatch(word))
+    others = {w: count for w, count in counts.items() if not (PUNCTUATED.fullmatch(w) or BELOW_LIMIT.fullmatch(w))}
+    with_units = sum(bool(WITH_UNIT.fullmatch(word)) and not word.isdecimal() for word in others)
+    if not others or with_units > max(10, len(others) / 2):
+        return True
+    if not len(numbers) + punctuated:
+        return False
+    return 2 * sum(others.values()) <= len(numbers) + sum(counts.values()) or len(np.unique(numbers)) > len(others)
+
+
+def _in_order(column: Column) -> Column:
+    """Keep each word that occurs once, sorted so that "dose 2" comes before "dose 10"."""
+    assert column.codes is not None
+    used = {column.words[code] for code in np.unique(column.codes[column.codes >= 0])}
+    words = sorted(used, key=_natural if len(used) <= 1000 else None)
+    place = {word: code for code, word in enumerate(words)}
+    codes = np.array([*(place.get(word, -1) for word in column.words), -1], np.int32)[column.codes]
+    return replace(column, codes=codes, words=tuple(words))
+
+
+def _natural(word: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), word.casefold()), word
+
+
+def no_numbers(rows: int) -> Floats:
+    return np.broadcast_to(np.nan, rows)
+
+
+def from_objects(objects: Sequence[Any]) -> Cells | Column:
+    """Cells from Python's or NumPy's values, or else a column that says why they are of no use."""
+    if isinstance(objects, np.ndarray):
+        if objects.dtype.kind == "f" or (
+            objects.dtype.kind in "iu" and np.abs(objects).max(initial=0) < EXACT_INTEGERS
+        ):
+            return Cells().add(np.ma.filled(objects.astype(float, copy=False), np.nan))
+        objects = (objects.astype("datetime64[s]") if objects.dtype.kind == "M" else objects).tolist()
+    if set(map(type, objects)) <= {float, type(None)}:
+        return Cells().add(np.array(objects, float))
+    numbers, text = np.full(len(objects), np.nan), {}
+    for place, item in enumerate(objects):
+        if isinstance(item, str | bool | np.bool_ | date | time) or (
+            isinstance(item, int) and abs(item) >= EXACT_INTEGERS
+        ):
+            text[place] = str(item)
+        elif isinstance(item, Number) and not isinstance(item, complex):
+            numbers[place] = item
+        elif item is not None:
+            return unusable(len(objects), f"Its cells are of the type {type(item).__name__}, not numbers or text.")
+    return Cells().add(numbers, list(text.values()), np.fromiter(text, np.int64, len(text)))
+
+
+def unusable(rows: int, problem: str) -> Column:
+    return Column("", "empty", no_numbers(rows), problem=problem)
+
+
+def factor(codes: Ints, levels: Iterable[Any]) -> Column:
+    """A column that its source declares categorical, in the declared order. A negative code is missing."""
+    names = ["" if level is None else cleaned(plain(level)) for level in levels]
+    words = tuple(dict.fromkeys(name for name in names if name))
+    place = {word: code for code, word in enumerate(words)}
+    recoded = np.array([*(place.get(name, -1) for name in names), -1], np.int32)[np.maximum(codes, -1)]
+    return Column("", "text", no_numbers(len(codes)), recoded, words)

@@ -1,0 +1,70 @@
+"""R's RDS files: a data frame, with its factors and the labels that haven and Hmisc give columns."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rdata.conversion import convert
+from rdata.parser import RObject, RObjectType, parse_data
+
+from coexpo.table.cells import Cells, factor, from_objects, unusable
+from coexpo.table.column import Column
+from coexpo.table.description import Reading, ReadOptions
+from coexpo.table.formats.frames import parsed
+from coexpo.table.refusal import refuse
+
+
+def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
+    def value(node: RObject) -> Any:
+        """A vector without its attributes. The library's own data frames would lose the labels."""
+        bare = replace(node, info=replace(node.info, object=False, attributes=False), attributes=None)
+        return convert(bare, default_encoding=options.encoding or "utf-8")
+
+    def attribute(node: RObject, name: str) -> list[Any]:
+        return value(found).tolist() if (found := _attributes(node).get(name)) else []
+
+    def column(node: RObject, rows: int) -> Cells | Column:
+        classes, vector = attribute(node, "class"), value(node)
+        if not isinstance(vector, np.ndarray) or len(vector) != rows or "integer64" in classes:
+            return unusable(rows, "It is a list, a matrix or a 64-bit integer. Convert it to numbers or text in R.")
+        if "factor" in classes:
+            return factor(np.ma.filled(vector, 0).astype(np.int64) - 1, attribute(node, "levels"))
+        if unit := "D" if "Date" in classes else "s" if "POSIXct" in classes else None:
+            return from_objects(np.ma.filled(vector.astype(float), np.nan).astype(f"datetime64[{unit}]").tolist())
+        if vector.dtype.kind in "if":
+            low, high = attribute(node, "na_range") or (np.inf, np.inf)
+            declared = np.isin(vector, attribute(node, "na_values")) | (
+                (vector >= low) & (vector <= high) & (low < np.inf)
+            )
+            vector = np.ma.masked_where(declared, vector)
+        return from_objects(vector)
+
+    with warnings.catch_warnings(action="ignore"):
+        frame = parse_data(path.read_bytes(), extension=".rds").object
+        if frame.info.type != RObjectType.VEC or "data.frame" not in attribute(frame, "class"):
+            refuse("This R file does not hold one data frame. Save the data frame alone, with saveRDS().")
+        row_names = attribute(frame, "row.names")
+        rows = abs(row_names[1]) if row_names[:1] == [None] else len(row_names)
+        nodes = zip(attribute(frame, "names"), frame.value, strict=True)
+        columns = parsed(((name, column(node, rows)) for name, node in nodes), options)
+        for place, node in enumerate(frame.value):
+            labels = _attributes(node).get("labels")
+            pairs = zip(value(labels).tolist(), attribute(labels, "names"), strict=False) if labels else ()
+            columns[place] = replace(
+                columns[place],
+                label=next(map(str, attribute(node, "label")), None),
+                value_labels={
+                    float(code): text for code, text in pairs if isinstance(code, int | float) and code == code
+                },
+            )
+    return columns, Reading(format="rds")
+
+
+def _attributes(node: RObject) -> dict[str, RObject]:
+    found, link = {}, node.attributes
+    while link is not None and link.tag is not None:
+        symbol = link.tag.referenced_object or link.tag
+        found[symbol.value.value.decode()], link = link.value
+    return found

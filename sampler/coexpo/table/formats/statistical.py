@@ -1,0 +1,43 @@
+"""SAS, Stata and SPSS files, with their labels and declared missing values."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyreadstat
+
+from coexpo.table.cells import from_objects
+from coexpo.table.column import Column
+from coexpo.table.description import Reading, ReadOptions
+from coexpo.table.formats.frames import parsed
+from coexpo.table.refusal import check_size
+from coexpo.wording import plain
+
+READERS: dict[Any, Any] = {
+    "xpt": pyreadstat.read_xport,
+    "sas7bdat": pyreadstat.read_sas7bdat,
+    "stata": pyreadstat.read_dta,
+    "spss": pyreadstat.read_sav,
+}
+
+
+def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
+    assert options.format
+    reader, settings = READERS[options.format], {"encoding": options.encoding, "output_format": "dict"}
+    _, declared = reader(
+        path, metadataonly=True, **settings, **{"user_missing": True} if options.format == "spss" else {}
+    )
+    check_size(declared.number_rows or 0, declared.number_columns)
+    content, meta = reader(path, **settings)
+    names = list(content)
+    columns = parsed(((name, from_objects(content.pop(name))) for name in names), options)
+    for place, name in enumerate(names):
+        labels = meta.variable_value_labels.get(name, {})
+        ranges = declared.missing_ranges.get(name, [])
+        columns[place] = replace(
+            columns[place],
+            label=meta.column_names_to_labels.get(name) or None,
+            value_labels={float(value): text for value, text in labels.items() if not isinstance(value, str)},
+            declared_missing=tuple(" to ".join(dict.fromkeys(map(plain, (r["lo"], r["hi"])))) for r in ranges),
+        )
+    return columns, Reading(format=options.format, encoding=meta.file_encoding)

@@ -1,0 +1,160 @@
+"""The one way in for every kind of table."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import shutil
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from coexpo.errors import InputError
+from coexpo.table.cells import typed
+from coexpo.table.column import Column
+from coexpo.table.description import Format, Reading, ReadOptions
+from coexpo.table.refusal import check_size, check_unpacking, refuse
+from coexpo.table.stored import Table
+from coexpo.wording import counted, quoted
+
+PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh\d1AY", bz2.open),
+    "xz": (rb"\xfd7zXZ", lzma.open),
+}
+FORMATS: dict[Format, tuple[bytes, str, str]] = {  # how a file starts, and the module and function that read it
+    "parquet": (rb"PAR1[\x00-\x1f]", "frames", "read_parquet"),
+    "excel": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", "excel", "read"),
+    "xpt": (rb"HEADER RECORD\*{7}", "statistical", "read"),
+    "sas7bdat": (rb"\0{12}\xc2\xea\x81\x60", "statistical", "read"),
+    "stata": (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "statistical", "read"),
+    "spss": (rb"\$FL[23]", "statistical", "read"),
+    "rds": (rb"(RDX\d\n)?X\n\0\0\0", "rds", "read"),
+    "json": (rb'(\xef\xbb\xbf|\xff\xfe)?[\s\0]*(\[[\s\0]*[{\[\]]|\{[\s\0]*["}])', "frames", "read_json"),
+    "csv": (b"", "delimited", "read"),
+}
+
+
+def read_table(source: Any, options: ReadOptions | None = None, name: str | None = None) -> Table:
+    """Read a path, bytes, a binary file, a pandas or Polars frame, a mapping of columns or a list of records.
+
+    A file's format is found from its content. `name` is what messages call the file.
+    """
+    if isinstance(source, Table):
+        return source
+    options = ReadOptions.parse(options or {})
+    if options.decimal and options.decimal == options.thousands:
+        refuse("The reading options decimal and thousands must be different marks.")
+    try:
+        "".encode(options.encoding or "utf-8")
+    except (LookupError, ValueError):
+        refuse(f"{quoted(options.encoding)} is not a known encoding. Try utf-8, utf-16, cp1252 or cp1250.")
+    is_stream = hasattr(type(source), "read") or hasattr(source, "readinto")
+    if not (is_stream or isinstance(source, str | PathLike | bytes)):
+        return _table(*import_module("coexpo.table.formats.frames").read_object(source, options))
+    with TemporaryDirectory(prefix="coexpo-") as folder:
+        if isinstance(source, str | PathLike):
+            path = Path(source).expanduser()
+            try:
+                stream = None if path.is_file() and head(path) else path.open("rb")  # a pipe can be read only once
+            except OSError as error:
+                refuse(f"Cannot open {name or path}: {error.strerror}.")
+            if stream is None:
+                return _table(*_read_file(path, Path(folder), options, name))
+            with stream:
+                return read_table(stream, options, name)
+        with (path := Path(folder, "copy")).open("wb") as copy:
+            if isinstance(source, bytes):
+                copy.write(source)
+            elif isinstance(source.read(0), str):
+                shutil.copyfileobj(source, codecs.getwriter("utf-8")(copy))
+            else:
+                shutil.copyfileobj(source, copy)
+        return _table(*_read_file(path, Path(folder), options, name))
+
+
+def head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def packing_of(start: bytes) -> str | None:
+    return next((packing for packing, (magic, _) in PACKINGS.items() if re.match(magic, start)), None)
+
+
+def format_of(start: bytes) -> Format:
+    return next(form for form, (magic, _, _) in FORMATS.items() if re.match(magic, start))
+
+
+def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None) -> tuple[list[Column], Reading]:
+    if packing := packing_of(head(path)):
+        path = _unpacked(path, PACKINGS[packing][1], folder / "unpacked")
+        if packing_of(head(path)):
+            refuse("The file is compressed twice. Unpack it first.")
+    form = options.format or format_of(head(path))
+    if form != "excel" and options.sheet:
+        refuse(f"The reading option sheet is for workbooks, and this file is in the {form} format.")
+    if form not in ("csv", "excel") and (keys := options.given("header_row", "last_row", "skip_rows", "delimiter")):
+        refuse(f"The reading option {keys[0]} is for text files and workbooks, and this file is in the {form} format.")
+    _, module, function = FORMATS[form]
+    reader = getattr(import_module(f"coexpo.table.formats.{module}"), function)
+    try:
+        columns, reading = reader(path, options.replace(format=form))
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # the libraries share no error type, and Rust's panics are not even Exceptions
+        cause = str(error).partition("\n")[0].replace(str(path), "the file")[:200] or type(error).__name__
+        refuse(
+            f"{name or 'The file'} could not be read in the {form} format ({cause}). It may be damaged, cut short, "
+            "protected by a password or in another encoding. Save it again, as CSV if need be."
+        )
+    return columns, reading.model_copy(update={"compression": packing})
+
+
+def _unpacked(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
+    with opener(path) as packed, target.open("wb") as file:
+        while True:
+            try:
+                chunk = packed.read(2**22)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError):
+                refuse("The compressed file is damaged or cut short. Make or copy it again.")
+            if not chunk:
+                return target
+            check_unpacking(path.stat().st_size, file.tell() + len(chunk))
+            file.write(chunk)
+
+
+def _table(columns: list[Column], reading: Reading) -> Table:
+    """Give every column its type and a name of its own."""
+    if not columns or not len(columns[0]):
+        refuse("The table has no rows of data. It needs a row of column names, and rows of data below that.")
+    check_size(len(columns[0]), len(columns))
+    notes, named = list(reading.notes), {}
+    if reading.header_row and reading.header_row > 1:
+        notes.insert(0, f"Left out {counted(reading.header_row - 1, 'row')} above the column names.")
+    counts = Counter(column.name for column in columns)
+    for place, column in enumerate(map(typed, columns), 1):
+        name = column.name
+        if not name:
+            if column.missing.all():
+                continue
+            if place == 1 and len(columns) > 1 and len(column.levels()[0]) == len(column):
+                notes.append("Left out the row names in the first column.")
+                continue
+            name = f"(column {place})"
+            notes.append(f"Column {place} has no name, and is called {quoted(name)}.")
+        elif counts[name] > 1:
+            column = replace(column, problem=f"The file has {counts[name]} columns of this name. Rename all but one.")
+        while name in named:
+            name += f" ({place})"
+        named[name] = replace(column, name=name)
+    if not named:
+        refuse("The table has no column with a name. Add a row of column names.")
+    return Table.of(list(named.values()), reading.model_copy(update={"notes": notes}))
