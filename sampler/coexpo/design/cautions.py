@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from coexpo.design.findings import Findings
+from coexpo.design.matching import shown
 from coexpo.design.schema import Term
 from coexpo.design.terms import two_valued
 from coexpo.model import Floats, Ints
 from coexpo.table.column import Column
+from coexpo.table.description import Level
 from coexpo.wording import counted, listed, quoted
 
 CODES = [
@@ -54,8 +56,8 @@ def nearly_constant(name: str, ordered: Floats, copies: int, findings: Findings)
     others = len(ordered) - int(np.searchsorted(ordered, middle, "right") - np.searchsorted(ordered, middle))
     if others <= 0.05 * len(ordered) and (others < 10 * copies or not two_valued(ordered)):
         findings.warn(
-            f"{quoted(name)} is nearly constant: all but {counted(others // copies, 'row')} of {len(ordered) // copies:,} "
-            "have the same value, so its estimate rests on those rows and on the prior."
+            f"{quoted(name)} is nearly constant: all but {counted(others // copies, 'row')} of "
+            f"{len(ordered) // copies:,} have the same value, so its estimate rests on those rows and on the prior."
         )
 
 
@@ -74,23 +76,46 @@ def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int,
         findings.warn(f"The model has more terms than its {rows:,} rows can tell apart, so it leans on the prior.")
 
 
-def duplicates(terms: Sequence[Term], correlation: Floats, findings: Findings) -> None:
-    first, second = np.nonzero(np.triu(np.abs(correlation) >= DUPLICATE, 1))
-    pairs = [
-        (terms[i], terms[j], correlation[i, j])
-        for i, j in zip(first[:1000], second, strict=False)
-        if terms[i].column != terms[j].column
-    ]
-    for one, other, r in pairs[:10]:
+def thin_levels(column: Column, levels: list[Level], cases: Ints | None, findings: Findings) -> None:
+    """`levels` starts with the reference, and `cases` are the places of the rows with events."""
+    name = quoted(column.name)
+    if alone := [shown(level) for level in levels if level.count == 1]:
         findings.warn(
-            f"{quoted(one.name)} and {quoted(other.name)} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates "
-            f"(r = {r:.4f}). The data inform only their combined effect; the prior splits it between them."
+            f"In {name}, just one row has {listed(alone)}. Check the spelling, or merge it with another level."
         )
+    if cases is not None and levels[0].value not in column.take(cases).levels()[0]:
+        findings.warn(
+            f"The reference level {quoted(shown(levels[0]))} of {name} has no cases, so maximum likelihood is "
+            'inestimable for the other levels. Choose another "reference", or merge levels.'
+        )
+
+
+def duplicates(terms: Sequence[Term], x: Floats, correlation: Floats, findings: Findings) -> None:
+    """Point out terms that are the same but for their units or, like a value and its log, but for a transform."""
+    alike = np.abs(correlation) >= DUPLICATE
+    measured = [place for place, term in enumerate(terms) if term.kind == "continuous"]
+    if len(x) >= 50 and measured:
+        sample = x[:: 1 + len(x) // 2000]
+        ranks = np.column_stack([np.searchsorted(np.sort(sample[:, j]), sample[:, j]) for j in measured])
+        varied = np.array([len(np.unique(rank)) >= 30 for rank in ranks.T])
+        same_order = np.abs(correlations(ranks, ranks.mean(axis=0))) >= 0.9999
+        alike[np.ix_(measured, measured)] |= same_order & np.outer(varied, varied)
+    found = np.argwhere(np.triu(alike, 1))[:1000].tolist()
+    pairs = [(terms[i], terms[j], correlation[i, j]) for i, j in found if terms[i].column != terms[j].column]
+    for one, other, r in pairs[:10]:
+        names = f"{quoted(one.name)} and {quoted(other.name)}"
+        if abs(r) < DUPLICATE:
+            findings.warn(f"{names} put the rows in the same order, as duplicates on two scales do. Are both meant?")
+        else:
+            findings.warn(
+                f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {r:.4f}). "
+                "The data inform only their combined effect; the prior splits it between them."
+            )
     if len(pairs) > 10:
         findings.warn("More pairs of terms are nearly duplicates.")
 
 
-def correlations(x: Floats, means: Floats) -> Floats:
+def correlations(x: Floats | Ints, means: Floats) -> Floats:
     """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
     products = np.zeros((x.shape[1], x.shape[1]))
     for start in range(0, len(x), 4096):
@@ -109,7 +134,7 @@ def constant_within(values: Floats, sets: tuple[Ints, Ints]) -> bool:
 
 
 def separates(values: Floats, cases: Ints, controls: Ints, sets: tuple[Ints, Ints] | None) -> bool:
-    """Whether no case is below any of those it is compared with, or none is above, in every one of the matched `sets`."""
+    """Whether no case is below any control, or none is above; with matched `sets`, within each of them."""
     if sets is None:
         return all(_apart(values[cases[:most]], values[controls[:most]]) for most in (200, None))
     order, starts = sets

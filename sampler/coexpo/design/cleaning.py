@@ -29,11 +29,15 @@ class Cleaned(NamedTuple):
 
 def equal_to(column: Column, wanted: Sequence[Any]) -> Mask:
     """Which cells hold one of these values from a spec."""
-    candidates = {0.0, 1.0, *column.value_labels, *(n for n in map(as_number, wanted) if n is not None)}
-    numbers = [n for n in candidates if any(means(each, n, column.value_labels.get(n)) for each in wanted)]
+
+    def is_wanted(value: float | str) -> bool:
+        return any(means(each, value, column.value_labels.get(value)) for each in wanted)
+
+    candidates = {0.0, 1.0, *column.value_labels, *map(as_number, wanted)}
+    numbers = [number for number in candidates if isinstance(number, float) and is_wanted(number)]
     found = np.isin(column.values, numbers)
     if column.codes is not None:
-        found |= np.array([*(any(means(each, word) for each in wanted) for word in column.words), False])[column.codes]
+        found |= np.array([*map(is_wanted, column.words), False])[column.codes]
     return found
 
 
@@ -59,8 +63,9 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     def refuse(where: Mask, what: str) -> None:
         if where.any():
             findings.fault(
-                "/".join([*variable.pointer.split("/")[:3], "detection"]),
-                f"{quoted(column.name)}, in {counted(int(where.sum()), 'row')} (the first is data row {rows[where.argmax()] + 1:,}): {what}",
+                variable.pointer_to("detection"),
+                f"{quoted(column.name)}, in {counted(int(where.sum()), 'row')} "
+                f"(the first is data row {rows[where.argmax()] + 1:,}): {what}",
             )
 
     below, limit = _written_limits(column)

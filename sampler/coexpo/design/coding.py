@@ -1,5 +1,6 @@
 """Judging from a column's profile whether it can be used, and how it is to be coded."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 
@@ -109,8 +110,9 @@ def coded(variable: Variable, profile: Profile, findings: Findings) -> Variable 
     if fine and not kind and variable.role == "covariates" and profile.whole and 3 <= (profile.distinct or 0) <= 10:
         findings.fault(
             variable.pointer,
-            f"{quoted(profile.name)} has just the whole numbers {listed([lv.value for lv in profile.levels], 10)}, which "
-            f'may be codes. Write {{"column": {quoted(profile.name)}, "type": "categorical"}}, or "numeric" for a trend.',
+            f"{quoted(profile.name)} has just the whole numbers {listed([lv.value for lv in profile.levels], 10)}, "
+            f'which may be codes. Write {{"column": {quoted(profile.name)}, "type": "categorical"}}, '
+            'or "type": "numeric" for a trend.',
         )
         return None
     if not fine or (kind == "categorical" and not _has_reference(variable, profile, findings)):
@@ -121,17 +123,17 @@ def coded(variable: Variable, profile: Profile, findings: Findings) -> Variable 
 def _few_levels(variable: Variable, profile: Profile, findings: Findings) -> bool:
     name, most = quoted(profile.name), limits.LEVELS if variable.coding.type else UNDECLARED_LEVELS
     words = [level.value for level in profile.levels if isinstance(level.value, str)]
-    folded = Counter(" ".join(word.casefold().split()) for word in words)
+    folded = Counter(map(_folded, words))
     if profile.distinct is None or profile.distinct > most:
         findings.fault(
             variable.pointer,
-            f"{name} would be categorical with more than {most} levels{f', such as {listed(words[:3])}' * bool(words)}. "
+            f"{name} would be categorical with over {most} levels{f', such as {listed(words[:3])}' * bool(words)}. "
             f'Leave it out, or group its values. With "type": "categorical" the limit is {limits.LEVELS}.',
         )
-    elif not variable.coding.type and (alike := [w for w in words if folded[" ".join(w.casefold().split())] > 1]):
+    elif not variable.coding.type and (alike := [w for w in words if folded[_folded(w)] > 1]):
         findings.fault(
             variable.pointer,
-            f"{name} has levels that differ only in capitals or spaces: {listed(alike)}. "
+            f"{name} has levels that differ only in capitals, spaces or the like: {listed(alike)}. "
             'Spell each one way, or set "type": "categorical" if they really differ.',
         )
     else:
@@ -139,12 +141,16 @@ def _few_levels(variable: Variable, profile: Profile, findings: Findings) -> boo
     return False
 
 
+def _folded(word: str) -> str:
+    """What two spellings of one level have in common."""
+    return "".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".,;")
+
+
 def _has_reference(variable: Variable, profile: Profile, findings: Findings) -> bool:
     wanted = variable.coding.reference
     if wanted is None or not profile.levels or any(means(wanted, level.value, level.label) for level in profile.levels):
         return True
-    at = "/".join([*variable.pointer.split("/")[:3], "reference"])
-    findings.fault(at, no_level(wanted, profile.name, profile.levels))
+    findings.fault(variable.pointer_to("reference"), no_level(wanted, profile.name, profile.levels))
     return False
 
 
@@ -172,8 +178,8 @@ def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int |
             return None
         events += found
     others = [level for level in levels if level.value not in events]
-    folded = {str(event).casefold() for event in events}
-    if alike := [level.value for level in others if str(level.value).casefold() in folded]:
+    folded = {_folded(str(event)) for event in events}
+    if alike := [level.value for level in others if _folded(str(level.value)) in folded]:
         findings.fault("/outcome/event", f"{name} also has {listed(alike)}. Spell the event one way, or list them all.")
         return None
     if len(others) > 1:

@@ -30,7 +30,7 @@ class Study:
     def per_group(self, values: Floats) -> Floats:
         """For each row, the sum of `values` over its group."""
         group = self.copy if self.group is None else self.group
-        return np.bincount(group, values)[group]
+        return np.asarray(np.bincount(group, values)[group], np.float64)
 
 
 class Impossible(NamedTuple):
@@ -115,7 +115,7 @@ IMPLIED_BY: dict[str, FamilyName] = {
 
 
 def comparable(study: Study) -> tuple[Ints, Ints] | None:
-    """Under a partial likelihood, the rows that enter it, sorted by who is compared with whom, and where each set starts.
+    """The rows that enter a partial likelihood, sorted into sets that are compared, and where each set starts.
 
     A column that is constant within each of these sets cancels from the likelihood.
     """

@@ -34,11 +34,12 @@ def matches(pattern: str, names: Collection[str]) -> list[str]:
 
 def no_match(pattern: str, names: Collection[str], noun: str) -> str:
     """Say that nothing has this name, and what may have been meant."""
+    hint = suggestion(pattern, names, "classes" if noun == "class" else f"{noun}s")
     if "*" not in pattern:
-        return f"There is no {noun} {quoted(pattern)}. {suggestion(pattern, names, noun + ('es' if noun[-1] == 's' else 's'))}"
+        return f"There is no {noun} {quoted(pattern)}. {hint}"
     if near := [name for name in names if captures(pattern.casefold(), name.casefold()) is not None]:
-        return f"No {noun} matches {quoted(pattern)}. Capitals count: did you mean names like {quoted(near[0])}?"
-    return f"No {noun} matches {quoted(pattern)}. {suggestion(pattern, names, noun + 's')}"
+        hint = f"Capitals count: did you mean names like {quoted(near[0])}?"
+    return f"No {noun} matches {quoted(pattern)}. {hint}"
 
 
 def as_number(wanted: object) -> float | None:
@@ -57,7 +58,7 @@ def means(wanted: object, value: float | str, label: str | None = None) -> bool:
     if not isinstance(wanted, str):
         return value in (wanted, plain(wanted))
     if text is not None:
-        return text == cleaned(wanted)
+        return cleaned(wanted) in (text, label)
     return value == {"true": 1, "false": 0}.get(wanted.casefold(), as_number(wanted))
 
 

@@ -23,7 +23,7 @@ LARGEST = 1e40
 class Matrix:
     """The terms of some variables. Scales, knots, levels and means come from all imputed copies together.
 
-    Counts are those of the first copy. `units` is each term's standard deviation or, if it has two values, their distance.
+    Counts are those of the first copy. `units` has each covariate's SD or, if it has two values, their distance.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Matrix:
         column, below = cleaned(self.table, variable, self.study.row, findings)
         levels, is_exposure = self.levels.get(variable.name), variable.role == "exposures"
         ordered = np.sort(column.values[~np.isnan(column.values)] if levels else column.values)
-        shared = {
+        shared: dict[str, object] = {
             "name": variable.name,
             "column": variable.name,
             "label": column.label,
@@ -80,7 +80,10 @@ class Matrix:
         if not levels and not moderate(variable, ordered, findings):
             return [], findings
         cautions.suspicious_codes(column, ordered, findings)
-        if not levels:
+        if levels:
+            cases = None if self.family.outcome == "measurement" else self.cases
+            cautions.thin_levels(column, levels, cases, findings)
+        else:
             shared["spread"] = terms.spread_of(ordered)
             if is_exposure:
                 cautions.nearly_constant(variable.name, ordered, len(self.copies), findings)
@@ -141,7 +144,7 @@ def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
     if size > LARGEST or reach < max(1 / LARGEST, 1e-13 * size):
         findings.fault(
             variable.pointer,
-            f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, which is too large or too narrow a "
+            f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, too large or too narrow a "
             "range to compute with. Change its units or, if an extreme value is a code, list it under missing_codes.",
         )
         return False

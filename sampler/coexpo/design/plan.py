@@ -76,16 +76,16 @@ def plan(
     ]
     own = Findings()
     outcome = next((v for v in selection.design if v.role == "column" and v.name in profiles), None)
-    family, event = _family(spec, outcome and profiles[outcome.name], own), None
+    family, event = _family(spec, profiles[outcome.name] if outcome else None, own), None
     if family:
         _outcome_keys(spec, family, own)
         _family_keys(spec, family, findings)
         if outcome:
             event = _outcome(spec, family, outcome, profiles[outcome.name], own)
     for variable in selection.design:
-        if variable.role in ("person_time", "time", "entry") and (profile := profiles.get(variable.name)):
-            if coding.numeric(variable, profile, own) and variable.role == "person_time":
-                _not_negative(variable, profile, "person-time", own)
+        profile = profiles.get(variable.name) if variable.role in ("person_time", "time", "entry") else None
+        if profile and coding.numeric(variable, profile, own) and variable.role == "person_time":
+            _not_negative(variable, profile, "person-time", own)
     _prior_names(spec, family, selection, findings)
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)
@@ -140,7 +140,7 @@ def _outcome(
     if (not timed or profile.maximum == 0) and not coding.varies(variable, profile, findings):
         return None
     if kind == "event":
-        if profile.stray and spec.outcome.event is None:
+        if profile.stray and not _names_a_word(spec.outcome.event, profile):
             coding.numeric(variable, profile, findings)
             return None
         return coding.event_of(spec.outcome.event, profile, findings)
@@ -158,12 +158,18 @@ def _outcome(
     return None
 
 
+def _names_a_word(event: object, profile: Profile) -> bool:
+    """Unless the event is itself a word, words among an outcome's numbers must not pass for non-cases."""
+    wanted = event if isinstance(event, list) else [event]
+    return any(isinstance(level.value, str) and level.value in wanted for level in profile.levels)
+
+
 def _not_negative(variable: Variable, profile: Profile, what: str, findings: Findings) -> None:
     if (profile.minimum or 0) < 0:
         findings.fault(
             variable.pointer,
-            f"{quoted(profile.name)} is {plain(profile.minimum)} in data row {profile.minimum_row:,}, and {what} cannot "
-            "be negative. Correct it or, if it is a code for missing, list it under missing_codes.",
+            f"{quoted(profile.name)} is {plain(profile.minimum)} in data row {profile.minimum_row:,}, and {what} "
+            "cannot be negative. Correct it or, if it is a code for missing, list it under missing_codes.",
         )
 
 

@@ -2,28 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from coexpo.design import cautions, defaults
+from coexpo.design import cautions
 from coexpo.design.families import FAMILIES, Family, Study
 from coexpo.design.findings import Findings
 from coexpo.design.matching import shown
 from coexpo.design.matrix import Matrix, moderate
 from coexpo.design.plan import Plan, check_size, plan
-from coexpo.design.priors import Effect, resolve_prior
-from coexpo.design.rows import Remaining, renumbered
+from coexpo.design.resolving import with_limits, with_priors, with_variables
+from coexpo.design.rows import Remaining
 from coexpo.design.schema import Flow, Spread, Term
 from coexpo.design.selection import Variable, select
 from coexpo.design.terms import spread_of
-from coexpo.model import Floats, InterceptPrior, InverseGamma, Model, Rows
-from coexpo.spec.prior import KnownVariance, ShapeScale
-from coexpo.spec.whole import Sampling, Spec, parse_spec
-from coexpo.table.description import Profile
+from coexpo.model import Floats, Model
+from coexpo.spec.whole import Spec, parse_spec
+from coexpo.table.description import Profile, Reading
 from coexpo.table.stored import Table, in_threads
-from coexpo.wording import quoted
+from coexpo.wording import listed, quoted
 
 RESERVED = ("chain", "draw", "intercept")
 
@@ -42,6 +40,7 @@ class Design:
     flow: Flow
     warnings: tuple[str, ...]
     data_hash: str
+    reading: Reading
     correlation: Floats
     outcome: Spread | None
 
@@ -64,8 +63,9 @@ class Design:
 def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     """Build the design, or raise an InputError with every fault that can be found."""
     spec, findings, description = parse_spec(spec).seeded(), Findings(), table.description
-    if len(description.reading.sheets) > 1:
-        findings.warnings += [note for note in description.reading.notes if note.startswith("Read the sheet")]
+    reading = description.reading
+    if len(reading.sheets) > 1 and not reading.options.sheet:
+        findings.warn(f"Of the sheets {listed(reading.sheets)}, only {quoted(reading.sheet)} was read.")
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     remaining = Remaining(table, selection, findings)
     profiles = _profiles(remaining, findings)
@@ -84,19 +84,28 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     room = check_size(spec, k, matrix.width("covariates"), remaining.copies, findings)
     if len(findings.faults) > before:
         findings.stop_if_faulty()
-    xs, terms = matrix.fill()
+    xs, made = matrix.fill()
     findings.stop_if_faulty()
 
-    spec = _with_variables(spec, decided, matrix.resolved()).replace(sampling=_sampling(spec.sampling, room))
-    spec, model = _model(spec, matrix, _named_apart(terms, ())[:k], outcome and outcome.sd)
-    terms = _named_apart(terms, model.hyperparameters)
+    spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
+    spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
+    terms = _named_apart(made, model.hyperparameters)
     correlation = cautions.correlations(xs[0], xs[0].mean(axis=0) if len(xs) > 1 else matrix.means)
-    cautions.duplicates(terms, correlation, findings)
+    cautions.duplicates(terms, xs[0], correlation, findings)
     cautions.thin_terms(terms[:k], terms[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     warnings = tuple(dict.fromkeys(findings.warnings))
     return Design(
-        model, spec, terms[:k], terms[k:], flow, warnings, description.data_hash, correlation[:k, :k], outcome
+        model,
+        spec,
+        terms[:k],
+        terms[k:],
+        flow,
+        warnings,
+        description.data_hash,
+        description.reading,
+        correlation[:k, :k],
+        outcome,
     )
 
 
@@ -156,70 +165,7 @@ def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings
     return spread_of(ordered) if moderate(remaining.selection.design[0], ordered, findings) else None
 
 
-def _with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec:
-    """The spec with the family, the event and every column spelled out."""
-    exposures = [variable for variable in variables if variable.role == "exposures"]
-    runs = groupby(exposures, key=lambda variable: variable.coding.replace(columns=[]))
-    filled: dict[str, Any] = {"transform": "none", "dispersion": 1.0}
-    if decided.event:
-        filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
-    allowed = FAMILIES[decided.family or "logistic"].allows
-    outcome = {
-        key: value
-        for key, value in filled.items()
-        if key in allowed and (key == "event" or not spec.outcome.given(key))
-    }
-    return spec.replace(
-        family=decided.family,
-        outcome=spec.outcome.replace(**outcome),
-        exposures=[coding.replace(columns=[variable.name for variable in run]) for coding, run in runs],
-        covariates=[v.coding.replace(column=v.name) for v in variables if v.role == "covariates"],
-    )
-
-
-def _sampling(sampling: Sampling, room: int) -> Sampling:
-    if sampling.draws:
-        return sampling
-    target = sampling.target_ess or defaults.TARGET_ESS
-    return sampling.replace(
-        target_ess=target, max_draws=sampling.max_draws or min(defaults.DRAWS_PER_TARGET * target, room)
-    )
-
-
-def _model(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread: float | None) -> tuple[Spec, Model]:
-    """The spec with every prior filled in, and the model that it states."""
-    assert spec.family
-    effects = [Effect(term.name, term.column, term.classes, term.kind == "flag") for term in exposures]
-    prior, effect_prior = resolve_prior(spec.prior, effects, spread)
-    slopes = spec.covariate_prior or defaults.covariates(spread)
-    units = matrix.units[len(exposures) :]
-    units = units if slopes.per == "sd" else np.ones_like(units)
-    level = matrix.family.level
-    intercept = (spec.intercept_prior or defaults.intercept(level(matrix.study), spread)) if level else None
-    residual: ShapeScale | KnownVariance | None = (spec.residual_prior or defaults.residual(spread)) if spread else None
-    copies = []
-    for x, rows in zip(matrix.x, matrix.copies, strict=True):
-        study = matrix.study.take(rows)
-        group = None if study.group is None else renumbered(study.group)
-        dispersion = spec.outcome.dispersion or 1.0
-        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry, dispersion))
-    at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
-    model = Model(
-        copies=tuple(copies),
-        effects=effect_prior,
-        covariate_mean=slopes.mean / units,
-        covariate_variance=slopes.variance / units**2,
-        intercept=InterceptPrior(intercept.mean, intercept.variance, at) if intercept else None,
-        residual=InverseGamma(residual.shape, residual.scale)
-        if isinstance(residual, ShapeScale)
-        else residual.variance
-        if residual
-        else None,
-    )
-    return spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept, residual_prior=residual), model
-
-
-def _named_apart(terms: Any, hyperparameters: tuple[str, ...]) -> tuple[Term, ...]:
+def _named_apart(terms: list[Term], hyperparameters: tuple[str, ...]) -> tuple[Term, ...]:
     """Terms whose names differ from each other and from the draws' other columns."""
     taken, named = {*RESERVED, *hyperparameters}, []
     for term in terms:

@@ -12,7 +12,7 @@ from coexpo.design.matching import matches, no_match
 from coexpo.errors import Fault, InputError
 from coexpo.model import Beta, EffectPrior, Floats, Gamma, InverseGamma, SecondStage
 from coexpo.spec.part import pointer
-from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondStageTerm, ShapeScale, centre
+from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondStageTerm, ShapeScale
 from coexpo.wording import listed, quoted
 
 Z95 = 1.96
@@ -74,13 +74,6 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     )
 
 
-def implied_range(prior: Prior) -> tuple[float, float]:
-    """Where a resolved prior puts 95% of the non-zero effects, with its shared variance at its centre."""
-    mean, added = (prior.mean.mean, prior.mean.variance) if isinstance(prior.mean, Normal) else (prior.mean or 0.0, 0.0)
-    reach = Z95 * math.sqrt(centre(prior.variance or 0.0) + added)
-    return mean - reach, mean + reach
-
-
 def _numbers(value: Any, distribution: Any) -> Any:
     return distribution(**dict(value)) if isinstance(value, ShapeScale | AlphaBeta) else value
 
@@ -104,9 +97,9 @@ def _by_parameters(prior: Prior) -> Prior:
     if isinstance(given := prior.concentration, Moments):
         scale = given.variance / given.mean
         changes["concentration"] = _derived(ShapeScale, shape=given.mean**2 / given.variance, scale=scale)
-    if isinstance(given := prior.null_probability, Moments):
-        size = given.mean * (1 - given.mean) / given.variance - 1
-        changes["null_probability"] = _derived(AlphaBeta, alpha=given.mean * size, beta=(1 - given.mean) * size)
+    if isinstance(share := prior.null_probability, Moments):
+        size = share.mean * (1 - share.mean) / share.variance - 1
+        changes["null_probability"] = _derived(AlphaBeta, alpha=share.mean * size, beta=(1 - share.mean) * size)
     return prior.with_widths(width).replace(**changes)
 
 
@@ -146,7 +139,7 @@ def _no_class(label: str, classes: dict[str, None]) -> str:
 
 def _by_column(given: dict[str, Any], effects: Sequence[Effect], at: str, findings: Findings) -> dict[str, Any]:
     """Values by name or pattern, as values by column. An exact name wins, and then the longer pattern."""
-    columns, found = {effect.column: None for effect in effects}, {}
+    columns, found = {effect.column: None for effect in effects}, dict[str, Any]()
     for pattern in sorted(given, key=lambda pattern: (pattern in columns, len(pattern))):
         if not (hits := matches(pattern, columns)):
             findings.fault(at + pointer(pattern), no_match(pattern, columns, "exposure"))

@@ -61,13 +61,14 @@ class Remaining:
             if any(cleaned(self.table, v, original, Findings()).column.missing.any() for v in self.selection.modelled):
                 first = 1
                 self.findings.warn(f"Copy 0 of {name} has missing values, so it is taken as the original and left out.")
-        sizes = np.bincount(copy[copy >= 0])[first:]
+        counts = np.bincount(copy[copy >= 0])
+        sizes = counts[first:]
         if len(sizes) > limits.COPIES:
             own.fault(variable.pointer, f"{name} has {len(sizes):,} values, and the limit is {limits.COPIES} copies.")
-        elif len(set(sizes)) > 1 or (first and (copy == 0).sum() > sizes[0]):
+        elif len(set(sizes)) > 1 or (first and counts[0] > sizes[0]):
             own.fault(
                 variable.pointer,
-                f"The copies in {name} have different numbers of rows ({listed(np.bincount(copy[copy >= 0]).tolist())}). "
+                f"The copies in {name} have different numbers of rows ({listed(counts.tolist())}). "
                 "Each must be a whole table; in Stata, use mi convert flong.",
             )
         self.findings.extend(own)
@@ -87,9 +88,7 @@ class Remaining:
             self.drop(unknown, f"filter, value missing: {text}")
             self.drop(~passed[~unknown], f"filter: {text}")
             if not own.faults and len(np.unique(self.copy)) < self.copies:
-                own.fault(
-                    "/".join(tests[0].pointer.split("/")[:3]), f"No row is left after the filter {text}. Loosen it."
-                )
+                own.fault(tests[0].pointer_to(), f"No row is left after the filter {text}. Loosen it.")
             if own.faults:
                 self.findings.extend(own)
                 self.findings.stop_if_faulty()

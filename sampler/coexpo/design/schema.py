@@ -86,7 +86,7 @@ class Check(Record):
     covariates: list[Term] = []
     correlations: list[Correlation] = Field([], description="The 20 most correlated pairs of exposures.")
     prior_range: list[float] | None = Field(
-        None, description="Where the shared prior puts 95% of non-zero effects: ratios, or Gaussian differences."
+        None, description="Spans every effect's 95% prior range, if not zero: ratios, or Gaussian differences."
     )
     spec: Spec | None = Field(None, description="With every default filled in.")
 

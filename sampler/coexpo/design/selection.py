@@ -40,6 +40,10 @@ class Variable:
     def detection(self) -> Detection | None:
         return getattr(self.coding, "detection", None)
 
+    def pointer_to(self, *keys: str) -> str:
+        """The pointer to a key of the list entry that names this column."""
+        return "/".join([*self.pointer.split("/")[:3], *keys])
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -184,7 +188,7 @@ def _with_detection(entry: Variable, name: str, names: Collection[str], findings
         given = getattr(coding.detection, key)
         columns[key] = given if given in names else column if column in names else None
         if columns[key] is None:
-            at = "/".join([*entry.pointer.split("/")[:3], "detection", key])
+            at = entry.pointer_to("detection", key)
             findings.fault(at, f"For {quoted(name)}: {no_match(column.replace('*', ''), names, 'column')}")
     return replace(entry, name=name, coding=coding.replace(detection=coding.detection.replace(**columns)))
 
@@ -192,7 +196,7 @@ def _with_detection(entry: Variable, name: str, names: Collection[str], findings
 def _codes_by_column(spec: Spec, names: Collection[str], findings: Findings) -> dict[str, list[Any]]:
     if not isinstance(spec.missing_codes, dict):
         return {}
-    codes = {}
+    codes: dict[str, list[Any]] = {}
     for pattern in sorted(spec.missing_codes, key=lambda pattern: pattern in names):
         if not (found := matches(pattern, names)):
             _unknown(Variable(pattern, "", pointer("missing_codes", pattern)), names, findings)

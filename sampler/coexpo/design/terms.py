@@ -1,6 +1,7 @@
 """Turning one variable into its columns of the design matrix."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from coexpo.design.selection import Variable
 from coexpo.model import Floats
 from coexpo.table.column import Column
 from coexpo.table.description import Level
-from coexpo.wording import counted, plain, quoted
+from coexpo.wording import plain, quoted
 
 TRANSFORMS = {"log": np.log, "log2": np.log2, "log10": np.log10, "log1p": np.log1p, "sqrt": np.sqrt}
 PER_UNIT = {"log2": "doubling", "log10": "tenfold increase"}
@@ -51,11 +52,11 @@ def levels_of(variable: Variable, column: Column, findings: Findings) -> list[Le
     """The levels of a categorical variable, the reference first."""
     values, places = column.levels()
     counts = np.bincount(places).tolist()
-    levels = [Level(value=v, label=column.value_labels.get(v), count=n) for v, n in zip(values, counts, strict=True)]  # type: ignore[arg-type]
+    levels = [Level(value=v, label=column.value_labels.get(v), count=n) for v, n in zip(values, counts, strict=True)]
     if len({shown(level) for level in levels}) < len(levels):
         levels = [lv.model_copy(update={"label": f"{shown(lv)} ({plain(lv.value)})"}) for lv in levels]
     if (wanted := variable.coding.reference) is not None:
-        found = [lv for lv in levels if means(wanted, lv.value, column.value_labels.get(lv.value))]  # type: ignore[arg-type]
+        found = [lv for lv in levels if means(wanted, lv.value, column.value_labels.get(lv.value))]
         if not found:
             findings.fault(variable.pointer, f"In the rows used, {no_level(wanted, column.name, levels)}")
         levels.sort(key=lambda level: level not in found[:1])
@@ -112,7 +113,7 @@ def numbers(variable: Variable, column: Column, ordered: Floats, findings: Findi
             )
             per = f"{scale.upper()}{of} ({float(f'{divisor:.3g}'):g})"
             if not divisor:
-                detail = f'{name} has an {scale.upper()} of zero, as most of its values are equal. Use "scale": "sd", or a number.'
+                detail = f'Most values of {name} are equal, so its IQR is zero. Use "scale": "sd", or a number.'
                 findings.fault(variable.pointer, detail)
                 return
         else:
@@ -133,8 +134,8 @@ def scale_of(variable: Variable) -> Any:
 def _spline(variable: Variable, column: Column, ordered: Floats, findings: Findings) -> Iterator[Made]:
     """A natural cubic spline with knots at equally spaced quantiles, the extremes included, as R's ns places them.
 
-    The truncated-power basis is recombined so that term j is 1 at knot j and 0 at the others. Its coefficient is then the
-    difference between the curve at that knot and at the first.
+    The truncated-power basis is recombined so that term j is 1 at knot j and 0 at the others. Its coefficient is then
+    the difference between the curve at that knot and at the first.
     """
     df, transform = variable.coding.spline, variable.coding.transform or "none"
     shares, ordered = np.linspace(0, 1, df + 1), transformed(ordered, transform)
@@ -142,7 +143,7 @@ def _spline(variable: Variable, column: Column, ordered: Floats, findings: Findi
     if not np.diff(knots).all():
         knots = quantiles(np.unique(ordered), shares)
     if (distinct := np.count_nonzero(np.diff(ordered)) + 1) <= df:
-        detail = f'{quoted(variable.name)} has {counted(int(distinct), "value")}, too few for this spline. Lower "spline", or remove it.'
+        detail = f'{quoted(variable.name)} has only {distinct} values. Give it a lower "spline", or none.'
         findings.fault(variable.pointer, detail)
         return
     unit = (knots - knots[0]) / (knots[-1] - knots[0])
@@ -159,7 +160,7 @@ def _spline(variable: Variable, column: Column, ordered: Floats, findings: Findi
     of = "" if transform == "none" else f" on the {transform} scale"
     for j in range(df):
         yield Made(
-            sum(weight * piece for weight, piece in zip(weights[:, j], pieces, strict=True)),
+            reduce(np.add, map(np.multiply, weights[:, j], pieces)),
             {
                 "name": f"{variable.name}:spline{j + 1}",
                 "kind": "spline",

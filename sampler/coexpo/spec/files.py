@@ -56,7 +56,7 @@ def _yaml(content: bytes) -> Any:
             return super().construct_mapping(node, deep)
 
     # Dates stay text, as they are in a table.
-    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_yaml_str)
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:
         return yaml.load(content, Loader)
     except yaml.YAMLError as error:

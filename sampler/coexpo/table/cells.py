@@ -9,6 +9,7 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coexpo.model import Floats, Ints
 from coexpo.table.column import Column
@@ -143,7 +144,7 @@ def no_numbers(rows: int) -> Floats:
     return np.broadcast_to(np.nan, rows)
 
 
-def from_objects(objects: Sequence[Any]) -> Cells | Column:
+def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
     """Cells from Python's or NumPy's values, or else a column that says why they are of no use."""
     if isinstance(objects, np.ndarray):
         if objects.dtype.kind == "f" or (
@@ -164,6 +165,15 @@ def from_objects(objects: Sequence[Any]) -> Cells | Column:
         elif item is not None:
             return unusable(len(objects), f"Its cells are of the type {type(item).__name__}, not numbers or text.")
     return Cells().add(numbers, list(text.values()), np.fromiter(text, np.int64, len(text)))
+
+
+def labelled(column: Column, label: str | None, value_labels: Iterable[tuple[Any, str]]) -> Column:
+    """A column with its file's labels. A code that is text, like "1", also labels the number that it is read as."""
+    found: dict[float | str, str] = {}
+    for code, text in value_labels:
+        spellings = [cleaned(code), *Notation().numbers([cleaned(code)])] if isinstance(code, str) else [float(code)]
+        found |= {spelling: cleaned(str(text)) for spelling in spellings if spelling == spelling}
+    return replace(column, label=label or None, value_labels=found)
 
 
 def unusable(rows: int, problem: str) -> Column:

@@ -28,7 +28,7 @@ class Column:
     codes: NDArray[np.int32] | None = None
     words: tuple[str, ...] = ()
     label: str | None = None
-    value_labels: dict[float, str] = field(default_factory=dict)
+    value_labels: dict[float | str, str] = field(default_factory=dict)
     declared_missing: tuple[str, ...] = ()
     problem: str | None = None
 
@@ -94,7 +94,7 @@ class Column:
             declared_missing=list(self.declared_missing),
             distinct=None if levels is None else len(levels),
             levels=[
-                Level(value=value, label=self.value_labels.get(value), count=count)  # type: ignore[arg-type]
+                Level(value=value, label=self.value_labels.get(value), count=count)
                 for value, count in (levels.items() if levels and shown else ())
             ],
             **{"problem": self.problem} | facts,

@@ -36,6 +36,8 @@ class Record(BaseModel):
 class Reading(Record):
     """How a file was read."""
 
+    name: Maybe[str] = Field(None, description="The file's name.")
+    options: ReadOptions = Field(default_factory=ReadOptions, description="As they were given.")
     format: Format | Literal["frame"]
     compression: Maybe[str] = None
     encoding: Maybe[str] = None

@@ -62,10 +62,11 @@ def read_table(source: Any, options: ReadOptions | None = None, name: str | None
     with TemporaryDirectory(prefix="coexpo-") as folder:
         if isinstance(source, str | PathLike):
             path = Path(source).expanduser()
+            name = name or path.name
             try:
                 stream = None if path.is_file() and head(path) else path.open("rb")  # a pipe can be read only once
             except OSError as error:
-                refuse(f"Cannot open {name or path}: {error.strerror}.")
+                refuse(f"Cannot open {path}: {error.strerror}.")
             if stream is None:
                 return _table(*_read_file(path, Path(folder), options, name))
             with stream:
@@ -115,7 +116,7 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
             f"{name or 'The file'} could not be read in the {form} format ({cause}). It may be damaged, cut short, "
             "protected by a password or in another encoding. Save it again, as CSV if need be."
         )
-    return columns, reading.model_copy(update={"compression": packing})
+    return columns, reading.model_copy(update={"compression": packing, "options": options, "name": name})
 
 
 def _unpacked(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:

@@ -1,7 +1,7 @@
 """A table, in memory or in its stored form.
 
 The stored form is a zip archive. `table.json` has the version and the description. Column number i has the members
-`i.json` (words and value labels), `i.values` (little-endian float64) and `i.codes` (int32), each compressed with zstd;
+`i.json` (type, words, labels), `i.values` (little-endian float64) and `i.codes` (int32), each compressed with zstd;
 an array that a column does not need is absent.
 """
 
@@ -10,6 +10,7 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -71,7 +72,8 @@ class Table:
 
     def _packed(self, place: int) -> dict[str, bytes]:
         column = self._column_at(place)
-        names = {"words": column.words, "value_labels": list(column.value_labels.items())}
+        names: dict[str, Any] = {"type": column.type, "words": column.words, "problem": column.problem}
+        names["value_labels"] = list(column.value_labels.items())
         members = {"json": json.dumps(names).encode(), **_arrays(column)}
         return {f"{place}.{kind}": zstandard.compress(content, 1) for kind, content in members.items()}
 
@@ -90,14 +92,14 @@ class Table:
             profile, names = description.columns[place], json.loads(content["json"])
             return Column(
                 profile.name,
-                profile.type,
+                names["type"],
                 np.frombuffer(content["values"], "<f8") if "values" in content else no_numbers(description.rows),
                 np.frombuffer(content["codes"], "<i4") if "codes" in content else None,
                 tuple(names["words"]),
                 profile.label,
                 dict(names["value_labels"]),
                 tuple(profile.declared_missing),
-                profile.problem,
+                names["problem"],
             )
 
         return cls(description, column_at)
@@ -112,9 +114,7 @@ def _described(column: Column) -> tuple[Profile, bytes]:
     profile = column.profile()
     digest = hashlib.sha256(json.dumps([column.name, column.words]).encode())
     # Formats differ in the bits of a NaN, and in the sign of a zero.
-    digest.update(
-        (np.where(np.isnan(column.values), np.nan, column.values) if profile.missing else column.values) + 0.0
-    )
-    if column.codes is not None:
-        digest.update(np.ascontiguousarray(column.codes, "<i4"))
+    values = np.where(np.isnan(column.values), np.nan, column.values) if profile.missing else column.values
+    for array in _arrays(replace(column, values=values + 0.0)).values():
+        digest.update(array)
     return profile, digest.digest()

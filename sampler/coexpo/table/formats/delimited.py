@@ -180,7 +180,8 @@ class Body:
                 self._ragged(
                     int(numbers[place]),
                     record,
-                    f'Put quotation marks around a cell that has "{self.delimiter}" in it, or give the reading options delimiter or header_row.',
+                    f'Put quotation marks around a cell that has "{self.delimiter}" in it, '
+                    "or give the reading options delimiter or header_row.",
                 )
             if len(record) < self.named and self.options.short_rows != "pad":
                 self.short[int(numbers[place])] = record

@@ -63,4 +63,4 @@ def _sheet(book: fastexcel.ExcelReader, choice: str | None) -> fastexcel.ExcelSh
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if len(names) == 1 or (sheet.visible == "visible" and sheet.width > 1 and sheet.height > 1):
             return sheet
-    refuse("No sheet of the workbook has a table. It needs a row of column names, and rows of data below that.")
+    return refuse("No sheet of the workbook has a table. It needs a row of column names, and rows of data below that.")

@@ -9,7 +9,7 @@ import numpy as np
 from rdata.conversion import convert
 from rdata.parser import RObject, RObjectType, parse_data
 
-from coexpo.table.cells import Cells, factor, from_objects, unusable
+from coexpo.table.cells import Cells, factor, from_objects, labelled, unusable
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.formats.frames import parsed
@@ -52,13 +52,8 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         for place, node in enumerate(frame.value):
             labels = _attributes(node).get("labels")
             pairs = zip(value(labels).tolist(), attribute(labels, "names"), strict=False) if labels else ()
-            columns[place] = replace(
-                columns[place],
-                label=next(map(str, attribute(node, "label")), None),
-                value_labels={
-                    float(code): text for code, text in pairs if isinstance(code, int | float) and code == code
-                },
-            )
+            label = next(map(str, attribute(node, "label")), None)
+            columns[place] = labelled(columns[place], label, (pair for pair in pairs if pair[0] is not None))
     return columns, Reading(format="rds")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyreadstat
 
-from coexpo.table.cells import from_objects
+from coexpo.table.cells import from_objects, labelled
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.formats.frames import parsed
@@ -32,12 +32,8 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     names = list(content)
     columns = parsed(((name, from_objects(content.pop(name))) for name in names), options)
     for place, name in enumerate(names):
-        labels = meta.variable_value_labels.get(name, {})
-        ranges = declared.missing_ranges.get(name, [])
-        columns[place] = replace(
-            columns[place],
-            label=meta.column_names_to_labels.get(name) or None,
-            value_labels={float(value): text for value, text in labels.items() if not isinstance(value, str)},
-            declared_missing=tuple(" to ".join(dict.fromkeys(map(plain, (r["lo"], r["hi"])))) for r in ranges),
-        )
+        labels = meta.variable_value_labels.get(name, {}).items()
+        ends = [dict.fromkeys(map(plain, (r["lo"], r["hi"]))) for r in declared.missing_ranges.get(name, [])]
+        column = replace(columns[place], declared_missing=tuple(map(" to ".join, ends)))
+        columns[place] = labelled(column, meta.column_names_to_labels.get(name), labels)
     return columns, Reading(format=options.format, encoding=meta.file_encoding)

@@ -1,0 +1,79 @@
+"""Filling in a spec's defaults, so that it says all that was done and gives the same model again."""
+
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from coexpo.design import defaults
+from coexpo.design.families import FAMILIES
+from coexpo.design.matrix import Matrix
+from coexpo.design.plan import Plan
+from coexpo.design.priors import Effect, resolve_prior
+from coexpo.design.rows import renumbered
+from coexpo.design.schema import Term
+from coexpo.design.selection import Variable
+from coexpo.model import InterceptPrior, InverseGamma, Model, Rows
+from coexpo.spec.prior import KnownVariance, ShapeScale
+from coexpo.spec.whole import Sampling, Spec
+
+
+def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec:
+    """The spec with the family, the event and every column spelled out."""
+    exposures = [variable for variable in variables if variable.role == "exposures"]
+    runs = groupby(exposures, key=lambda variable: variable.coding.replace(columns=[]))
+    filled: dict[str, Any] = {"transform": "none", "dispersion": 1.0}
+    if decided.event:
+        filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
+    allowed = FAMILIES[decided.family or "logistic"].allows
+    outcome = {
+        key: value
+        for key, value in filled.items()
+        if key in allowed and (key == "event" or not spec.outcome.given(key))
+    }
+    return spec.replace(
+        family=decided.family,
+        outcome=spec.outcome.replace(**outcome),
+        exposures=[coding.replace(columns=[variable.name for variable in run]) for coding, run in runs],
+        covariates=[v.coding.replace(column=v.name) for v in variables if v.role == "covariates"],
+    )
+
+
+def with_limits(sampling: Sampling, room: int) -> Sampling:
+    """When to stop, for chains that have room for this many draws."""
+    if sampling.draws:
+        return sampling
+    target = sampling.target_ess or defaults.TARGET_ESS
+    return sampling.replace(
+        target_ess=target, max_draws=sampling.max_draws or min(defaults.DRAWS_PER_TARGET * target, room)
+    )
+
+
+def with_priors(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread: float | None) -> tuple[Spec, Model]:
+    """The spec with every prior filled in, and the model that it states."""
+    assert spec.family
+    effects = [Effect(term.name, term.column, term.classes, term.kind == "flag") for term in exposures]
+    prior, effect_prior = resolve_prior(spec.prior, effects, spread)
+    slopes = spec.covariate_prior or defaults.covariates(spread)
+    units = matrix.units[len(exposures) :]
+    units = units if slopes.per == "sd" else np.ones_like(units)
+    level = matrix.family.level
+    intercept = (spec.intercept_prior or defaults.intercept(level(matrix.study), spread)) if level else None
+    residual: ShapeScale | KnownVariance | None = (spec.residual_prior or defaults.residual(spread)) if spread else None
+    copies = []
+    for x, rows in zip(matrix.x, matrix.copies, strict=True):
+        study = matrix.study.take(rows)
+        group = None if study.group is None else renumbered(study.group)
+        dispersion = spec.outcome.dispersion or 1.0
+        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry, dispersion))
+    at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
+    known = residual.variance if isinstance(residual, KnownVariance) else None
+    model = Model(
+        copies=tuple(copies),
+        effects=effect_prior,
+        covariate_mean=slopes.mean / units,
+        covariate_variance=slopes.variance / units**2,
+        intercept=InterceptPrior(intercept.mean, intercept.variance, at) if intercept else None,
+        residual=InverseGamma(**dict(residual)) if isinstance(residual, ShapeScale) else known,
+    )
+    return spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept, residual_prior=residual), model
