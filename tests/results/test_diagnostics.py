@@ -25,11 +25,11 @@ def autoregressive(seed, correlation, shape):
 )
 def test_diagnostics_equal_the_defaults_of_arviz(seed, correlation, chains, half, form):
     values = form(autoregressive(seed, correlation, (chains, 2 * half)))
-    mixing = diagnose(values, copies=1, spike=False)
+    mixing = diagnose(values, copies=1, spike=bool(seed % 2))
     assert mixing.rhat == pytest.approx(array_stats.rhat(values))
-    assert mixing.ess_bulk == pytest.approx(array_stats.ess(values, method="bulk"))
-    assert mixing.ess_tail == pytest.approx(array_stats.ess(values, method="tail", prob=0.05))
-    assert monte_carlo_error(values, copies=1) == pytest.approx(array_stats.mcse(values))
+    assert mixing.ess_bulk == pytest.approx(array_stats.ess(values, method="bulk"), rel=1e-4)
+    assert mixing.ess_tail == pytest.approx(array_stats.ess(values, method="tail", prob=0.05), rel=1e-4)
+    assert monte_carlo_error(values, copies=1) == pytest.approx(array_stats.mcse(values), rel=1e-4)
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=50), st.floats(0, 1))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from coexpo.design.priors import Effect, resolve_prior
-from coexpo.design.schema import Spread
 from coexpo.model import EffectPrior
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
@@ -26,7 +25,7 @@ def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fiel
     request = PreviewRequest.parse(fields if request is None else request)
     ratio, exposures = request.family != "gaussian", request.named()
     effects = [Effect(each.name, each.name, each.classes, each.flag) for each in exposures]
-    _, prior = resolve_prior(request.prior, effects, None if ratio else _spread(request.outcome_sd))
+    _, prior = resolve_prior(request.prior, effects, None if ratio else request.outcome_sd)
     ranges = implied.ranges(prior, [each.name for each in exposures], ratio)
     low, high = min(each.effect.lower for each in ranges), max(each.effect.upper for each in ranges)
     grid = np.linspace(low - (high - low) / 4, high + (high - low) / 4, POINTS)
@@ -44,10 +43,6 @@ def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fiel
         statements=_statements(ranges, len(exposures), prob_zero, partition["clusters"], partition["zeros"]),
         **partition,
     )
-
-
-def _spread(sd: float) -> Spread:
-    return Spread(**dict.fromkeys(Spread.model_fields, 0.0) | {"sd": sd})
 
 
 def _partition(prior: EffectPrior) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from coexpo.summary import stopping
 from coexpo.summary.diagnostics import Mixing
 from coexpo.summary.dispersion import Dispersion
+from coexpo.summary.parameters import unbounded
 from coexpo.summary.schema import Exposure
 from coexpo.wording import counted, listed
 
@@ -31,7 +32,7 @@ def convergence(design: "Design", draws: int, mixing: list[Mixing], converged: b
     failing = [j for j in np.argsort(-shortfalls, kind="stable") if shortfalls[j] > 1]
     if not failing:
         return f"Not converged: in {run}, no quantity moved. Do not report these numbers."
-    worst = mixing[failing[0]]
+    worst, names = mixing[failing[0]], design.columns
     if math.isinf(worst.rhat):
         detail, remedy = "its chains are stuck at different values", "Draw more"
     else:
@@ -39,18 +40,19 @@ def convergence(design: "Design", draws: int, mixing: list[Mixing], converged: b
         detail += f" and {worst.ess_tail:,.0f} in the tails, against {stopping.MAX_RHAT} and {target:,}"
         remedy = f"About {math.ceil(stopping.MARGIN * shortfalls.max() * draws / 100) * 100:,} draws a chain should do"
     return (
-        f"Not converged: {run} are too few for {listed([design.columns[j] for j in failing], 4)} (the worst: "
+        f"Not converged: {run} are too few for {listed([names[j] for j in failing], 4)} (the worst: "
         f"{detail}). Do not report these numbers. {remedy}: extend the run, or raise sampling.draws or "
         "sampling.max_draws."
     )
 
 
-def about_results(exposures: list[Exposure], copies: int, dispersion: Dispersion | None) -> list[str]:
-    warnings = []
-    if driven := [exposure.name for exposure in exposures if exposure.prior_driven]:
+def about_results(design: "Design", exposures: list[Exposure], dispersion: Dispersion | None) -> list[str]:
+    """What only the draws show. The design has already warned of effects that the data do not bound."""
+    warnings, copies = [], len(design.model.copies)
+    if driven := [each.name for j, each in enumerate(exposures) if each.prior_driven and not unbounded(design, j)]:
         warnings.append(
-            f"The posterior of {listed(driven)} is driven by the prior: the data alone do not bound the effect, or "
-            "hardly narrow it. See how it moves under other priors before you report it."
+            f"The estimate for {listed(driven)} is driven by the prior: the data hardly narrow its interval. See how "
+            "it moves under other priors before you report it."
         )
     if dispersion and dispersion.excessive:
         warnings.append(

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 from scipy.special import ndtri
 
 from coexpo.model import Floats
@@ -32,6 +33,19 @@ class Mixing(NamedTuple):
     ess_zero: float = np.nan
 
 
+class _Estimators(type(array_stats)):  # type: ignore[misc]
+    def autocov(self, ary: Floats, axis: int = 1) -> Floats:
+        """Only the mean over chains is ever used, so one inverse transform does, and in single precision."""
+        chains, length = ary.shape
+        size = fft.next_fast_len(2 * length, real=True)
+        parts = fft.rfft((ary - ary.mean(axis=1, keepdims=True)).astype(np.float32), size).view(np.float32)
+        squares = np.einsum("ij,ij->j", parts, parts)
+        return fft.irfft(squares[::2] + squares[1::2], size)[None, :length] / np.float64(chains * length)
+
+
+_estimators = _Estimators()
+
+
 def diagnose(values: Floats, copies: int, spike: bool) -> Mixing:
     """The worst of each diagnostic over the imputed copies, for `values` of shape (copies * chains, draws)."""
     if values.shape[1] < FEWEST_DRAWS:
@@ -53,7 +67,7 @@ def monte_carlo_error(values: Floats, copies: int) -> float | None:
 
 def _diagnose_copy(values: Floats, spike: bool) -> Mixing:
     halves = _halves(values)
-    order = halves.argsort(axis=None)
+    order = _argsort_around_zeros(halves.ravel()) if spike else halves.argsort(axis=None)
     ordered = halves.ravel()[order]
     if ordered[0] == ordered[-1]:
         return Mixing()
@@ -76,12 +90,21 @@ def _diagnose_copy(values: Floats, spike: bool) -> Mixing:
 
 
 def _ess(halves: np.ndarray) -> float:
-    return float(array_stats.ess(halves, method="identity"))
+    return float(_estimators.ess(halves, method="identity"))
 
 
 def _halves(values: Floats) -> Floats:
     half = values.shape[1] // 2
     return np.concatenate([values[:, :half], values[:, -half:]])
+
+
+def _argsort_around_zeros(values: Floats) -> np.ndarray:
+    """Most of a spike's draws may be zeros, which need no sorting."""
+    zero = values == 0
+    others = np.flatnonzero(~zero)
+    others = others[values[others].argsort()]
+    negative = np.count_nonzero(values < 0)
+    return np.concatenate([others[:negative], np.flatnonzero(zero), others[negative:]])
 
 
 def _normal_scores(ordered: Floats, order: np.ndarray) -> Floats:

@@ -23,12 +23,13 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
     terms, k = [*design.exposures, *design.covariates], len(design.exposures)
     ratio, spike = design.spec.family != "gaussian", prior.null_probability is not None
     tails, prior_widths = _tail_indices(design), 2 * implied.half_widths(prior)
+    names, prior_prob_zero = design.columns, implied.prob_all_zero(prior, 1)
     described: list[Parameter] = []
     for j, values in enumerate(each_column(draws, range(draws.shape[2]))):
         fields = dict(estimate(values, LEVEL, ratio and j < len(terms), spike and j < k))
         fields |= _precision(values, mixing[j], copies, spike and j < k)
         fields |= _missing_moments(tails.get(j, math.inf))
-        fields |= {"name": design.columns[j], "per": terms[j].per if j < len(terms) else None}
+        fields |= {"name": names[j], "per": terms[j].per if j < len(terms) else None}
         if j >= k:
             described.append(Parameter(**fields))
             continue
@@ -42,8 +43,8 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
                 **fields,
                 classes=terms[j].classes,
                 exposed_cases=terms[j].exposed_cases,
-                prior_driven=_unbounded(design, j) or bool(hardly_narrowed),
-                prior_prob_zero=implied.prob_all_zero(prior, 1),
+                prior_driven=unbounded(design, j) or bool(hardly_narrowed),
+                prior_prob_zero=prior_prob_zero,
                 if_nonzero=nonzero,
             )
         )
@@ -74,16 +75,16 @@ def _tail_indices(design: "Design") -> dict[int, float]:
     it can be 0. An effect that the data do not bound informs nothing, and has twice the index of its variance.
     """
     prior, tails = design.model.effects, {}
-    unbounded = np.array([_unbounded(design, j) for j in range(len(prior.mean))])
+    free = np.array([unbounded(design, j) for j in range(len(prior.mean))])
     first = len(design.columns) - len(design.model.hyperparameters)
     for group, (name, variance) in enumerate(zip(prior.variance_names, prior.variances, strict=True)):
         if isinstance(variance, InverseGamma):
             members = prior.variance_group == group
-            informing = np.count_nonzero(members & ~unbounded)
+            informing = np.count_nonzero(members & ~free)
             if prior.concentration is not None:
                 informing = 0 if prior.null_probability else min(informing, 1)
             index = tails[first + design.model.hyperparameters.index(name)] = variance.shape + informing / 2
-            tails |= dict.fromkeys(np.flatnonzero(members & unbounded).tolist(), 2 * index)
+            tails |= dict.fromkeys(np.flatnonzero(members & free).tolist(), 2 * index)
     return tails
 
 
@@ -95,5 +96,6 @@ def _missing_moments(index: float, fields: tuple[str, ...] = ("mean", "sd", "mcs
     return dict.fromkeys(fields if index <= 1 else fields[1:]) | {"note": note}
 
 
-def _unbounded(design: "Design", j: int) -> bool:
+def unbounded(design: "Design", j: int) -> bool:
+    """Whether exposure j's likelihood rises without end in one direction."""
     return design.exposures[j].separated or design.exposures[j].no_exposed_cases

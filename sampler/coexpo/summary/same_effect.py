@@ -28,7 +28,7 @@ def same_effect(effects: Floats) -> Floats:
 def _labels(effects: Floats) -> np.ndarray:
     """Each effect's place among the distinct values of its draw, as k x draws, padded with zeros to whole words."""
     order = effects.argsort(axis=1)
-    steps = np.diff(np.take_along_axis(effects, order, axis=1), axis=1) != 0
+    steps = np.diff(np.sort(effects, axis=1), axis=1) != 0
     labels = np.zeros((WORD * -(-len(effects) // WORD), effects.shape[1]), dtype=np.uint16)
     np.put_along_axis(labels[: len(effects)], order[:, 1:], steps.cumsum(axis=1, dtype=np.uint16), axis=1)
     return np.ascontiguousarray(labels.T)

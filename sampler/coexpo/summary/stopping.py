@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from coexpo import limits
 from coexpo.model import Floats
 from coexpo.summary.estimates import each_column
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 MAX_RHAT = 1.01
 TAIL_SHARE = 0.4
 FIXED_RUN_ESS = 400  # what a run of fixed length must reach to count as converged
-FIRST_DRAWS_PER_EFFECTIVE = 2
+FIRST_DRAWS_PER_EFFECTIVE = 1.4
 MARGIN = 1.15
 MAX_GROWTH = 8
 STEP = 50
@@ -128,7 +129,7 @@ def _spiked(design: "Design") -> int:
 
 def _most_draws(design: "Design") -> int:
     sampling = design.spec.sampling
-    return sampling.draws or sampling.max_draws or 100 * target_ess(design)
+    return sampling.draws or sampling.max_draws or limits.DRAWS
 
 
 def _round_up(design: "Design", draws: float) -> int:

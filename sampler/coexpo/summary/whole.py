@@ -31,7 +31,7 @@ def summarise(design: "Design", draws: Floats, timing: Timing, verdict: Verdict 
     exposures = cast(list[Exposure], columns[:k])
     spread = dispersion(model, draws)
     said = cautions.convergence(design, length, verdict.diagnostics, verdict.converged)
-    warnings = [*design.warnings, *cautions.about_results(exposures, copies, spread)]
+    warnings = [*design.warnings, *cautions.about_results(design, exposures, spread)]
     return Summary(
         family=family,
         prior=model.effects.model,
