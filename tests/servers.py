@@ -22,7 +22,7 @@ from coexpo_store.database import Database
 from coexpo_store.settings import Settings
 
 COEXPO = str(Path(sys.executable).with_name("coexpo"))
-PATIENCE = 300  # seconds; the first fit after an install compiles the kernels
+PATIENCE = 180  # seconds; the first fit after an install compiles the kernels
 
 
 def free_port():
@@ -75,6 +75,10 @@ class Process:
 
     def descendants(self):
         return psutil.Process(self.popen.pid).children(recursive=True)
+
+    def compute_processes(self):
+        """Of a worker or an embedded server, on Linux: they are forks of a helper."""
+        return [child for helper in psutil.Process(self.popen.pid).children() for child in helper.children()]
 
     def kill(self):
         self.popen.kill()

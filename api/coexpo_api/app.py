@@ -1,7 +1,10 @@
 """The FastAPI application."""
 
+import warnings
+
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import coexpo
 from coexpo_api import docs, problems
@@ -13,6 +16,8 @@ from coexpo_api.service import Service
 
 
 def create_app(service: Service) -> FastAPI:
+    # FastAPI provokes this warning and hides it, except for models that are built on first use, as the spec's are.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="coexpo",
         version=coexpo.__version__,

@@ -16,13 +16,9 @@ from coexpo_store.owned import User
 from coexpo_store.refusals import Refusal
 from coexpo_store.tables import result_chunks
 
-PENDING = {202: {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}}
 
-
-async def ask(
-    service: Service, user: User, question: Question, wait: float, file: tuple[str, str] | None = None
-) -> Response:
-    """Answer with JSON, or with a download if `file` gives its stem and extension."""
+async def ask(service: Service, user: User, question: Question, wait: float) -> Response:
+    """Answer with JSON, or with a download if the request names another `format`."""
     id = results.identify(user, question)
     look = partial(service.read, results.look_up, user, question)
     result = await look()
@@ -38,11 +34,12 @@ async def ask(
         raise Refusal(problem)
     rest = files.pieces(service.database, result_chunks, id)
     pieces = chain([await to_thread.run_sync(next, rest)], rest)
-    if file is None:
+    if (format := question.request.get("format", "json")) == "json":
         response = StreamingResponse(pieces, media_type="application/json")
     else:
-        response = downloads.attachment(pieces, *file)
-        if subject := question.job_id or question.batch_id:
-            await service.write(audit.record, user.name, "download", subject, ".".join(file))
+        subject, name = question.job_id or question.batch_id, question.request.get("name", question.kind)
+        response = downloads.attachment(pieces, f"{subject}-{name}" if subject else name, format)
+        if subject:
+            await service.write(audit.record, user.name, "download", subject, f"{name} as {format}")
     response.headers["Content-Length"] = str(result.stored_bytes)
     return response

@@ -1,6 +1,6 @@
 """The JSON bodies of requests."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -14,7 +14,7 @@ Label = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 DatasetId = Annotated[str, Field(max_length=100, description="The id that the upload returned.")]
 
 _DATASET = "ds_661f3a9c41b20e5d7a1c4"
-_SPEC = {"outcome": "diabetes", "exposures": ["pcb_*"], "covariates": ["age", "bmi"]}
+_SPEC: Any = {"outcome": "diabetes", "exposures": ["pcb_*"], "covariates": ["age", "bmi"]}
 
 
 class CheckRequest(Part):
@@ -55,7 +55,7 @@ class BatchRequest(Part):
     def _one_form(self) -> Self:
         if self.given("jobs", "spec", "grid") not in (["jobs"], ["spec", "grid"]):
             refuse(None, 'Give either "jobs", or both "spec" and "grid".')
-        if not self.dataset_id and not all(job.dataset_id for job in self.jobs or [self]):
+        if not self.dataset_id and not (self.jobs and all(job.dataset_id for job in self.jobs)):
             refuse("dataset_id", 'Add the key "dataset_id", here or to every job.')
         return self
 

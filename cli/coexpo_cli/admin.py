@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from sqlalchemy import Row
-
     from coexpo_store.database import Database
+    from coexpo_store.tables import Record
 
 keys = typer.Typer(help="Create, list, expire and revoke API keys.", no_args_is_help=True)
 admin = typer.Typer(help="Usage, workers, the queue, the audit record and retention.", no_args_is_help=True)
@@ -46,7 +45,7 @@ def _cell(column: str, value: Any) -> str:
     return value if isinstance(value, str) else f"{value:,.0f}"
 
 
-def _show(rows: Sequence["Row[Any]"], as_json: bool, if_none: str) -> None:
+def _show(rows: Sequence["Record"], as_json: bool, if_none: str) -> None:
     from rich.console import Console
     from rich.table import Table
 

@@ -5,13 +5,13 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from coexpo_store import audit
 from coexpo_store.database import Now
 from coexpo_store.owned import User
 from coexpo_store.refusals import NotFound
-from coexpo_store.tables import keys, users
+from coexpo_store.tables import Record, keys, users
 
 DAY = 86_400
 _STATE = case((keys.c.revoked_at.is_not(None), "revoked"), (keys.c.expires_at <= Now(), "expired"), else_="active")
@@ -41,7 +41,7 @@ def authenticate(db: Connection, key: str) -> User | None:
     return User(*row) if row else None
 
 
-def list_keys(db: Connection, name: str | None = None) -> Sequence[Row[Any]]:
+def list_keys(db: Connection, name: str | None = None) -> Sequence[Record]:
     columns = keys.c.id, users.c.name.label("user"), _STATE.label("state"), keys.c.created_at, keys.c.expires_at
     query = select(*columns).join(users).order_by(users.c.name, keys.c.created_at)
     return db.execute(query if name is None else query.where(users.c.name == name)).all()

@@ -1,13 +1,12 @@
 """Who uploaded, downloaded and deleted what. An entry outlives its subject."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import Connection, insert, select
 
 from coexpo_store import logs
 from coexpo_store.database import Now
-from coexpo_store.tables import audit
+from coexpo_store.tables import Record, audit
 
 ADMINISTRATOR = "(administrator)"
 RETENTION = "(retention)"
@@ -18,7 +17,7 @@ def record(tx: Connection, actor: str, action: str, subject: str, detail: str = 
     tx.execute(insert(audit).values(at=Now(), request_id=logs.request_id.get(), **entry))
 
 
-def latest(db: Connection, limit: int, actor: str | None = None, subject: str | None = None) -> Sequence[Row[Any]]:
+def latest(db: Connection, limit: int, actor: str | None = None, subject: str | None = None) -> Sequence[Record]:
     """The last entries, oldest first."""
     wanted = {name: value for name, value in {"actor": actor, "subject": subject}.items() if value is not None}
     query = select(*(column for column in audit.c if column.name != "id")).filter_by(**wanted)

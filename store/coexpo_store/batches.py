@@ -1,9 +1,9 @@
 """Jobs that are created, watched, cancelled and deleted as one."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import get_args
 
-from sqlalchemy import Connection, Row, case, exists, func, insert, select
+from sqlalchemy import Connection, case, exists, func, insert, select
 
 from coexpo.resources import UNFINISHED, Batch, BatchEntry, JobEntry, Page, Status
 from coexpo_store import jobs, owned, tables
@@ -11,7 +11,7 @@ from coexpo_store.database import lock_user
 from coexpo_store.owned import Once, User
 from coexpo_store.refusals import Conflict
 from coexpo_store.settings import Settings
-from coexpo_store.tables import batches
+from coexpo_store.tables import Record, batches
 
 _JOB = tables.jobs.c
 _TALLY = select(
@@ -40,7 +40,7 @@ def _status(counts: dict[Status, int]) -> Status:
     return "failed" if counts["failed"] else "cancelled" if counts["cancelled"] else "succeeded"
 
 
-def _entry(db: Connection, row: Row[Any]) -> BatchEntry:
+def _entry(db: Connection, row: Record) -> BatchEntry:
     tally = db.execute(_TALLY.where(_JOB.batch_id == row.id)).one()
     counts = {status: tally._mapping[status] for status in get_args(Status)}
     status = _status(counts)

@@ -37,7 +37,7 @@ class Broker:
     """Publishes from a thread of its own, so that no request and no step ever waits for Redis."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
-        url = settings.broker_url or "memory://"
+        url = settings.broker_url or "memory://localhost"
         self.celery = Celery("coexpo", broker=url, set_as_current=False, fixups=[])
         self.celery.conf.update(
             broker_read_url=url,  # these two outrank a CELERY_BROKER_URL that is set for some other program

@@ -8,7 +8,7 @@ once, and of two chains that finish together exactly one sees the round end.
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from coexpo.resources import Phase, Problem
 from coexpo_store import codec, files, jobs, quotas, tables
@@ -18,13 +18,13 @@ from coexpo_store.outcomes import Abandoned, Answered, Continued, Died, Failed, 
 from coexpo_store.refusals import Refusal
 from coexpo_store.settings import Settings
 from coexpo_store.steps import Lease
-from coexpo_store.tables import chains, draw_chunks, result_chunks, results, steps, summaries, users
+from coexpo_store.tables import Record, chains, draw_chunks, result_chunks, results, steps, summaries, users
 
 MAX_DEATHS = 5
 _JOB = tables.jobs.c
 
 
-def _hold(tx: Connection, lease: Lease, *conditions: Any) -> tuple[Row[Any], Row[Any]] | None:
+def _hold(tx: Connection, lease: Lease, *conditions: Any) -> tuple[Record, Record] | None:
     """Lock the lease's job or result and then its step, or return None if the lease has been lost."""
     table, id = (results, lease.result_id) if lease.result_id else (tables.jobs, lease.job_id)
     columns = (column for column in table.c if column.name not in ("spec", "request"))
@@ -86,7 +86,7 @@ def _fail(tx: Connection, lease: Lease, problem: Problem) -> None:
         jobs.finish_where(tx, _JOB.id == lease.job_id, "failed", problem)
 
 
-def _count_death(tx: Connection, lease: Lease, step: Row[Any], reason: str) -> None:
+def _count_death(tx: Connection, lease: Lease, step: Record, reason: str) -> None:
     if step.deaths + 1 < MAX_DEATHS:
         queue.requeue(tx, lease, deaths=step.deaths + 1)
     else:
@@ -101,7 +101,7 @@ def _advance(
     tx: Connection,
     settings: Settings,
     lease: Lease,
-    job: Row[Any],
+    job: Record,
     outcome: Prepared | Sampled | Continued,
     compute_seconds: float,
 ) -> None:
@@ -147,7 +147,7 @@ def _advance(
             _fail(tx, lease, refusal.problem)
 
 
-def _progress(states: Sequence[Row[Any]], target: int, compute_seconds: float) -> dict[str, Any]:
+def _progress(states: Sequence[Record], target: int, compute_seconds: float) -> dict[str, Any]:
     """Count iterations, and project the job's speed so far over those that are left."""
     warmup = max(state.warmup_total for state in states)
     done = sum(state.warmup_done + state.draws for state in states)

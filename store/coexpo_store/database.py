@@ -53,6 +53,8 @@ class Database:
 
     def __init__(self, settings: Settings, throwaway: bool = False) -> None:
         url = make_url(settings.database_url or URL.create("sqlite", database=str(settings.home / "coexpo.sqlite")))
+        if url.get_backend_name() not in ("sqlite", "postgres", "postgresql") or url.database in (None, ":memory:"):
+            raise ValueError("not the URL of a PostgreSQL database or a SQLite file")
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._listeners: list[Callable[[str], None]] = []
         self._writer: AbstractContextManager[Any] = nullcontext()

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, exists, func, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, literal, select, update
 
 from coexpo.resources import UNFINISHED, Job, Page, Problem, Progress, Status
 from coexpo_store import audit, owned, quotas, steps, tables
 from coexpo_store.database import Now, announce, lock_user
 from coexpo_store.owned import Once, User
-from coexpo_store.refusals import Conflict
+from coexpo_store.refusals import Conflict, NotFound
 from coexpo_store.settings import Settings
-from coexpo_store.tables import batches, chains, datasets, draw_chunks, jobs, results, summaries
+from coexpo_store.tables import Record, batches, chains, datasets, draw_chunks, jobs, results, summaries
 
 
 class NewJob(NamedTuple):
@@ -70,7 +70,7 @@ def _copy_rows(tx: Connection, table: Table, source_id: str, target_id: str) -> 
     tx.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c.job_id == source_id)))
 
 
-def fields(row: Row[Any]) -> dict[str, Any]:
+def fields(row: Record) -> dict[str, Any]:
     """A row of `jobs` in the shape of the resource."""
     return {**row._mapping, "progress": Progress.model_validate(row._mapping)}
 
@@ -103,16 +103,18 @@ def require_success(db: Connection, user: User, id: str) -> None:
 def summary(db: Connection, user: User, id: str) -> str:
     """The summary's JSON, exactly as the worker wrote it."""
     require_success(db, user, id)
-    return owned.find(db, jobs, user, id, select(summaries.c.body).filter_by(job_id=id).scalar_subquery())[0]
+    if (body := db.scalar(select(summaries.c.body).filter_by(job_id=id))) is None:
+        raise NotFound("job")
+    return body
 
 
-def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[Row[Any]]:
+def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
     """Lock jobs in one fixed order. A job's lock is always taken before the locks of its steps."""
     query = select(jobs.c.id, jobs.c.batch_id).where(*conditions).order_by(jobs.c.id)
     return tx.execute(query.with_for_update()).all()
 
 
-def _announce(tx: Connection, rows: Sequence[Row[Any]]) -> None:
+def _announce(tx: Connection, rows: Sequence[Record]) -> None:
     for id in {id for row in rows for id in row if id}:
         announce(tx, id)
 

@@ -6,11 +6,12 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, Table, select
+from sqlalchemy import Connection, Select, Table, select
 
 from coexpo.errors import Fault, InputError
 from coexpo_store.database import Now, lock_user
 from coexpo_store.refusals import NotFound
+from coexpo_store.tables import Record
 
 ID_PATTERN = r"^[a-z]{2,5}_[0-9a-f]{21}$"
 _NAMES = {"datasets": ("ds", "dataset"), "jobs": ("job", "job"), "batches": ("batch", "batch")}
@@ -39,19 +40,21 @@ def new_row(user: User, once: Once | None) -> dict[str, Any]:
     return {"user_id": user.id, "created_at": Now(), "request_key": key, "request_hash": request_hash}
 
 
-def visible(table: Table, user: User, *columns: Any) -> Select[Any]:
+def visible(table: Table, user: User, *columns: Any) -> Select[*tuple[Any, ...]]:
     """The query that every read on a user's behalf starts from."""
     return select(*columns or [table]).where(table.c.user_id == user.id)
 
 
-def find(db: Connection, table: Table, user: User, id: str, *columns: Any) -> Row[Any]:
+def find(db: Connection, table: Table, user: User, id: str, *columns: Any) -> Record:
     """One of the user's own rows. Another user's is as absent as one that never was."""
     if re.fullmatch(ID_PATTERN, id) and (row := db.execute(visible(table, user, *columns).filter_by(id=id)).first()):
         return row
     raise NotFound(_NAMES[table.name][1])
 
 
-def page(db: Connection, query: Select[Any], cursor: str | None, limit: int) -> tuple[Sequence[Row[Any]], str | None]:
+def page(
+    db: Connection, query: Select[*tuple[Any, ...]], cursor: str | None, limit: int
+) -> tuple[Sequence[Record], str | None]:
     """The rows after `cursor`, newest first, and the cursor that follows them."""
     id = query.selected_columns.id
     if cursor:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ByteSize
-from sqlalchemy import BigInteger, ColumnElement, Connection, Row, Table, cast, func, select
+from sqlalchemy import BigInteger, ColumnElement, Connection, Table, cast, func, select
 
 from coexpo.resources import UNFINISHED, Problem
 from coexpo_store.refusals import Refusal
 from coexpo_store.settings import Settings
-from coexpo_store.tables import datasets, jobs, results, users
+from coexpo_store.tables import Record, datasets, jobs, results, users
 
 
 def _total(table: Table, value: Any, *conditions: Any) -> ColumnElement[int]:
@@ -28,11 +28,11 @@ _USAGE = select(
 )
 
 
-def usage_by_user(db: Connection) -> Sequence[Row[Any]]:
+def usage_by_user(db: Connection) -> Sequence[Record]:
     return db.execute(_USAGE.order_by(users.c.name)).all()
 
 
-def usage(db: Connection, user_id: int) -> Row[Any]:
+def usage(db: Connection, user_id: int) -> Record:
     return db.execute(_USAGE.where(users.c.id == user_id)).one()
 
 

@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 import coexpo
 from coexpo_store import batches, jobs, owned, quotas, steps
@@ -12,14 +11,14 @@ from coexpo_store.database import Now, lock_user
 from coexpo_store.orders import Question
 from coexpo_store.owned import User
 from coexpo_store.settings import Settings
-from coexpo_store.tables import datasets, results
+from coexpo_store.tables import Record, datasets, results
 
 
 def identify(user: User, question: Question) -> str:
     return hashlib.sha256(json.dumps([coexpo.__version__, user.id, *question]).encode()).hexdigest()
 
 
-def look_up(db: Connection, user: User, question: Question) -> Row[Any] | None:
+def look_up(db: Connection, user: User, question: Question) -> Record | None:
     """The result's state, if it has been asked for. Refuses a subject that is not the user's, or has no results."""
     if question.dataset_id is not None:
         owned.find(db, datasets, user, question.dataset_id, datasets.c.id)

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
 from coexpo_store.database import Now
-from coexpo_store.tables import steps, users, workers
+from coexpo_store.tables import Record, steps, users, workers
 
 Kind = Literal["prepare", "chain", "review", "result"]
 FIRST = -1
@@ -105,13 +105,13 @@ def unserved(db: Connection) -> int:
     return max(0, min(ready, slots - busy))
 
 
-def list_workers(db: Connection) -> Sequence[Row[Any]]:
+def list_workers(db: Connection) -> Sequence[Record]:
     busy = select(func.count()).where(LEASED, steps.c.worker == workers.c.name).scalar_subquery()
     columns = workers.c.name, (workers.c.alive_until > Now()).label("alive"), workers.c.slots, busy.label("busy")
     return db.execute(select(*columns, workers.c.started_at).order_by(workers.c.name)).all()
 
 
-def queue_by_user(db: Connection) -> Sequence[Row[Any]]:
+def queue_by_user(db: Connection) -> Sequence[Record]:
     query = select(
         users.c.name.label("user"),
         func.count().filter(LEASED).label("running_steps"),

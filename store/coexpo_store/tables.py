@@ -14,6 +14,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Row,
     Table,
     Text,
     UniqueConstraint,
@@ -29,6 +30,7 @@ metadata = MetaData(
         "ck": "ck_%(table_name)s_%(constraint_name)s",
     }
 )
+Record = Row[*tuple[Any, ...]]
 Serial = BigInteger().with_variant(Integer, "sqlite")
 Document = JSON(none_as_null=True)
 

@@ -1,22 +1,30 @@
 """Computing a result that a user has asked for. Each is one call of the library."""
 
 from functools import partial
+from pathlib import Path
 
 from pydantic import BaseModel
 
-from coexpo import design, results
+from coexpo import design, report, results
+from coexpo.report.requests import FILES, ArchiveRequest
 from coexpo.results.schema import catalog
+from coexpo.results.schema.preview import PreviewRequest
 from coexpo.spec import parse_spec
 from coexpo.summary.schema import Summary
-from coexpo_store.orders import Answer, Finished
+from coexpo_store.orders import Answer, Finished, Question
 from coexpo_store.outcomes import Answered
 from coexpo_worker.workbench import Workbench
 
 
 def answer(bench: Workbench, order: Answer) -> Answered:
-    body = _compute(bench, order)
-    file = bench.scratch / "result"
-    file.write_bytes(body if isinstance(body, bytes) else body.model_dump_json().encode())
+    question, file = order.question, bench.scratch / "result"
+    fits = {finished.label: _fit(bench, finished) for finished in order.fits}
+    if fits:
+        bench.require_kernels()
+    if question.kind in FILES:
+        _render(question, fits, file)
+    else:
+        file.write_bytes(_compute(bench, question, fits).model_dump_json().encode())
     return Answered(file)
 
 
@@ -25,13 +33,20 @@ def _fit(bench: Workbench, finished: Finished) -> results.Fit:
     return results.Fit(partial(bench.design, job), partial(bench.draws, job.id), Summary.model_validate_json(summary))
 
 
-def _compute(bench: Workbench, order: Answer) -> BaseModel | bytes:
-    kind, request, dataset_id, *_ = order.question
-    if dataset_id is not None:
-        return design.check(bench.table(dataset_id), parse_spec(request))
-    fits = {finished.label: _fit(bench, finished) for finished in order.fits}
-    if fits:
-        bench.require_kernels()
+def _render(question: Question, fits: dict[str, results.Fit], file: Path) -> None:
+    request = FILES[question.kind].parse(question.request)
+    if isinstance(request, ArchiveRequest):  # it holds the draws, so it goes straight to the disk
+        report.write_archive(fits, file, request.level)
+    else:
+        file.write_bytes(report.render(request, fits))
+
+
+def _compute(bench: Workbench, question: Question, fits: dict[str, results.Fit]) -> BaseModel:
+    kind, request = question.kind, question.request
+    if question.dataset_id is not None:
+        return design.check(bench.table(question.dataset_id), parse_spec(request))
+    if kind == "preview":
+        return results.preview(PreviewRequest.parse(request))
     if kind in catalog.OF_A_FIT:
         [fit] = fits.values()
         return fit.answer(catalog.OF_A_FIT[kind].request.model_validate(request))

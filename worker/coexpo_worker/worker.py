@@ -8,12 +8,14 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 import psutil
 from celery.bootsteps import CLOSE
+from celery.concurrency.thread import TaskPool
 from celery.utils.sysinfo import cpu_budget
 from celery.worker.consumer import Consumer
 
@@ -32,6 +34,13 @@ GRACE_SECONDS = 20.0
 
 def _scratch(worker: str) -> str:
     return f"coexpo-{worker.replace(':', '-')}-"
+
+
+class _Threads(TaskPool):
+    """Celery's threads pool, whose threads would otherwise look for tasks in the process's default app."""
+
+    def on_start(self) -> None:
+        self.executor = ThreadPoolExecutor(self.limit, "slot", initializer=self.app.set_current)
 
 
 class Worker:
@@ -83,7 +92,7 @@ class Worker:
         alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
         while not self._stopping.is_set():
             controller = celery.WorkController(
-                pool="threads", concurrency=self.size, ready_callback=start_slots, **alone
+                pool=_Threads, concurrency=self.size, ready_callback=start_slots, **alone
             )
             self._consumer = controller.consumer
             controller.start()

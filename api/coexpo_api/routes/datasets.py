@@ -1,41 +1,46 @@
 """Uploading, describing and deleting tables."""
 
+import io
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import Annotated
+from typing import IO, Annotated
 
 from anyio import to_thread
-from coexpo.table.isolated import read_and_save
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
+from coexpo import example
 from coexpo.errors import Fault, InputError
 from coexpo.resources import Dataset, DatasetEntry, Page
-from coexpo.table.description import Description, ReadOptions
+from coexpo.table.description import ReadOptions
+from coexpo.table.isolated import read_and_save
 from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, once
 from coexpo_api.service import Service
 from coexpo_store import datasets
 from coexpo_store.owned import User
 
 router = APIRouter(tags=["datasets"])
-EXAMPLE_NAME = "herbicides (simulated)"
+EXAMPLE_NAME = "simulated_herbicides.csv"
 
 
 class Upload(ReadOptions):
     file: UploadFile = Field(description="CSV, TSV (also gzipped), Excel, Parquet, SAS, Stata, SPSS, RDS or JSON.")
 
 
-async def _store(
-    service: Service, user: User, name: str, save: Callable[[Path], Description], key: str | None, response: Response
+async def _keep(
+    service: Service, user: User, file: IO[bytes], name: str, options: ReadOptions, key: str | None, response: Response
 ) -> Dataset:
-    """Keep the table that `save` writes to the path it is given."""
-
     def run() -> str:
         with tempfile.TemporaryDirectory(prefix="coexpo-upload-") as folder:
-            table = Path(folder, "table")
-            description = save(table)
+            source, table = Path(folder, "source"), Path(folder, "table")
+            with file, source.open("wb") as copy:
+                shutil.copyfileobj(file, copy, 2**20)
+            try:
+                description = read_and_save(source, table, options, name)
+            except InputError as error:
+                raise InputError(*(Fault(pointer or "/file", detail) for pointer, detail in error.faults)) from None
+            source.unlink()
             with service.database.write() as tx:
                 request = once(key, name, description.data_hash)
                 return datasets.create(tx, service.settings, user, name, table, description, request)
@@ -56,36 +61,14 @@ async def upload_dataset(
     """Read a file and keep it as a table. The other fields overrule what is found from the file itself."""
     name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))[-200:] or "upload"
     options = ReadOptions.parse(upload.model_dump(exclude={"file"}))
-
-    def save(table: Path) -> Description:
-        source = table.with_name("source")
-        with source.open("wb") as copy:
-            shutil.copyfileobj(upload.file.file, copy, 2**20)
-        upload.file.file.close()
-        try:
-            return read_and_save(source, table, options, name)
-        except InputError as error:
-            raise InputError(*(Fault(pointer or "/file", detail) for pointer, detail in error.faults)) from None
-        finally:
-            source.unlink()
-
-    return await _store(service, user, name, save, key, response)
+    return await _keep(service, user, upload.file.file, name, options, key, response)
 
 
 @router.post("/v1/datasets/example", status_code=201)
 async def add_example(service: TheService, user: Caller, response: Response, key: IdempotencyKey = None) -> Dataset:
     """Add a simulated cohort with 18 correlated herbicide flags to your datasets."""
-
-    def save(path: Path) -> Description:
-        from coexpo.example import herbicides
-
-        from coexpo.table import read_table
-
-        table = read_table(herbicides())
-        table.save(path)
-        return table.description
-
-    return await _store(service, user, EXAMPLE_NAME, save, key, response)
+    file = io.BytesIO(await to_thread.run_sync(example.herbicides))
+    return await _keep(service, user, file, EXAMPLE_NAME, ReadOptions(), key, response)
 
 
 @router.get("/v1/datasets")

@@ -1,13 +1,20 @@
-"""Everything computed from fits, a spec or a prior. The routes are made from the library's catalogue of results."""
+"""Everything computed from fits, a spec or a prior. The routes are made from the library's catalogues."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, get_args
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, create_model
 
 from coexpo.design.schema import Check
+from coexpo.report.requests import FILES, PriorFigureRequest
+from coexpo.report.tables.schema import ResultTable
+from coexpo.resources import Pending
 from coexpo.results.schema import catalog
-from coexpo_api.asking import PENDING, ask
+from coexpo.results.schema.answers import Preview
+from coexpo.results.schema.preview import PreviewRequest
+from coexpo_api import downloads
+from coexpo_api.asking import ask
 from coexpo_api.bodies import CheckRequest
 from coexpo_api.parameters import Caller, TheService, Wait
 from coexpo_store.orders import Question
@@ -18,46 +25,87 @@ PATHS = {"job": "/v1/jobs/{id}", "batch": "/v1/batches/{id}"}
 WAIT_SECONDS = 120.0
 
 
-@router.post("/v1/checks", responses={200: {"model": Check}, **PENDING})
+def _documented(request: type[BaseModel], answer: type[BaseModel] | None = None) -> dict[str, Any]:
+    """The route options that describe a result: JSON of the type `answer`, files in the request's formats, or both."""
+    formats = get_args(request.model_fields["format"].annotation) if "format" in request.model_fields else ()
+    options = downloads.documented(*(format for format in formats if format != "json"))
+    options["responses"][202] = {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}
+    if answer:
+        options["responses"][200]["model"] = answer
+    return options
+
+
+@router.post("/v1/checks", **_documented(CheckRequest, Check))
 async def check_spec(body: CheckRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
     """What a fit would use, or all that stands in its way, without fitting."""
     question = Question("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
     return await ask(service, user, question, wait)
 
 
-def _question(kind: str, request: BaseModel, subject: Subject, id: str) -> Question:
-    fields = request.model_dump(mode="json", exclude={"wait"})
-    return Question(kind, fields, job_id=id) if subject == "job" else Question(kind, fields, batch_id=id)
+@router.post("/v1/priors/preview", **_documented(PreviewRequest, Preview))
+async def preview_prior(body: PreviewRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
+    """What a prior implies before any data: the range of effects, the number of clusters and the share of zeros."""
+    return await ask(service, user, Question("preview", body.model_dump(mode="json")), wait)
 
 
-def _as_query(request: type[BaseModel]) -> Any:
-    """A request's fields as query parameters, with `wait` beside them."""
-    fields: Any = {name: (field.annotation, field) for name, field in request.model_fields.items() if name != "kind"}
-    model = create_model(request.__name__, __config__=request.model_config, wait=(Wait, WAIT_SECONDS), **fields)
-    return Annotated[model, Query()]
+@router.post("/v1/priors/figure", **_documented(PriorFigureRequest))
+async def draw_prior(
+    body: PriorFigureRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS
+) -> Response:
+    """The preview as a figure."""
+    return await ask(service, user, Question("prior_figure", body.model_dump(mode="json")), wait)
 
 
-def _add_answer(subject: Subject, kind: str, request: type[BaseModel], answer: type[BaseModel]) -> None:
-    async def by_query(id: str, query: Any, service: TheService, user: Caller) -> Response:
-        return await ask(service, user, _question(kind, query, subject, id), query.wait)
+def _in_query(request: type[BaseModel]) -> Callable[..., Any]:
+    """A dependency that gives a request's fields, and `wait`, from the query and the path."""
+    fields: Any = {name: (field.annotation, field) for name, field in request.model_fields.items()}
+    names = fields.pop("name", [None])[0]
+    fields.pop("kind", None)
+    model = create_model(request.__name__, __config__={"extra": "forbid"}, wait=(Wait, WAIT_SECONDS), **fields)
 
-    async def by_body(id: str, body: Any, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
-        return await ask(service, user, _question(kind, body, subject, id), wait)
+    async def plain(query: Annotated[model, Query()]) -> dict[str, Any]:  # type: ignore[valid-type]
+        return BaseModel.model_dump(query, mode="json")
 
-    posted = any(field.is_required() for field in request.model_fields.values())
-    by_query.__annotations__["query"], by_body.__annotations__["body"] = _as_query(request), request
-    router.add_api_route(
-        f"{PATHS[subject]}/{kind}",
-        by_body if posted else by_query,
-        methods=["POST" if posted else "GET"],
-        name=f"get_{subject}_{kind}",
-        description=request.__doc__,
-        responses={200: {"model": answer}, **PENDING},
-    )
+    async def named(name: names, query: Annotated[model, Query()]) -> dict[str, Any]:  # type: ignore[valid-type]
+        return await plain(query) | {"name": name}
+
+    return named if names else plain
+
+
+def _in_body(request: type[BaseModel]) -> Callable[..., Any]:
+    async def posted(body: request, wait: Wait = WAIT_SECONDS) -> dict[str, Any]:  # type: ignore[valid-type]
+        return BaseModel.model_dump(body, mode="json") | {"wait": wait}
+
+    return posted
+
+
+def _add(kind: str, request: type[BaseModel], answer: type[BaseModel] | None, *subjects: Subject) -> None:
+    """A request whose fields all have defaults, its `name` apart, is a GET; any other is a POST."""
+    posted = any(field.is_required() for name, field in request.model_fields.items() if name != "name")
+    given = Depends(_in_body(request) if posted else _in_query(request))
+
+    def endpoint(subject: Subject) -> Callable[..., Any]:
+        async def get(id: str, fields: Annotated[dict[str, Any], given], service: TheService, user: Caller) -> Response:
+            wait = fields.pop("wait")
+            question = Question(kind, fields, job_id=id) if subject == "job" else Question(kind, fields, batch_id=id)
+            return await ask(service, user, question, wait)
+
+        return get
+
+    for subject in subjects:
+        router.add_api_route(
+            f"{PATHS[subject]}/{kind}s/{{name}}" if "name" in request.model_fields else f"{PATHS[subject]}/{kind}",
+            endpoint(subject),
+            methods=["POST" if posted else "GET"],
+            name=f"get_{subject}_{kind}",
+            description=request.__doc__,
+            **_documented(request, answer),
+        )
 
 
 for _kind, (_request, _answer) in catalog.OF_A_FIT.items():
-    _add_answer("job", _kind, _request, _answer)
-_add_answer("job", "comparison", *catalog.OF_SEVERAL_FITS["comparison"])
+    _add(_kind, _request, _answer, "job")
 for _kind, (_request, _answer) in catalog.OF_SEVERAL_FITS.items():
-    _add_answer("batch", _kind, _request, _answer)
+    _add(_kind, _request, _answer, *(("job", "batch") if _kind == "comparison" else ("batch",)))
+for _kind in "table", "figure", "report", "archive":
+    _add(_kind, FILES[_kind], ResultTable if _kind == "table" else None, "job", "batch")

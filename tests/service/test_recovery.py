@@ -1,0 +1,89 @@
+"""The embedded service under crashes, stops, a job that kills its process, and a full disk."""
+
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+from sqlalchemy import select
+
+from coexpo_store import commits, steps, tables
+from tests.servers import Site, eventually, is_gone
+from tests.service.calls import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
+
+SLOW = spec("SP2", chains=2, draws=12_000, kernel="gibbs")
+
+
+def leased_steps(site, **which):
+    with site.transaction() as tx:
+        return tx.execute(select(tables.steps).filter_by(**which).where(steps.LEASED)).all()
+
+
+def test_kill_9_mid_fit_then_a_restart_gives_the_same_draws(tmp_path):
+    with Site(tmp_path, slice_seconds=0.05, lease_seconds=3600).server() as server:
+        client = server.client(server.new_key())
+        job = submit(client, SLOW)
+        before = under_way(client, job)
+        helpers = server.descendants()
+        server.kill()
+        assert before < SLOW["sampling"]["draws"]
+        eventually(lambda: all(map(is_gone, helpers)))
+        assert not list(Path(tempfile.gettempdir()).glob(f"coexpo-*-{server.popen.pid}-*"))
+        server.start()
+        assert ok(client.get(f"/v1/jobs/{job}"))["progress"]["draws"] >= before
+        assert_undisturbed(client, job, SLOW)
+    assert server.log.read_text().count("Your API key") == 1
+
+
+@pytest.mark.long
+def test_sigterm_to_every_process_keeps_the_slice_under_way(tmp_path):
+    site = Site(tmp_path, slice_seconds=2)
+    with site.server() as server:
+        client = server.client(server.new_key())
+        job = submit(client, spec(chains=1, draws=ENDLESS, kernel="gibbs"))
+        eventually(lambda: leased_steps(site, kind="chain"))
+        for helper in server.descendants():
+            helper.send_signal(signal.SIGTERM)
+        assert server.stop() == 0
+    with site.transaction() as tx:
+        assert tx.scalar(select(tables.chains.c.draws).filter_by(job_id=job)) > 0
+        assert tx.execute(select(tables.steps.c.token, tables.steps.c.deaths)).all() == [(None, 0)]
+        assert steps.list_workers(tx) == []
+
+
+def test_a_job_that_kills_its_process_every_time_fails_with_the_reason_and_others_go_on(tmp_path):
+    site = Site(tmp_path, slots=1, slice_seconds=3600)
+    with site.server() as server:
+        client = server.client(server.new_key())
+        doomed = submit(client, spec(chains=1, draws=ENDLESS, kernel="gibbs"))
+        other = submit(neighbour := server.client(server.new_key()), spec())
+        for deaths in range(commits.MAX_DEATHS):
+            eventually(lambda deaths=deaths: leased_steps(site, job_id=doomed, kind="chain", deaths=deaths))
+            [child] = server.compute_processes()
+            child.kill()
+        assert "ended by SIGKILL" in ended(client, doomed)["error"]["detail"]
+        assert_undisturbed(neighbour, other, spec())
+
+
+@pytest.mark.long
+def test_a_full_disk_gives_503_and_loses_nothing(tmp_path):
+    """A limit on the size of files makes every write fail as it does on a full disk."""
+    with Site(tmp_path, slice_seconds=0.05).server() as server:
+        client = server.client(server.new_key())
+        dataset = ok(upload(client))["id"]
+        finished, job = fitted(client, spec(), dataset), submit(client, SLOW, dataset)
+        under_way(client, job)
+        process = psutil.Process(server.popen.pid)
+        room = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, room[1]))
+        refusals = upload(client), upload(client, os.urandom(2**21))
+        for response in *refusals, client.post("/v1/jobs", json={"dataset_id": dataset, "spec": spec()}):
+            problem(response, 503)
+            assert response.headers["retry-after"]
+        ok(client.get(f"/v1/jobs/{finished}/summary"))
+        assert ok(client.get(f"/v1/jobs/{job}?wait=1"))["status"] == "running"
+        process.rlimit(psutil.RLIMIT_FSIZE, room)
+        assert_undisturbed(client, job, SLOW)
+        ok(upload(client))

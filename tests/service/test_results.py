@@ -1,0 +1,115 @@
+"""Results and files through HTTP are the library's own."""
+
+import io
+import os
+import re
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import coexpo
+from coexpo.results.schema import catalog
+from tests.servers import program
+from tests.service.calls import STUDY, ended, ok, problem, spec, upload
+
+PRIORS = ["P2", "SP2"]
+
+
+@pytest.fixture(scope="module")
+def owner(server):
+    return server.client(server.new_key())
+
+
+@pytest.fixture(scope="module")
+def batch(owner):
+    body = {"dataset_id": ok(upload(owner))["id"], "spec": spec(), "grid": {"priors": PRIORS}}
+    return ended(owner, ok(owner.post("/v1/batches", json=body))["id"], "batches")
+
+
+@pytest.fixture(scope="module")
+def paths(batch):
+    return {"job": f"/v1/jobs/{batch['jobs'][1]['id']}", "batch": f"/v1/batches/{batch['id']}"}
+
+
+@pytest.fixture(scope="module")
+def fits():
+    return {prior: coexpo.fit(STUDY, spec(prior)) for prior in PRIORS}
+
+
+def untimed(answer):
+    return {key: value for key, value in answer.items() if key not in ("timing", "provenance")}
+
+
+@pytest.mark.parametrize("kind", [*catalog.OF_A_FIT, *catalog.OF_SEVERAL_FITS])
+def test_every_result_is_the_librarys(owner, paths, fits, kind):
+    request = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request
+    fields = {"level": 0.8} if "level" in request.model_fields else {}
+    if kind in catalog.OF_SEVERAL_FITS:
+        response = owner.get(f"{paths['batch']}/{kind}", params=fields)
+        expected = coexpo.results.answer_batch(request(**fields), fits)
+    elif kind == "contrast":
+        response = owner.post(f"{paths['job']}/contrast", json=(fields := fields | {"weights": {"x1": 1, "x2": -1}}))
+        expected = fits["SP2"].answer(request(**fields))
+    else:
+        response, expected = owner.get(f"{paths['job']}/{kind}", params=fields), fits["SP2"].answer(request(**fields))
+    assert untimed(ok(response)) == untimed(expected.model_dump(mode="json"))
+
+
+def test_a_result_with_no_meaning_or_a_bad_parameter_is_refused(owner, batch, paths):
+    assert "SP2" in problem(owner.get(f"/v1/jobs/{batch['jobs'][0]['id']}/selection"), 422)["detail"]
+    for route, pointer in ("joint?level=95", "/level"), ("joint?levle=0.9", "/levle"), ("figures/pie", "/name"):
+        assert problem(owner.get(f"{paths['job']}/{route}"), 422)["errors"][0]["pointer"] == pointer
+
+
+@pytest.mark.parametrize(
+    ("subject", "route", "media_type", "content"),
+    [
+        ("job", "figures/forest?exposures=x1&exposures=x2", "image/svg+xml", b"<svg"),
+        ("batch", "figures/comparison?format=png", "image/png", b"\x89PNG"),
+        ("batch", "figures/sensitivity?format=pdf", "application/pdf", b"%PDF"),
+        ("job", "tables/estimates", "application/json", b"x1"),
+        ("batch", "tables/comparison?format=csv", "text/csv", b"SP2"),
+        ("job", "tables/joint?format=xlsx", "spreadsheetml", b"PK"),
+        pytest.param("batch", "report", "text/html", b"<svg", marks=pytest.mark.long),
+    ],
+)
+def test_files_come_with_their_type(owner, paths, subject, route, media_type, content):
+    response = owner.get(f"{paths[subject]}/{route}")
+    assert response.status_code == 200, response.text
+    assert media_type in response.headers["content-type"]
+    assert content in response.content
+
+
+@pytest.mark.long
+def test_the_archive_holds_the_report_and_the_spec(owner, paths):
+    archive = zipfile.ZipFile(io.BytesIO(owner.get(f"{paths['job']}/archive").content))
+    assert {"report.html", "spec.json", "draws.parquet"} <= {Path(name).name for name in archive.namelist()}
+
+
+def test_a_prior_is_previewed_with_no_data(client):
+    request = {"prior": "SP2", "exposures": 18}
+    assert ok(client.post("/v1/priors/preview", json=request)) == coexpo.preview(**request).model_dump(mode="json")
+    assert b"<svg" in client.post("/v1/priors/figure", json=request).content
+
+
+def test_a_result_that_is_not_ready_is_pending_and_then_served(owner, paths):
+    route = f"{paths['job']}/figures/trace?format=png"
+    pending = owner.get(f"{route}&wait=0")
+    assert (pending.status_code, pending.json(), pending.headers["retry-after"]) == (202, {"status": "pending"}, "1")
+    assert owner.get(route).content == owner.get(f"{route}&wait=0").content
+
+
+@pytest.mark.long
+def test_the_documented_curl_commands_work(server, tmp_path):
+    program("curl"), program("jq")
+    [script] = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs" / "http.md").read_text(), re.DOTALL)
+    (tmp_path / "study.csv").write_bytes(STUDY.read_bytes())
+    environment = {"PATH": os.environ["PATH"], "COEXPO_SERVER": server.url, "COEXPO_API_KEY": server.new_key()}
+    output = subprocess.check_output(
+        ["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=environment, text=True
+    )
+    assert '"converged": true' in output
+    assert (tmp_path / "draws.csv").read_text().startswith("chain,draw,x1")
+    assert "<svg" in (tmp_path / "report.html").read_text()
