@@ -8,6 +8,8 @@ from pydantic import Field
 from coexpo.summary.schema import Record
 
 Value = int | float | str | None
+BOLD = "Bold:"
+"""Starts the note that explains strong cells, which is left out where there is no bold type."""
 
 
 class Cell(Record):

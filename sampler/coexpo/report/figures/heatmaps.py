@@ -1,0 +1,83 @@
+"""Matrices over pairs of exposures."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from coexpo.model import Floats
+from coexpo.report import words
+from coexpo.report.figures.canvas import INK, MARGIN, PAGE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
+
+MOST_NAMED, MOST_NUMBERED = 70, 20
+LARGEST_CELL, NARROWEST, BAR = 0.5, 3.6, 0.75
+
+
+class Scale(NamedTuple):
+    """Both colour maps are from ColorBrewer, and safe for colour-blind readers."""
+
+    label: str
+    colours: str
+    low: float
+
+
+CORRELATION = Scale("Correlation", "RdBu_r", -1)
+SAME_EFFECT = Scale("Probability of the same effect size", "Blues", 0)
+
+
+def heat_map(
+    names: Sequence[str],
+    matrix: Floats,
+    groups: Sequence[Sequence[int]],
+    scale: Scale,
+    title: str,
+    warning: str | None,
+    *notes: str | None,
+) -> Picture:
+    """The exposures in `groups`, group by group. Where there are several groups, each is outlined."""
+    order = [j for group in groups for j in group]
+    k, values = len(order), matrix[np.ix_(order, order)]
+    every = -(-k // MOST_NAMED)
+    labels = {at: clipped(names[order[at]], 28) for at in range(0, k, every)}
+    size = TEXT if k <= MOST_NUMBERED else SMALL if k <= 45 else TINY
+    room = widest(labels.values(), size) + 0.06
+    side = min(LARGEST_CELL * k, PAGE - 2 * MARGIN - room - BAR)
+    canvas = Canvas(title, warning, max(NARROWEST, 2 * MARGIN + room + side + BAR))
+    left, top, cell = MARGIN + room, canvas.y, side / k
+    axes = canvas.axes(left, top, side, side)
+    colouring = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
+    if k <= MOST_NAMED:
+        edges = np.arange(k + 1) - 0.5
+        image = axes.pcolormesh(edges, edges, values, edgecolors="white", linewidth=0.4 * (k <= 45), **colouring)
+        axes.invert_yaxis()
+    else:
+        image = axes.imshow(values, interpolation="none", aspect="auto", **colouring)
+    axes.set_axis_off()
+    for at, label in labels.items():
+        canvas.text(left - 0.06, top + (at + 0.5) * cell, label, size, "right")
+        foot = left + (at + 0.5) * cell + 0.35 * size / 72, top + side + 0.06 - 0.35 * size / 72
+        canvas.text(*foot, label, size, "right", rotation=90, rotation_mode="anchor")
+    if k <= MOST_NUMBERED:
+        for i, j in zip(*np.tril_indices(k, -1), strict=True):
+            colour = "white" if abs(values[i, j]) > 0.62 else INK
+            text = words.fixed(values[i, j], 2)
+            canvas.text(
+                left + (j + 0.5) * cell, top + (i + 0.5) * cell, text, min(TEXT, 21 * cell), "center", color=colour
+            )
+    if len(groups) > 1:
+        _outline(axes, [len(group) for group in groups])
+    bar = canvas.figure.colorbar(
+        image, canvas.axes(left + side + 0.14, top, 0.1, min(max(side, 1.7), 2.4)), label=scale.label
+    )
+    bar.set_ticks(np.linspace(scale.low, 1, 5).tolist(), labels=list(map(words.short, np.linspace(scale.low, 1, 5))))
+    bar.outline.set_linewidth(0.4)  # type: ignore[operator]
+    canvas.y = top + max(side + room, 1.75)
+    return canvas.finish(*notes, f"One exposure in {every} is named; the table has all." if every > 1 else None)
+
+
+def _outline(axes: Axes, sizes: list[int]) -> None:
+    edges = np.cumsum([0, *sizes]) - 0.5
+    first, last, gap = edges[:-1], edges[1:], np.full(len(sizes), np.nan)
+    x, y = np.ravel([first, last, last, first, first, gap], "F"), np.ravel([first, first, last, last, first, gap], "F")
+    axes.plot(x, y, color=INK, linewidth=0.9, clip_on=False, scalex=False, scaley=False)

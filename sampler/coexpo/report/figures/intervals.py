@@ -1,0 +1,120 @@
+"""One panel of a forest plot: a point and an interval on each line."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+
+from coexpo.report import words
+from coexpo.report.figures.canvas import BAND, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Canvas
+from coexpo.report.figures.scales import effect_axis, padded
+from coexpo.report.tables.several import UNSHRUNK
+from coexpo.results.schema.batches import Cell, Column
+
+LOOKS = {
+    "single": (MUTED, "s"),
+    "adjusted": (INK, "s"),
+    "P1": (GREEN, "o"),
+    "P2": (BLUE, "o"),
+    "SP1": (PURPLE, "o"),
+    "SP2": (ORANGE, "o"),
+}
+WIDEST_UNSHRUNK = 4.0
+"""How many times the posteriors' range the axis may grow to, for maximum likelihood's sake."""
+
+
+class Mark(NamedTuple):
+    line: int
+    column: Column
+    cell: Cell
+
+
+class Lines(NamedTuple):
+    """Where a block of lines stands on the canvas, and the size of its type."""
+
+    top: float
+    pitch: float
+    number: int
+    size: float
+
+    def middle(self, line: int) -> float:
+        return self.top + (line + 0.5) * self.pitch
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.number * self.pitch
+
+
+def stripes(canvas: Canvas, left: float, right: float, lines: Lines, shaded: Iterable[int]) -> None:
+    tops = [lines.top + line * lines.pitch for line in shaded]
+    boxes = [[(left, y), (right, y), (right, y + lines.pitch), (left, y + lines.pitch)] for y in tops]
+    canvas.figure.add_artist(PolyCollection(boxes, facecolor=BAND, linewidth=0, transform=canvas.inches, zorder=-1))
+
+
+def ends_of(marks: Iterable[Mark]) -> tuple[float, float]:
+    """Every posterior interval fits. One wild maximum-likelihood interval may not flatten the rest."""
+    found = [(m.column.method in UNSHRUNK, m.cell.effect.lower, m.cell.effect.upper) for m in marks if m.cell.effect]
+    posterior, unshrunk = (np.reshape([e[1:] for e in found if e[0] == kind], (-1, 2)) for kind in (False, True))
+    low, high = posterior.min(initial=0), posterior.max(initial=0)
+    if len(unshrunk):
+        typical = np.median(np.abs(unshrunk).max(axis=1))
+        reach = max(WIDEST_UNSHRUNK * max(-low, high), 1.5 * typical)
+        reach = min(reach, max(3 * typical, -low, high))
+        low, high = min(low, max(unshrunk.min(), -reach)), max(high, min(unshrunk.max(), reach))
+    return padded(low, high)
+
+
+def panel(
+    canvas: Canvas,
+    left: float,
+    width: float,
+    lines: Lines,
+    marks: Sequence[Mark],
+    ends: tuple[float, float],
+    ratio: bool,
+) -> bool:
+    """Draw the marks, and say whether any interval runs off the axis."""
+    axes = canvas.axes(left, lines.top, width, lines.bottom - lines.top)
+    effect_axis(axes, ends, ratio, width)
+    axes.set_ylim(lines.number - 0.5, -0.5)
+    if lines.number * lines.pitch > 12:
+        axes.tick_params(top=True, labeltop=True)
+    dot, cut = min(4.2, 0.52 * 72 * lines.pitch), False
+    for line, _, cell in marks:
+        if cell.inestimable:
+            box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+            style = {"color": MUTED, "style": "italic", "bbox": box}
+            canvas.text(left + width / 2, lines.middle(line), "inestimable", lines.size - 1, "center", **style)
+    for method, (colour, shape) in LOOKS.items():
+        drawn = [
+            (line, cell.effect.median, cell.effect.lower, cell.effect.upper, cell.prior_driven)
+            for line, column, cell in marks
+            if column.method == method and cell.effect
+        ]
+        if not drawn:
+            continue
+        y, median, lower, upper, driven = np.array(drawn).T
+        dashes = [(0, (2, 1.2)) if each else "solid" for each in driven]
+        axes.hlines(y, np.clip(lower, *ends), np.clip(upper, *ends), colour, dashes, linewidth=0.27 * dot)  # type: ignore[arg-type]
+        for beyond, end, arrow in (lower < ends[0], ends[0], "<"), (upper > ends[1], ends[1], ">"):
+            if beyond.any():
+                axes.plot([end] * beyond.sum(), y[beyond], arrow, color=colour, ms=0.75 * dot, mew=0, clip_on=False)
+                cut = True
+        clear = (lower > 0) | (upper < 0)
+        for which, fill in (clear, colour), (~clear, "white"):
+            size = dot * (0.85 if shape == "s" else 1)
+            axes.plot(median[which], y[which], shape, color=colour, mfc=fill, ms=size, mew=0.21 * dot, zorder=3)
+    return cut
+
+
+def key(marks: Sequence[Mark], level: float, cut: bool) -> str:
+    unshrunk = any(mark.column.method in UNSHRUNK for mark in marks)
+    sentences = [
+        f"Posterior medians with {words.percent(level)} credible intervals",
+        "; squares are maximum likelihood (ML) with confidence intervals" * unshrunk,
+        ". A point is filled if its interval stays on one side of the vertical line of no effect.",
+        " A dashed interval is driven by the prior." * any(mark.cell.prior_driven for mark in marks),
+        " An arrow marks an interval that runs off the axis." * cut,
+    ]
+    return "".join(sentences)

@@ -1,0 +1,61 @@
+"""The sensitivity plot: a panel for each exposure, and a line for each fit."""
+
+from coexpo.report import words
+from coexpo.report.figures import intervals
+from coexpo.report.figures.canvas import ALARM, INK, MARGIN, PAGE, SMALL, Canvas, Picture, clipped, widest
+from coexpo.report.figures.choosing import choose, clearness
+from coexpo.report.figures.intervals import Lines, Mark
+from coexpo.report.figures.scales import axis_name
+from coexpo.report.requests import FigureRequest
+from coexpo.results.schema.batches import Comparison, Sensitivity
+
+MOST_NAMED = 60
+"""More fits than this are drawn in their order, unnamed."""
+GAP, NARROWEST_PANEL, LINES_A_PAGE = 0.16, 0.95, 60
+
+
+def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest) -> Picture:
+    columns, named = answer.columns, len(answer.columns) <= MOST_NAMED
+    changed = {change.name for change in answer.changes} if isinstance(answer, Sensitivity) else set()
+    labels = [clipped(column.label, 48) for column in columns] if named else []
+    left = MARGIN + widest(labels, SMALL) + GAP * named
+    across = int((PAGE - MARGIN - left + GAP) / (NARROWEST_PANEL + GAP))
+    scores = [
+        1e6 * (row.name in changed) + max(clearness(cell.effect) for cell in row.cells if cell) for row in answer.rows
+    ]
+    most = across * min(5, max(1, LINES_A_PAGE // (len(columns) + 4)))
+    best = "changed conclusions or the clearest effects" if changed else "clearest effects"
+    places, left_out = choose([row.name for row in answer.rows], scores, request, most, best)
+    rows = [answer.rows[j] for j in places]
+    bands = -(-len(rows) // across)
+    across = -(-len(rows) // bands)
+    step = (PAGE - MARGIN - left + GAP) / across
+
+    measures = {column.measure for column in columns}
+    measure = next(iter(measures)) if len(measures) == 1 else "ratio" if "difference" not in measures else None
+    marks = [[Mark(i, columns[i], cell) for i, cell in enumerate(row.cells) if cell] for row in rows]
+    everything = [mark for each in marks for mark in each]
+    canvas, cut = Canvas("Each exposure's effect under every model", warning), False
+    ends = intervals.ends_of(everything)
+    for band in range(bands):
+        block = Lines(canvas.y + 0.17, 0.13 if named else 7 / len(columns), len(columns), SMALL)
+        shown = range(band * across, min(len(rows), (band + 1) * across))
+        for line, label in enumerate(labels):
+            canvas.text(
+                MARGIN + 0.03, block.middle(line), label, SMALL, color=INK if columns[line].converged else ALARM
+            )
+        intervals.stripes(canvas, MARGIN, left + len(shown) * step - GAP, block, range(0, len(labels), 2))
+        for place, j in enumerate(shown):
+            x, name = left + place * step, clipped(rows[j].name, int(step * 14)) + " *" * (rows[j].name in changed)
+            canvas.text(x + (step - GAP) / 2, canvas.y + 0.06, name, SMALL + 0.5, "center", weight="bold")
+            cut |= intervals.panel(canvas, x, step - GAP, block, marks[j], ends, measure not in (None, "difference"))
+        canvas.y = block.bottom + 0.28
+    canvas.y -= 0.07
+    canvas.axis_label(axis_name(measure) if measure else "Coefficient (a difference, or the log of a ratio)")
+    return canvas.finish(
+        intervals.key(everything, answer.level, cut),
+        words.per_in_common([row.per for row in rows]),
+        "* The conclusion is not the same under every model." if changed else None,
+        None if named else f"The {len(columns):,} models run from top to bottom in the order of the table.",
+        left_out,
+    )

@@ -1,0 +1,74 @@
+"""What a fit found, in a few plain sentences."""
+
+from collections.abc import Iterator
+
+from coexpo.report import words
+from coexpo.report.tables.building import is_clear
+from coexpo.results.schema.answers import Joint
+from coexpo.summary.schema import Estimate, Summary
+from coexpo.wording import counted
+
+MOST_NAMED, LEANING = 6, 3
+RISKS = {"odds ratio": "odds of", "rate ratio": "rate of", "hazard ratio": "hazard of"}
+
+
+def findings(summary: Summary, joint: Joint) -> list[str]:
+    return [*_single(summary), *_together(summary, joint)]
+
+
+def _single(summary: Summary) -> Iterator[str]:
+    exposures, level = summary.exposures, words.percent(summary.level)
+    write = words.Precision((each.ratio or each for each in exposures), summary.measure != "difference")
+    ordered = sorted(exposures, key=lambda each: (-_certainty(each), -abs(each.median)))
+    clear = [each for each in ordered if is_clear(each)]
+    for rising in True, False:
+        if members := [each for each in clear if (each.median > 0) == rising]:
+            names = words.series((f"{each.name}, {write(each.ratio or each)}" for each in members), MOST_NAMED, "; ")
+            yield (
+                f"{words.capital(counted(len(members), 'exposure'))} of {len(exposures):,} "
+                f"{'goes' if len(members) == 1 else 'go'} with {_direction(summary, rising)}, by the {summary.measure} and "
+                f"its {level} interval: {names}."
+            )
+    if not clear:
+        yield f"No single exposure has a {level} interval that excludes no effect, once the others are allowed for."
+    if leaning := [each for each in ordered if not is_clear(each)][:LEANING]:
+        named = (f"{each.name} ({_side(each)}, {words.probability(_certainty(each))})" for each in leaning)
+        yield f"The {'next ' * bool(clear)}most probable effects, with their direction and its probability: {words.series(named)}."
+
+
+def _together(summary: Summary, joint: Joint) -> Iterator[str]:
+    everything, *classes = joint.effects
+    if len(summary.exposures) == 1:
+        return
+    write = words.Precision((each.ratio or each for each in joint.effects), summary.measure != "difference")
+    article = "an" if summary.measure[0] == "o" else "a"
+    yield (
+        f"Raising all exposures together by one step each gives {article} {summary.measure} of "
+        f"{write(everything.ratio or everything)}; the probability of {_direction(summary, _side(everything) == 'higher')} "
+        f"is {words.probability(_certainty(everything))}."
+    )
+    if clear := [f"{each.name}, {write(each.ratio or each)}" for each in classes if is_clear(each)]:
+        yield f"Classes whose joint effect excludes no effect: {words.series(clear, MOST_NAMED, '; ')}."
+    if everything.prob_any_nonzero is not None and everything.prior_prob_any_nonzero is not None:
+        yield (
+            f"The probability that at least one exposure has an effect is {words.probability(everything.prob_any_nonzero)}; "
+            f"before the data it was {words.probability(everything.prior_prob_any_nonzero)}."
+        )
+
+
+def _direction(summary: Summary, rising: bool) -> str:
+    more = "higher" if rising else "lower"
+    article = "a " * (summary.measure in ("rate ratio", "hazard ratio"))
+    return " ".join(filter(None, [article + more, RISKS.get(summary.measure), words.outcome(summary)]))
+
+
+def _negative(effect: Estimate) -> float:
+    return 1 - effect.prob_positive - (effect.prob_zero or 0)
+
+
+def _certainty(effect: Estimate) -> float:
+    return max(effect.prob_positive, _negative(effect))
+
+
+def _side(effect: Estimate) -> str:
+    return "higher" if effect.prob_positive >= _negative(effect) else "lower"

@@ -1,0 +1,40 @@
+"""HTML from the templates. Everything put into one is escaped."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from coexpo.report import words
+from coexpo.report.tables.answers import overview
+from coexpo.report.tables.schema import ResultTable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    loader = PackageLoader("coexpo.report")
+    made = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
+    made.globals["words"] = words
+    return made
+
+
+def filled(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def table_html(*tables: ResultTable) -> str:
+    """A fragment for a notebook."""
+    return filled("notebook.html", tables=tables)
+
+
+def table_page(table: ResultTable) -> str:
+    return filled("table.html", table=table, title=table.title)
+
+
+def notebook(result: Any) -> str | None:
+    """How a fit, a summary, a check or an answer displays in a notebook; None if it has no table."""
+    tables = overview(getattr(result, "summary", result))
+    return table_html(*tables) if tables else None

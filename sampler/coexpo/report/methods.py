@@ -1,0 +1,180 @@
+"""A methods section, written from what was fitted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from coexpo.design.cleaning import substitute
+from coexpo.design.schema import Flow
+from coexpo.report import words
+from coexpo.report.priors import prior_sentences, wide_priors
+from coexpo.report.words import series
+from coexpo.spec import Spec
+from coexpo.spec.variables import AnyOf, Coding, Condition, Exposures
+from coexpo.summary.schema import Summary
+from coexpo.wording import counted, plain
+
+if TYPE_CHECKING:
+    from coexpo.design import Design
+
+TRANSFORMS = {
+    "log": "natural logarithm",
+    "log2": "base-2 logarithm",
+    "log10": "base-10 logarithm",
+    "log1p": "natural logarithm of one plus the value",
+    "sqrt": "square root",
+}
+SCALES = {"sd": "per standard deviation", "iqr": "per interquartile range", "none": "per unit"}
+SUBSTITUTES = {
+    "limit/sqrt2": "replaced by the limit divided by the square root of 2",
+    "limit/2": "replaced by half the limit",
+    "limit": "replaced by the limit",
+    "zero": "replaced by zero",
+    "keep": "kept as recorded",
+}
+TESTS = {"equals": "was", "not_equals": "was not", "one_of": "was one of", "none_of": "was none of"}
+REFERENCE = (
+    "MacLehose RF, Dunson DB, Herring AH, Hoppin JA. Bayesian methods for highly correlated exposure data. "
+    "Epidemiology 2007;18:199-207."
+)
+
+
+def methods(design: "Design", summaries: Mapping[str, Summary], level: float, most: int) -> list[str]:
+    """Paragraphs on fits that differ only in their priors: the model, at `most` so many priors, and the computation."""
+    spec, several = design.spec, len(summaries) > 1
+    study = [*_regression(spec, design), *_exposures(design), *_covariates(design), *_rows(spec, design.flow)]
+    priors = []
+    for label, summary in list(summaries.items())[:most]:
+        lead = f"In the model {label}, " if several and label != summary.prior else ""
+        text = " ".join(prior_sentences(summary))
+        priors.append(lead + text[0].lower() + text[1:] if lead else text)
+    if len(summaries) > most:
+        priors.append(f"The priors of the other {len(summaries) - most:,} models are in their specs.")
+    wide = dict.fromkeys(wide_priors(summary.spec) for summary in summaries.values())
+    shared = list(wide) if len(wide) == 1 else ["The priors of the other coefficients differ by model; see each spec."]
+    return [" ".join(study), *priors, " ".join(filter(None, [*shared, *_computation(summaries, level)]))]
+
+
+def _regression(spec: Spec, design: "Design") -> Iterator[str]:
+    outcome, flow = spec.outcome, design.flow
+    name = outcome.column + (f" = {flow.event}" if flow.event else "")
+    if outcome.transform in TRANSFORMS:
+        name = f"the {TRANSFORMS[outcome.transform]} of {name}"
+    exposures = counted(len({term.column for term in design.exposures}), "exposure")
+    yield (
+        f"We related {name} to {exposures} in one Bayesian hierarchical {words.REGRESSIONS[spec.family or '']} "
+        "(MacLehose et al., 2007)."
+    )
+    if outcome.matched_set:
+        yield f"The likelihood was conditional on the {flow.sets:,} matched sets in {outcome.matched_set}."
+    if outcome.person_time:
+        yield f"The logarithm of {outcome.person_time} was the offset."
+    if outcome.dispersion not in (None, 1):
+        yield f"To allow for overdispersion, the log likelihood was divided by {outcome.dispersion:g}."
+    if outcome.time:
+        start = f" from {outcome.entry}" if outcome.entry else ""
+        strata = f", and a separate baseline hazard for each level of {series(outcome.strata)}" * bool(outcome.strata)
+        yield f"Follow-up ran{start} to {outcome.time}; we used the partial likelihood with Efron's rule for ties{strata}."
+
+
+def _exposures(design: "Design") -> Iterator[str]:
+    kinds = {term.column: term.kind for term in design.exposures}
+    codings: dict[str, list[str]] = {}
+    for entry in design.spec.exposures:
+        for column in entry.columns:
+            codings.setdefault(_exposure_coding(entry, kinds.get(column) == "flag"), []).append(column)
+    for coding, columns in codings.items():
+        yield f"{'Each exposure' if len(codings) == 1 else series(columns, 8)} entered {coding}."
+    if design.classes:
+        sizes = (f"{label} ({len(members)})" for label, members in design.classes.items())
+        yield f"The classes of exposure were {series(sizes)}."
+
+
+def _exposure_coding(entry: Exposures, flag: bool) -> str:
+    if entry.type == "categorical":
+        return "as categories, each compared with a reference"
+    if flag:
+        return "as an indicator of its higher value" + _detection(entry)
+    if entry.quantiles:
+        return f"as a score of {entry.quantiles} quantile groups, with effects per group" + _detection(entry)
+    scale = entry.scale or "sd"
+    step = SCALES[scale] if isinstance(scale, str) else f"per {plain(scale)} units"
+    form = f"as its {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else "linearly"
+    on = " on that scale" * (entry.transform in TRANSFORMS)
+    return f"{form}, with effects {step}{on}{_detection(entry)}"
+
+
+def _detection(coding: Coding) -> str:
+    rule = coding.detection
+    return f" (values below the detection limit were {SUBSTITUTES[substitute(rule)]})" if rule else ""
+
+
+def _covariates(design: "Design") -> Iterator[str]:
+    references = {term.column: term.reference for term in design.covariates}
+    described = []
+    for each in design.spec.covariates:
+        details = [
+            each.type == "categorical" and f"categorical, reference {references.get(each.column)}",
+            TRANSFORMS.get(each.transform or ""),
+            each.spline and f"natural cubic spline with {each.spline} degrees of freedom",
+        ]
+        detail = ", ".join(str(found) for found in details if found)
+        described.append(each.column + f" ({detail})" * bool(detail) + _detection(each))
+    yield f"We adjusted for {series(described, 40)}." if described else "There were no covariates."
+
+
+def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
+    if spec.filter:
+        yield f"We kept the rows in which {series(map(_test, spec.filter))}."
+    if spec.missing_codes:
+        yield "Codes for missing values were read as missing."
+    events = "" if flow.events is None else f", with {counted(flow.events, 'event')}"
+    if flow.dropped:
+        reasons = "; ".join(f"{each.reason}: {each.rows:,}" for each in flow.dropped)
+        yield f"Of {flow.rows_read:,} rows, {flow.rows_used:,} were analysed{events} (left out for {reasons})."
+    else:
+        yield f"All {flow.rows_used:,} rows were analysed{events}."
+    if flow.copies > 1:
+        yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
+
+
+def _test(test: Condition | AnyOf) -> str:
+    if isinstance(test, AnyOf):
+        return f"either {' or '.join(map(_test, test.any))}"
+    parts = []
+    for key, value in test:
+        if key == "missing" and value is not None:
+            parts.append("was missing" if value else "was not missing")
+        elif key != "column" and value is not None:
+            values = ", ".join(map(plain, value if isinstance(value, list) else [value]))
+            parts.append(f"{TESTS.get(key, 'was ' + key.replace('_', ' '))} {values}")
+    return f"{test.column} {series(parts)}"
+
+
+def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str]:
+    fits, runs = list(summaries.values()), [summary.diagnostics for summary in summaries.values()]
+    first = fits[0]
+    yield (
+        f"We sampled the posterior by Markov chain Monte Carlo in coexpo {first.provenance.version}, with "
+        f"{_span([run.chains for run in runs])} chain{'s' * (runs[0].chains > 1)} of {_span([run.draws for run in runs])} "
+        f"draws after warm-up{' for each model' * (len(fits) > 1)}{' and copy' * (first.data.copies > 1 and len(fits) > 1)}"
+        f"{' for each copy' * (first.data.copies > 1 and len(fits) == 1)}."
+    )
+    rhats, sizes = (
+        [run.max_rhat for run in runs if run.max_rhat],
+        [run.min_ess_bulk for run in runs if run.min_ess_bulk],
+    )
+    if rhats and sizes:
+        yield f"The highest R-hat was {max(rhats):.3f}, and the lowest effective sample size was {min(sizes):,.0f}."
+    if unconverged := [label for label, summary in summaries.items() if not summary.diagnostics.converged]:
+        yield f"THE CHAINS DID NOT CONVERGE{f' for {series(unconverged)}' * (len(fits) > 1)}."
+    yield (
+        f"We report {first.measure}s as posterior medians with {words.percent(level)} equal-tailed credible intervals. "
+        "Joint effects are sums of effects, taken draw by draw. For comparison we fitted the same rows by maximum "
+        "likelihood, one exposure at a time and all together, with Wald intervals"
+        + " pooled by Rubin's rules" * (first.data.copies > 1)
+        + "."
+    )
+
+
+def _span(counts: Sequence[int]) -> str:
+    return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))

@@ -1,0 +1,99 @@
+"""A resolved spec's priors in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from coexpo.report import words
+from coexpo.report.words import series, short
+from coexpo.spec import Spec
+from coexpo.spec.prior import AlphaBeta, Normal, Prior, ShapeScale
+from coexpo.summary.schema import Summary
+
+MOST_RANGES = 4
+
+
+def prior_sentences(summary: Summary) -> Iterator[str]:
+    prior = summary.spec.prior
+    effects = "differences" if summary.measure == "difference" else f"log {summary.measure}s"
+    normal = f"a normal distribution with {_value('mean', prior.mean)} and {_value('variance', prior.variance)}"
+    if prior.model in ("P1", "P2"):
+        yield f"Under the prior {prior.model}, the exposures' {effects} came from {normal}."
+    else:
+        yield (
+            f"Under the prior {prior.model}, the exposures' {effects} came from a Dirichlet process, which lets several "
+            f"share one value, with {_value('concentration', prior.concentration, 'gamma')}."
+        )
+        spike = prior.null_probability
+        mixed = f"a mixture of exactly zero, with {_value('probability', spike)}, and " if spike is not None else ""
+        yield f"Its base measure was {mixed}{normal}."
+    yield from _exceptions(prior)
+    yield _ranges(summary)
+
+
+def wide_priors(spec: Spec) -> str:
+    """The priors of everything but the exposures."""
+    parts = []
+    if spec.covariates and (slopes := spec.covariate_prior):
+        per = "standard deviation or category" if slopes.per == "sd" else "unit"
+        parts.append(f"{_distribution(slopes)} for each covariate's coefficient per {per}")
+    if intercept := spec.intercept_prior:
+        parts.append(
+            f"{_distribution(intercept)} for the intercept" + " at the columns' means" * (intercept.at == "means")
+        )
+    if isinstance(residual := spec.residual_prior, ShapeScale):
+        parts.append(f"{_distribution(residual)} for the residual variance")
+    elif residual:
+        parts.append(f"the known value {short(residual.variance)} for the residual variance")
+    return f"The other priors were {series(parts)}." if parts else ""
+
+
+def _distribution(value: Normal | ShapeScale | AlphaBeta, positive: str = "inverse-gamma") -> str:
+    if isinstance(value, Normal):
+        return f"normal (mean {short(value.mean)}, variance {short(value.variance)})"
+    if isinstance(value, AlphaBeta):
+        return f"beta ({short(value.alpha)}, {short(value.beta)})"
+    return f"{positive} (shape {short(value.shape)}, scale {short(value.scale)})"
+
+
+def _value(name: str, value: Any, positive: str = "inverse-gamma") -> str:
+    if isinstance(value, Normal | ShapeScale | AlphaBeta):
+        return f"a {name} that was itself {_distribution(value, positive)}"
+    return f"{name} {short(value or 0)}"
+
+
+def _exceptions(prior: Prior) -> Iterator[str]:
+    if flags := prior.flags:
+        yield f"Exposures that are 0 or 1 had {_belief(flags)}."
+    if prior.variance_by in ("class", "exposure"):
+        yield f"Each {prior.variance_by} had a variance of its own."
+    for beliefs, what in (prior.by_class, "the class "), (prior.by_exposure, ""):
+        if beliefs and len(beliefs) > MOST_RANGES:
+            yield f"Other values, which are in the spec, applied to {series(beliefs, 6)}."
+        elif beliefs:
+            yield from (f"For {what}{name} it had {_belief(belief)}." for name, belief in beliefs.items())
+    terms = [
+        (f"membership of {term.member_of}" if term.member_of else str(term.name))
+        + f" (coefficient {_distribution(Normal(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)})"
+        for term in prior.terms
+    ]
+    if terms:
+        yield f"In a second stage, the mean depended linearly on {series(terms, 8)}."
+
+
+def _belief(belief: Any) -> str:
+    given = {name: getattr(belief, name, None) for name in ("mean", "variance")}
+    return series(_value(name, value) for name, value in given.items() if value is not None)
+
+
+def _ranges(summary: Summary) -> str:
+    ranges = summary.prior_ranges
+    ends = [each.ratio or each.effect for each in ranges]
+    spans = [f"between {short(each.lower, 2)} and {short(each.upper, 2 + (each.upper > 1))}" for each in ends]
+    if len(ranges) > MOST_RANGES:
+        spans = [
+            f"in ranges that all lie between {short(min(e.lower for e in ends))} and {short(max(e.upper for e in ends))}"
+        ]
+    elif len(ranges) > 1:
+        spans = [f"{span} for {series(each.exposures, 3)}" for span, each in zip(spans, ranges, strict=True)]
+    nonzero = " that are not exactly " + words.no_effect(summary.measure) if summary.prior == "SP2" else ""
+    return f"This prior puts 95% of the {summary.measure}s{nonzero} {', and '.join(spans)}."

@@ -1,0 +1,44 @@
+"""From a result to its table. Nothing here needs the data or the draws, so a client can do it too."""
+
+from collections.abc import Callable
+from typing import Any
+
+from coexpo.design.schema import Check, Flow, Term
+from coexpo.report.tables import data, effects, several, soundness
+from coexpo.report.tables.schema import ResultTable
+from coexpo.results.schema import answers, batches
+from coexpo.summary.schema import Summary
+
+TABULATORS: dict[type, Callable[[Any], ResultTable]] = {
+    Summary: effects.estimates,
+    Flow: data.flow,
+    answers.Joint: effects.combinations,
+    answers.Contrast: effects.combinations,
+    answers.Selection: effects.selection,
+    answers.Clusters: effects.clusters,
+    answers.Loo: soundness.loo,
+    answers.Predictive: soundness.predictive,
+    answers.Descriptives: data.descriptives,
+    answers.Correlations: data.correlations,
+    batches.Comparison: several.comparison,
+    batches.Sensitivity: several.comparison,
+    batches.Ranking: several.ranking,
+}
+
+
+def tabulate(result: Any) -> ResultTable:
+    """The table of a summary, an answer, a row flow or a list of terms."""
+    if isinstance(result, list) and all(isinstance(each, Term) for each in result):
+        return data.terms(result)
+    if type(result) not in TABULATORS:
+        raise TypeError(f"A {type(result).__name__} has no table.")
+    return TABULATORS[type(result)](result)
+
+
+def overview(result: Any) -> list[ResultTable]:
+    """The tables to show of a result at first sight: of a summary, a check or any answer. There may be none."""
+    if isinstance(result, Check):
+        return [data.flow(result.flow), data.terms(result.exposures, result.covariates)] if result.flow else []
+    if isinstance(result, batches.Sensitivity) and result.changes:
+        return [tabulate(result), several.changes(result).model_copy(update={"notes": []})]
+    return [tabulate(result)] if type(result) in TABULATORS else []

@@ -1,0 +1,87 @@
+"""Tables of the data behind a fit, and of pairs of exposures."""
+
+from collections.abc import Callable, Sequence
+
+from coexpo.design.schema import Flow, Term
+from coexpo.report import words
+from coexpo.report.tables import building as b
+from coexpo.report.tables.schema import Cell, ResultTable
+from coexpo.results.schema.answers import Correlations, Descriptives, Spread
+from coexpo.summary.schema import Summary
+
+ROLES = {"outcome": "Outcome", "exposure": "Exposures", "covariate": "Covariates"}
+SAME_EFFECT = "The probability that two exposures have the same effect size"
+
+
+def flow(counted: Flow) -> ResultTable:
+    steps: dict[str, float | None] = {
+        "Rows in the data" if counted.copies == 1 else "Rows in a copy": counted.rows_read
+    }
+    steps |= {f"Left out: {each.reason}": each.rows for each in counted.dropped}
+    steps |= {
+        "Rows analysed": counted.rows_used,
+        f"Events (outcome = {counted.event})" if counted.event else "Events": counted.events,
+        "Matched sets or strata": counted.sets,
+        "Person-time": counted.person_time,
+        "Imputed copies": counted.copies if counted.copies > 1 else None,
+    }
+    shown = {step: count for step, count in steps.items() if count is not None}
+    cells = (Cell(text=words.short(n), values=[n], strong=step == "Rows analysed") for step, n in shown.items())
+    missing = [f"{name} ({n:,})" for name, n in sorted(counted.missing.items(), key=lambda each: -each[1]) if n]
+    notes = [
+        "A row is counted under the first reason that applies." if len(counted.dropped) > 1 else None,
+        f"Missing values: {words.series(missing)}." if missing else None,
+    ]
+    return b.table("Rows analysed", [b.texts("Step", "step", shown), b.column("Number", ["number"], cells)], notes)
+
+
+def terms(exposures: Sequence[Term], covariates: Sequence[Term] = ()) -> ResultTable:
+    rows = [*exposures, *covariates]
+    columns = [
+        b.texts("Term", "term", (each.name for each in rows)),
+        b.texts("Label", "label", (each.label for each in rows)),
+        b.texts("Class", "class", (", ".join(each.classes) for each in rows)),
+        b.texts("Effect is per", "per", (each.per for each in rows)),
+        b.counts("Exposed", "exposed", (each.exposed for each in rows)),
+        b.counts("Exposed cases", "exposed_cases", (each.exposed_cases for each in rows)),
+        b.numbers("Detected", "detected", (each.detected for each in rows), "{:.1%}".format),
+    ]
+    sections = ["Exposures"] * len(exposures) + ["Covariates"] * len(covariates) if covariates else None
+    return b.table("Terms in the model", columns, sections=sections, section_key="role")
+
+
+def descriptives(answer: Descriptives) -> ResultTable:
+    rows = answer.columns
+    columns = [b.texts("Variable", "variable", (each.name + (f" ({each.unit})" if each.unit else "") for each in rows))]
+    for place, (group, size) in enumerate(zip(answer.groups, answer.sizes, strict=True)):
+        keys = [f"{group} {key}" for key in Spread.model_fields]
+        columns.append(b.column(f"{group} (n = {size:,})", keys, (_spread(each.groups[place]) for each in rows)))
+    notes = ["Median (quartiles) in the variable's own units, or number (%).", *answer.notes]
+    return b.table("Description of the rows analysed", columns, notes, True, [ROLES[r.role] for r in rows], "role")
+
+
+def correlations(answer: Correlations) -> ResultTable:
+    columns = _matrix(answer.names, answer.pearson, lambda value: words.fixed(value, 2))
+    return b.table("Correlations between the exposures", columns, ["Pearson correlations, after any transform."])
+
+
+def same_effect(summary: Summary) -> ResultTable:
+    columns = _matrix([each.name for each in summary.exposures], summary.same_effect or [], words.probability)
+    notes = ["Two effects that are both zero count as the same."] * (summary.prior == "SP2")
+    return b.table(SAME_EFFECT, columns, notes, summary.diagnostics.converged)
+
+
+def _spread(spread: Spread | None) -> Cell | None:
+    if spread is None:
+        return None
+    if spread.count is None:
+        text = "{} ({}, {})".format(*map(words.short, (spread.median, spread.q1, spread.q3)))
+    else:
+        text = f"{spread.count:,} ({spread.mean:.1%})"
+    return Cell(text=text, values=[value for _, value in spread])
+
+
+def _matrix(names: list[str], values: list[list[float]], write: Callable[[float], str]) -> list[b.Column]:
+    """The columns of a symmetric matrix."""
+    columns = [b.numbers(name, name, row, write) for name, row in zip(names, values, strict=True)]
+    return [b.texts("Exposure", "exposure", names), *columns]

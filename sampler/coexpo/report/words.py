@@ -1,0 +1,136 @@
+"""How numbers and names are written, wherever a result is shown."""
+
+import math
+import re
+from collections.abc import Iterable
+from statistics import median_high
+
+from coexpo.summary.schema import Interval, Summary
+
+PRIORS = {
+    "P1": "The prior pulls every effect toward its mean by an amount that was fixed in advance.",
+    "P2": "The prior pulls every effect toward its mean, and the data decide how strongly.",
+    "SP1": "The prior lets exposures fall into groups that share one effect size.",
+    "SP2": "The prior lets exposures fall into groups that share one effect size, and one group have exactly no effect.",
+}
+REGRESSIONS = {
+    "logistic": "logistic regression",
+    "gaussian": "linear regression",
+    "poisson": "Poisson regression",
+    "conditional_logistic": "conditional logistic regression",
+    "cox": "Cox proportional hazards regression",
+}
+MINUS = "\N{MINUS SIGN}"
+MOST_DECIMALS = 7
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """Text with no character that a terminal would obey, that XML forbids, or that turns its neighbours around."""
+    return _CONTROLS.sub(" ", text)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def series(items: Iterable[str], most: int = 12, separator: str = ", ") -> str:
+    """A list as prose: a, b and c."""
+    names = list(items)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1:,} others"]
+    last = " and " if separator == ", " else separator
+    return last.join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def no_effect(measure: str) -> str:
+    return "0" if measure == "difference" else "1"
+
+
+def outcome(summary: Summary) -> str:
+    column, transform = summary.spec.outcome.column, summary.spec.outcome.transform
+    return column if transform in (None, "none") else f"{transform}({column})"
+
+
+def subject(summaries: Iterable[Summary]) -> str:
+    """What some fits estimate, as a title: Odds ratios for diabetes under SP2."""
+    fits = list(summaries)
+    measures, outcomes = (dict.fromkeys(each) for each in ([fit.measure for fit in fits], map(outcome, fits)))
+    link = "in" if list(measures) == ["difference"] else "for"
+    prior = f" under {fits[0].prior}" if len(fits) == 1 else ""
+    return capital(f"{series(f'{measure}s' for measure in measures)} {link} {series(outcomes, 4)}{prior}")
+
+
+def per(step: str) -> str:
+    """What an effect refers to, as it reads after the effect."""
+    return step if " vs " in step else f"per {step}"
+
+
+def per_in_common(steps: Iterable[str | None]) -> str | None:
+    """A sentence, if all effects are per the same kind of step. "SD (0.7)" and "SD (1.2)" are of one kind."""
+    kinds = {step and re.sub(r"^((?:SD|IQR)\b.*) \(.*\)$", r"\1", step) for step in steps}
+    kind = kinds.pop() if len(kinds) == 1 else None
+    if kind == "1 vs 0":
+        return "Each effect compares the exposed (1) with the unexposed (0)."
+    return kind and f"Each effect is {per(kind)}."
+
+
+def not_converged(labels: Iterable[str] = ()) -> str:
+    """The warning on everything that shows such a fit. Name the fits only where there are several."""
+    which = series(labels, 6)
+    return f"NOT CONVERGED{f' ({which})' if which else ''}: do not report these numbers. Extend the run first."
+
+
+def fixed(value: float, decimals: int) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", MINUS)
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """At least `digits` significant digits, with no exponent unless the number is extreme."""
+    if value == 0:
+        return "0"
+    if not 1e-5 <= abs(value) < 1e9:
+        return f"{value:.{digits - 1}e}".replace("-", MINUS)
+    return fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
+
+
+def short(value: float, digits: int = 3) -> str:
+    """The same without trailing zeros, for prose and axes."""
+    text = significant(value, digits)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def probability(value: float) -> str:
+    """A share of draws, which is never shown as a certainty."""
+    return "<0.01" if value < 0.005 else ">0.99" if value > 0.995 else f"{value:.2f}"
+
+
+class Precision:
+    """The decimals for a set of intervals: enough to give a typical width two digits, and every width one."""
+
+    def __init__(self, intervals: Iterable[Interval | None], ratio: bool) -> None:
+        widths = [each.upper - each.lower for each in intervals if each and each.upper > each.lower]
+        self._ratio = ratio
+        self._decimals = max(2 * ratio, _first_digit(median_high(widths)) + 1 if widths else 2)
+
+    def __call__(self, interval: Interval) -> str:
+        width = interval.upper - interval.lower
+        decimals = max(self._decimals, _first_digit(width) if width > 0 else 0)
+        median, lower, upper = (self._one(each, decimals) for each in (interval.median, interval.lower, interval.upper))
+        return f"{median} ({lower}, {upper})"
+
+    def _one(self, value: float, decimals: int) -> str:
+        if self._ratio and decimals <= 2 and not 0.01 <= value < 100:
+            return "<0.01" if value < 1 else ">9,999" if value > 9999 else fixed(value, 0)
+        if abs(value) >= 1e9 or (decimals > MOST_DECIMALS and not self._ratio):
+            return significant(value)
+        return fixed(value, min(decimals, MOST_DECIMALS))
+
+
+def _first_digit(value: float) -> int:
+    """The decimal place of a positive number's first digit."""
+    return -math.floor(math.log10(value))
