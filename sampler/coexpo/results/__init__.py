@@ -1,18 +1,18 @@
-"""Everything that is computed from a finished fit. Names load on first use, so the schemas import quickly."""
+"""Everything that is computed from a finished fit, from several, or from a prior alone."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from coexpo.lazy import exports
 
 if TYPE_CHECKING:
-    from coexpo.results.batch import answer_batch, compare, rank, sensitivity
-    from coexpo.results.fit import Fit
-    from coexpo.results.prior_preview import preview
+    from coexpo.results.batch import answer_batch as answer_batch
+    from coexpo.results.batch import compare as compare
+    from coexpo.results.batch import rank as rank
+    from coexpo.results.batch import sensitivity as sensitivity
+    from coexpo.results.fit import Fit as Fit
+    from coexpo.results.prior_preview import preview as preview
 
-__all__ = ["Fit", "answer_batch", "compare", "preview", "rank", "sensitivity"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"Fit": "fit", "preview": "prior_preview"}.get(name, "batch")
-    return getattr(import_module(f"{__name__}.{module}"), name)
+__getattr__, __all__ = exports(
+    __name__,
+    {"batch": ["answer_batch", "compare", "rank", "sensitivity"], "fit": ["Fit"], "prior_preview": ["preview"]},
+)

@@ -11,26 +11,26 @@ from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
 from coexpo.results.schema.requests import BatchRequest, ComparisonRequest, SensitivityRequest
 from coexpo.summary.schema import LEVEL, Record
 
-Fits = Mapping[str, Fit] | Iterable[Fit]
+Fits = Mapping[str, Fit] | Iterable[Fit] | Fit
 """Fits by label; without labels, each is named after its prior."""
 
 
 def compare(fits: Fits, level: float = LEVEL, maximum_likelihood: bool = True) -> Comparison:
     """Each exposure's single-exposure and mutually adjusted maximum likelihood, beside its posterior in each fit."""
     request = ComparisonRequest.parse({"level": level, "maximum_likelihood": maximum_likelihood})
-    return comparison(_labelled(fits), request.level, request.maximum_likelihood)
+    return comparison(labelled(fits), request.level, request.maximum_likelihood)
 
 
 def sensitivity(fits: Fits, level: float = LEVEL) -> Sensitivity:
     """The fits in one table, and the exposures whose conclusion is not the same in all."""
-    return changes(comparison(_labelled(fits), SensitivityRequest.parse({"level": level}).level, False))
+    return changes(comparison(labelled(fits), SensitivityRequest.parse({"level": level}).level, False))
 
 
 def rank(fits: Fits) -> Ranking:
     """Fits of the same rows, from the best leave-one-out predictive accuracy to the worst."""
     from coexpo.results.ranking import ranking
 
-    return ranking(_labelled(fits))
+    return ranking(labelled(fits))
 
 
 def answer_batch(request: BatchRequest, fits: Fits) -> Record:
@@ -40,9 +40,9 @@ def answer_batch(request: BatchRequest, fits: Fits) -> Record:
     return sensitivity(fits, request.level) if isinstance(request, SensitivityRequest) else rank(fits)
 
 
-def _labelled(fits: Fits) -> Mapping[str, Fit]:
+def labelled(fits: Fits) -> Mapping[str, Fit]:
     if not isinstance(fits, Mapping):
-        listing = list(fits)
+        listing = [fits] if isinstance(fits, Fit) else list(fits)
         counts = Counter(fit.summary.prior for fit in listing)
         fits = {fit.summary.prior + f" #{i}" * (counts[fit.summary.prior] > 1): fit for i, fit in enumerate(listing, 1)}
     if not fits:

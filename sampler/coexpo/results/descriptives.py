@@ -1,6 +1,6 @@
-"""The descriptive table: each column in its own units, over all rows used and by case status."""
+"""The rows used: each column in its own units, overall and by case status, and the exposures' correlations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from coexpo.design.schema import Term
 from coexpo.model import Floats, Rows
-from coexpo.results.schema.answers import Described, Descriptives, Spread
+from coexpo.results.schema.answers import Correlations, Described, Descriptives, Spread
 from coexpo.summary.estimates import quantiles
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.results.fit import Fit
 
 INVERSES: dict[str, Callable[[Floats], Floats]] = {
     "none": np.asarray,
@@ -24,7 +24,12 @@ INVERSES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def descriptives(design: "Design") -> Descriptives:
+def correlations(fit: "Fit") -> Correlations:
+    return Correlations(names=[term.name for term in fit.design.exposures], pearson=fit.design.correlation.tolist())
+
+
+def descriptives(fit: "Fit") -> Descriptives:
+    design = fit.design
     rows, outcome = design.model.copies[0], design.spec.outcome
     groups = {"All": np.ones(len(rows.y), dtype=bool)}
     if rows.family not in ("gaussian", "poisson"):
@@ -43,7 +48,7 @@ def descriptives(design: "Design") -> Descriptives:
     return Descriptives(groups=list(groups), sizes=[int(m.sum()) for m in masks], columns=columns, notes=notes)
 
 
-def _terms(rows: Rows, terms: list[Term], first: int, role: str, masks: list[np.ndarray]) -> Iterator[Described]:
+def _terms(rows: Rows, terms: Sequence[Term], first: int, role: str, masks: list[np.ndarray]) -> Iterator[Described]:
     for column, run in groupby(enumerate(terms, first), lambda pair: pair[1].column):
         indexes, (term, *others) = zip(*run, strict=True)
         if term.kind in ("quantile", "spline"):
@@ -53,7 +58,7 @@ def _terms(rows: Rows, terms: list[Term], first: int, role: str, masks: list[np.
             yield _described(column, role, INVERSES[term.transform](rows.x[:, indexes[0]] * term.divisor), masks)
             continue
         if others:
-            yield _described(f"{column}={term.reference}", role, ~rows.x[:, list(indexes)].any(axis=1), masks)
+            yield _described(f"{column}={term.reference}", role, rows.x[:, list(indexes)].sum(axis=1) == 0, masks)
         for j, level in zip(indexes, (term, *others), strict=True):
             name = column + (f"={level.level}" if level.level not in (None, "1") or others else "")
             yield _described(name, role, rows.x[:, j] != 0, masks)

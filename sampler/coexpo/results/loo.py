@@ -6,7 +6,7 @@ The log likelihood is computed for a block of units at a time, so memory does no
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,10 @@ BLOCK_CELLS = 100_000
 TOTAL_CELLS = 100_000_000  # with many rows, leaving one out moves the posterior little, so few draws are needed
 FEWEST_DRAWS, MOST_DRAWS = 500, 4000
 EVEN_WEIGHTS = 2.0  # no weight this many times the mean: smoothing would change nothing
+
+
+def loo(fit: "Fit") -> Loo:
+    return leave_one_out(fit)[0]
 
 
 @one_thread
@@ -77,7 +81,7 @@ def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
     return answer, elpd
 
 
-def standard_error(pointwise: Floats, copies: int) -> float:
+def standard_error(pointwise: np.ndarray, copies: int) -> float:
     return math.sqrt(len(pointwise) / copies * pointwise.var())
 
 
@@ -119,7 +123,9 @@ def _blocks(rows: Rows, indexes: Ints, size: int) -> Iterator[Ints]:
 
 
 def _subset(rows: Rows, indexes: Ints) -> Rows:
-    columns = {name: value[indexes] for name, value in vars(rows).items() if isinstance(value, np.ndarray)}
+    columns: dict[str, Any] = {
+        name: value[indexes] for name, value in vars(rows).items() if isinstance(value, np.ndarray)
+    }
     return replace(rows, **columns)
 
 

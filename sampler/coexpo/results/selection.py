@@ -1,8 +1,13 @@
 """Under SP2, the evidence that each effect is not zero."""
 
+from typing import TYPE_CHECKING
+
 from coexpo.errors import Fault, InputError
 from coexpo.results.schema.answers import Evidence, Selection
-from coexpo.summary.schema import Exposure, Summary
+from coexpo.summary.schema import Exposure
+
+if TYPE_CHECKING:
+    from coexpo.results.fit import Fit
 
 NOTES = [
     "A Bayes factor above 1 favours an effect, and one below 1 favours zero. It depends on the prior's width.",
@@ -10,7 +15,8 @@ NOTES = [
 ]
 
 
-def selection(summary: Summary) -> Selection:
+def selection(fit: "Fit", level: float) -> Selection:
+    summary = fit.estimates(level)
     if summary.prior != "SP2":
         raise InputError(Fault("", f"Under {summary.prior} no effect is exactly zero. Fit the prior SP2 for this."))
     return Selection(

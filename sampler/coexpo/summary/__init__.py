@@ -1,16 +1,10 @@
-"""From draws to the summary, and the rule that says when there are enough. `summarise` loads on first use."""
+"""From draws to the summary, and the rule that says when there are enough."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from coexpo.lazy import exports
 
 if TYPE_CHECKING:
-    from coexpo.summary.whole import summarise
+    from coexpo.summary.whole import summarise as summarise
 
-__all__ = ["summarise"]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "summarise":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from coexpo.summary.whole import summarise
-
-    return summarise
+__getattr__, __all__ = exports(__name__, {"whole": ["summarise"]})

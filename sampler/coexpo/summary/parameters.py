@@ -74,13 +74,14 @@ def _tail_indices(design: "Design") -> dict[int, float]:
     An InvGamma(shape) variance that m normal values inform has index shape + m/2. Under SP1, m can be 1, and under SP2
     it can be 0. An effect that the data do not bound informs nothing, and has twice the index of its variance.
     """
-    prior, tails = design.model.effects, {}
+    prior = design.model.effects
+    tails: dict[int, float] = {}
     free = np.array([unbounded(design, j) for j in range(len(prior.mean))])
     first = len(design.columns) - len(design.model.hyperparameters)
     for group, (name, variance) in enumerate(zip(prior.variance_names, prior.variances, strict=True)):
         if isinstance(variance, InverseGamma):
             members = prior.variance_group == group
-            informing = np.count_nonzero(members & ~free)
+            informing = int(np.count_nonzero(members & ~free))
             if prior.concentration is not None:
                 informing = 0 if prior.null_probability else min(informing, 1)
             index = tails[first + design.model.hyperparameters.index(name)] = variance.shape + informing / 2

@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from coexpo.model import FamilyName, PriorName
-from coexpo.spec import Spec
+from coexpo.spec.prior import ModelName
+from coexpo.spec.whole import Family, Spec
 
 LEVEL = 0.95
 
@@ -14,6 +14,11 @@ class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True, allow_inf_nan=False, defer_build=True, json_schema_serialization_defaults_required=True
     )
+
+    def _repr_html_(self) -> str | None:
+        from coexpo.report import notebook
+
+        return notebook(self)
 
 
 class Interval(Record):
@@ -99,8 +104,8 @@ class Provenance(Record):
 
 
 class Summary(Record):
-    family: FamilyName
-    prior: PriorName
+    family: Family
+    prior: ModelName
     measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
     level: float = Field(LEVEL, description="The probability inside each interval.")
     exposures: list[Exposure]

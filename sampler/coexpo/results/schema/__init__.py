@@ -1,1 +1,1 @@
-"""Requests for results and their answers. These modules import no numerical library but NumPy."""
+"""Requests for results and their answers. These modules import no numerical library."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from coexpo.model import PriorName
+from coexpo.spec.prior import ModelName
 from coexpo.summary.schema import Estimate, Interval, PriorRange, Record
 
 
@@ -146,7 +146,7 @@ class Densities(Answer):
 class Preview(Record):
     """What a prior says before any data. Under SP2, the range and the density are those of the non-zero effects."""
 
-    prior: PriorName
+    prior: ModelName
     measure: str
     exposures: int
     ranges: list[PriorRange]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 E = TypeVar("E", bound=Estimate)
 
 
-def at_level(fit: "Fit", level: float) -> Summary:
+def estimates(fit: "Fit", level: float) -> Summary:
     summary = fit.summary
     if level == summary.level:
         return summary
