@@ -1,21 +1,25 @@
 """The priors that apply where a spec gives none.
 
 None depends on a column's units: effects are per standard deviation or per flag, and `spread` is the standard
-deviation of a Gaussian outcome (1 in the other families, whose effects are log ratios).
+deviation of a Gaussian outcome (1 in the other families, whose effects are log ratios). The exposures' priors were
+chosen by benchmarks/simulation; docs/priors.md has the figures.
 """
 
 from typing import Any
 
-from coexpo.spec.prior import AlphaBeta, CovariatePrior, InterceptPrior, Normal, Prior, ShapeScale
+from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, Normal, Prior, ShapeScale
 
 FLAG_VARIANCE = 0.35
-PER_SD_VARIANCE = 0.1
+PER_SD_VARIANCE = 0.07
+"""What P1 fixes: 95% of ratios within 0.31 to 3.2 for a flag, and 0.60 to 1.7 per SD."""
 GAUSSIAN_FACTOR = 0.3
 """A standardised difference is about a log odds ratio divided by 1.8."""
 VARIANCE_SHAPE = 1.0
+VARIANCE_SCALE = 0.5
+"""The other priors' variance is InvGamma(shape, this share of P1's), whose heavy tail lets large effects through."""
 RANGE_SHAPE = 3.0
 """The shape of a variance whose prior mean is set by a range of effects; it must be above 1."""
-CONCENTRATION = ShapeScale(shape=1, scale=1)
+CONCENTRATION = ShapeScale(shape=2, scale=2)
 NULL_PROBABILITY = AlphaBeta(alpha=1, beta=1)
 WIDE = 100.0
 TARGET_ESS = 1000
@@ -23,12 +27,22 @@ DRAWS_PER_TARGET = 100
 
 
 def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -> Prior:
-    """Fill in what a prior leaves out, for this many 0/1 and other exposures. `spread` is None unless Gaussian."""
-    typical = (FLAG_VARIANCE if flags >= others else PER_SD_VARIANCE) * (GAUSSIAN_FACTOR * spread**2 if spread else 1)
-    defaults: dict[str, Any] = {
-        "mean": 0.0,
-        "variance": typical if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=typical / 4),
-    }
+    """Fill in what a prior leaves out, for this many 0/1 and other exposures. `spread` is None unless Gaussian.
+
+    Flags have larger effects than one SD does. Where a model has both, P1 and P2 give each kind its own variance, and
+    a variance that has to be shared lies between the two.
+    """
+
+    def variance(flag_share: float) -> float | ShapeScale:
+        fixed = flag_share * FLAG_VARIANCE + (1 - flag_share) * PER_SD_VARIANCE
+        fixed *= GAUSSIAN_FACTOR * spread**2 if spread else 1
+        return fixed if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=VARIANCE_SCALE * fixed)
+
+    defaults: dict[str, Any] = {"mean": 0.0, "variance": variance(flags / (flags + others))}
+    apart = flags and others and prior.model in ("P1", "P2") and prior.variance_by != "class"
+    if apart and prior.variance is None:
+        own = prior.flags or Belief()
+        prior = prior.replace(variance=variance(0), flags=own.replace(variance=own.variance or variance(1)))
     if prior.model == "P2":
         defaults["variance_by"] = "shared"
     if prior.model in ("SP1", "SP2"):
