@@ -1,15 +1,41 @@
 """The `coexpo` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+from typing import Annotated
+
 import typer
 
-from coexpo_cli import admin, serve
+from coexpo import __version__
+from coexpo_cli import admin, fitting, kept, planning, serve
+from coexpo_cli.running import UserCommand
 
-app = typer.Typer(
-    help="Bayesian hierarchical models for highly correlated exposures.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"coexpo {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def coexpo(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    """Bayesian hierarchical models for highly correlated exposures.
+
+    New here? Run `coexpo example demo`. Commands use the service at COEXPO_SERVER, with the key in COEXPO_API_KEY;
+    with none set, they run on this computer.
+    """
+
+
+for command in planning.example, planning.describe, planning.check, planning.preview:
+    app.command(cls=UserCommand, rich_help_panel="Plan")(command)
+for command in fitting.fit, fitting.compare, fitting.batch:
+    app.command(cls=UserCommand, rich_help_panel="Fit")(command)
+
+KEPT = "Your work on a service"
+app.add_typer(kept.jobs, name="jobs", rich_help_panel=KEPT)
+app.add_typer(kept.datasets, name="datasets", rich_help_panel=KEPT)
 
 SERVICE = "Run the service"
 for command in serve.serve, serve.worker, serve.migrate:

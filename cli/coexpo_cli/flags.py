@@ -1,0 +1,193 @@
+"""The flags that stand for a spec or for reading options. Each overrules the same key in a file."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from coexpo.errors import Fault, InputError
+from coexpo_cli.options import panel, split
+
+if TYPE_CHECKING:
+    from coexpo.spec import Spec
+    from coexpo.table.description import ReadOptions
+
+Text, Whole, List, Range = str | None, int | None, list[str] | None, tuple[float, float] | None
+model, design, sampling, reading = map(panel, ("Model", "Study design", "Sampling", "Reading the file"))
+
+PriorFlag = Annotated[Text, model("NAME", "P1, P2 (the default), SP1 or SP2.")]
+FamilyFlag = Annotated[Text, design("NAME", "logistic, gaussian, poisson, conditional_logistic or cox.")]
+RatioRangeFlag = Annotated[Range, model("LOW HIGH", "The prior's width: 95% of ratios lie between these.")]
+DifferenceRangeFlag = Annotated[Range, model("LOW HIGH", "The same for a Gaussian outcome.")]
+
+OUTCOME_KEYS = ("time", "entry", "matched_set", "person_time", "dispersion")
+SAMPLING_KEYS = ("seed", "chains", "target_ess", "max_draws", "draws")
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, [])}
+
+
+def document(path: Path | None) -> dict[str, Any]:
+    """The object in a JSON, YAML or TOML file."""
+    from coexpo.spec.files import load_document
+
+    if not isinstance(content := load_document(path) if path else {}, dict):
+        raise InputError(Fault("", f"{path} should hold one object, with keys and their values."))
+    return content
+
+
+@dataclass
+class ReadFlags:
+    sheet: Annotated[Text, reading("NAME", "An Excel sheet's name, or its number from 1.")] = None
+    header_row: Annotated[Whole, reading("N", "The row with the columns' names.")] = None
+    last_row: Annotated[Whole, reading("N", "The table's last row, above any totals or notes.")] = None
+    skip_rows: Annotated[List, reading("N,...", "Rows to leave out, such as one of units.")] = None
+    delimiter: Annotated[Text, reading("MARK", "One of , ; | or the word tab or space.")] = None
+    decimal: Annotated[Text, reading("MARK", "The decimal mark.")] = None
+    thousands: Annotated[Text, reading("MARK", "The mark between groups of digits.")] = None
+    encoding: Annotated[Text, reading("NAME", "Such as utf-8, cp1252 or cp1250.")] = None
+    read: Annotated[Path | None, reading("FILE", "Any reading options, as JSON, YAML or TOML.")] = None
+
+    def options(self) -> "ReadOptions":
+        from coexpo.table.description import ReadOptions
+
+        marks: dict[Text, str] = {"tab": "\t", "\\t": "\t", "space": " "}
+        spelled = {key: marks.get(mark := getattr(self, key), mark) for key in ("delimiter", "thousands")}
+        flags = asdict(self) | spelled | {"skip_rows": split(self.skip_rows), "read": None}
+        return ReadOptions.parse(document(self.read) | given(**flags))
+
+
+@dataclass
+class SpecFlags:
+    spec: Annotated[Path | None, model("FILE", "The model, as JSON, YAML or TOML. Flags overrule it.")] = None
+    outcome: Annotated[Text, model("COLUMN", "A case status, a count or a measurement.")] = None
+    event: Annotated[List, model("VALUE", "The outcome's value that means a case, unless it is 0/1.")] = None
+    exposures: Annotated[List, model("A,B,...", "Columns, or patterns in quotes, such as 'pcb_*'.")] = None
+    classes: Annotated[List, model("LABEL=A,B", "Exposures that form a class. Repeat it for each.", "--class")] = None
+    transform: Annotated[Text, model("NAME", "Of the exposures: log, log2, log10, log1p or sqrt.")] = None
+    scale: Annotated[Text, model("UNIT", "What an effect is per: sd (the default), iqr, none or a number.")] = None
+    detection: Annotated[Text, model("RULE", "For cells like <0.05: limit/sqrt2, limit/2, limit or zero.")] = None
+    covariates: Annotated[List, model("A,B,...", "Columns to adjust for.")] = None
+    categorical: Annotated[List, model("A,B,...", "Columns of codes. Any not listed yet become covariates.")] = None
+    numeric: Annotated[List, model("A,B,...", "Columns of a few whole numbers that are a trend.")] = None
+    missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
+    missing_codes: Annotated[List, model("A,B,...", "Values that mean missing, in every column.")] = None
+    prior: PriorFlag = None
+    ratio_range: RatioRangeFlag = None
+    difference_range: DifferenceRangeFlag = None
+
+    family: FamilyFlag = None
+    outcome_transform: Annotated[Text, design("NAME", "Gaussian: such as log.")] = None
+    time: Annotated[Text, design("COLUMN", "Cox: the time of the event or of censoring.")] = None
+    entry: Annotated[Text, design("COLUMN", "Cox: the time at which follow-up starts.")] = None
+    strata: Annotated[List, design("A,B,...", "Cox: columns whose combinations have their own baselines.")] = None
+    matched_set: Annotated[Text, design("COLUMN", "Conditional logistic: names the matched sets.")] = None
+    person_time: Annotated[Text, design("COLUMN", "Poisson: the time at risk.")] = None
+    dispersion: Annotated[float | None, design("X", "Poisson: the counts' variance over their mean.")] = None
+    imputation: Annotated[Text, design("COLUMN", "Numbers the imputed copies of the table.")] = None
+
+    seed: Annotated[Whole, sampling("N", "By default a random one, which is recorded.")] = None
+    chains: Annotated[Whole, sampling("N", "4 by default.")] = None
+    target_ess: Annotated[Whole, sampling("N", "Effective draws wanted of every quantity; 1000 by default.")] = None
+    max_draws: Annotated[Whole, sampling("N", "Where a chain gives up.")] = None
+    draws: Annotated[Whole, sampling("N", "Keep exactly this many draws a chain.")] = None
+
+    def build(self, changes: dict[str, Any] | None = None) -> "Spec":
+        """The file's spec, then any `changes` to its top-level keys, then the flags."""
+        from coexpo.spec import Grid, Spec
+
+        spec = document(self.spec) | (changes or {})
+        spec |= given(family=self.family, missing=self.missing, imputation=self.imputation)
+        spec |= given(missing_codes=split(self.missing_codes))
+        spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
+        if not self.spec and not changes and not (self.outcome and "exposures" in spec):
+            raise InputError(Fault("", "Say what to fit, with --outcome and --exposures, or with --spec FILE."))
+        if self.ratio_range and self.difference_range:
+            raise InputError(Fault("", "Give --ratio-range or --difference-range, not both."))
+        prior = given(
+            priors=self.prior and self.prior.upper(),
+            ratio_ranges=self.ratio_range,
+            difference_ranges=self.difference_range,
+        )
+        # A grid of one cell keeps what it can of the file's prior.
+        return Grid.parse({axis: [value] for axis, value in prior.items()}).expand(Spec.parse(spec))[0].spec
+
+    def _picked(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        return given(**{key: getattr(self, key) for key in keys})
+
+    def _outcome(self, outcome: Any) -> dict[str, Any]:
+        flags = given(column=self.outcome, event=self.event, transform=self.outcome_transform)
+        flags |= given(strata=split(self.strata)) | self._picked(OUTCOME_KEYS)
+        return {"outcome": _spelled_out(outcome, "column") | flags} if flags else {}
+
+    def _sampling(self, written: Any) -> dict[str, Any]:
+        if not (flags := self._picked(SAMPLING_KEYS)) or not isinstance(written, dict):
+            return {}
+        replaced = ("draws", "max_draws") if flags.keys() - {"seed", "chains"} else ()
+        return {"sampling": {key: value for key, value in written.items() if key not in replaced} | flags}
+
+    def _terms(self, spec: dict[str, Any]) -> dict[str, Any]:
+        listed = split(self.exposures) or spec.get("exposures", [])
+        exposures = [_spelled_out(each, "columns") for each in _many(listed)]
+        listed = spec.get("covariates", []) if self.covariates is None else split(self.covariates)
+        covariates = [_spelled_out(each, "column") for each in _many(listed)]
+        if self.classes or self.categorical or self.numeric:
+            exposures = [group | {"columns": name} for group in exposures for name in _many(group.get("columns"))]
+        for text in self.classes or ():
+            _add_class(text, exposures)
+        for kind in "categorical", "numeric":
+            for name in split(getattr(self, kind)):
+                _declare(name, kind, exposures, covariates)
+        detection = self.detection and {"substitute": self.detection}
+        coding = given(transform=self.transform, scale=_number_or_text(self.scale), detection=detection)
+        exposures = [each if each.get("type") == "categorical" else each | coding for each in exposures]
+        return given(exposures=exposures) | {"covariates": covariates}
+
+
+def _many(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _spelled_out(value: Any, key: str) -> dict[str, Any]:
+    return dict(value) if isinstance(value, dict) else {key: value}
+
+
+def _number_or_text(text: Text) -> float | Text:
+    try:
+        return float(text or "")
+    except ValueError:
+        return text
+
+
+def _covers(pattern: Any, name: Any) -> bool:
+    from coexpo.design.matching import matches
+
+    return bool(matches(str(pattern), [str(name)]))
+
+
+def _add_class(text: str, exposures: list[dict[str, Any]]) -> None:
+    label, _, names = text.partition("=")
+    if not (label and names):
+        raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
+    for name in split([names]):
+        for entry in _entries(name, exposures, "columns") or _appended(exposures, {"columns": name}):
+            entry["class"] = [*_many(entry.get("class", [])), label]
+
+
+def _declare(name: str, kind: str, exposures: list[dict[str, Any]], covariates: list[dict[str, Any]]) -> None:
+    found = _entries(name, exposures, "columns") + _entries(name, covariates, "column")
+    for entry in found or _appended(covariates, {"column": name}):
+        entry["type"] = kind
+
+
+def _entries(name: str, entries: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    """The entries that `name` stands for. If it is part of a wider pattern, it first gets an entry of its own."""
+    if found := [entry for entry in entries if _covers(name, entry.get(key))]:
+        return found
+    wider = next((entry for entry in entries if _covers(entry.get(key), name)), None)
+    return _appended(entries, wider | {key: name}) if wider else []
+
+
+def _appended(entries: list[dict[str, Any]], entry: dict[str, Any]) -> list[dict[str, Any]]:
+    entries.append(entry)
+    return [entry]

@@ -1,0 +1,226 @@
+"""The flags that choose the results of a job or a batch, and the printing and saving of them."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
+
+import typer
+
+from coexpo.errors import Fault, InputError
+from coexpo.wording import quoted, suggestion
+from coexpo_cli.options import panel, split
+from coexpo_cli.running import Exit, complain, is_remote, phrasing, say
+
+if TYPE_CHECKING:
+    from coexpo.report.tables.schema import ResultTable
+    from coexpo_client import RemoteBatch, RemoteFit
+
+    Work = RemoteFit | RemoteBatch
+
+results = panel("Results")
+TABLES = (
+    "estimates, comparison, joint, selection, clusters, same_effect, sensitivity, changes, ranking, loo, predictive, "
+    "covariates, hyperparameters, convergence, diagnostics, flow, terms, descriptives, correlations"
+)
+FIGURES = "forest, comparison, sensitivity, densities, same_effect, correlations, trace, rank, predictive"
+SAVE = (
+    "Write the result that the file is named after, or give NAME=FILE: a table as .csv, .xlsx, .html, .txt or .json; "
+    f"a figure ({FIGURES}) as .svg, .pdf or .png; report.html; draws as .csv, .parquet or .nc."
+)
+MOST_FITS_PRINTED = 24
+
+
+class Target(NamedTuple):
+    kind: str
+    name: str
+    path: Path
+
+
+def print_tables(tables: Iterable["ResultTable"]) -> None:
+    """A terminal gets tables that fit its width; a file or a pipe gets each row on one line."""
+    from rich.console import Console
+
+    for place, table in enumerate(tables):
+        table = table.model_copy(update={"notes": list(map(phrasing.get().text, table.notes))})
+        if place:
+            typer.echo()
+        if sys.stdout.isatty():
+            Console().print(table)
+        else:
+            typer.echo(str(table), nl=False)
+
+
+def require_writable(path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(Fault("", f"Cannot write {path}. Give a file's name in a folder that you can write to."))
+
+
+@dataclass
+class Outputs:
+    out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
+    show: Annotated[list[str] | None, results("A,B,...", f"Print these tables instead: {TABLES}.")] = None
+    contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
+    save: Annotated[list[str] | None, results("FILE", SAVE)] = None
+    level: Annotated[float, results("P", "The probability inside each interval.")] = 0.95
+    plot_only: Annotated[list[str] | None, results("A,B,...", "Figures show only these exposures.")] = None
+    plot_most: Annotated[int | None, results("N", "Figures show only this many: the clearest effects.")] = None
+    as_json: Annotated[bool, results(None, "Print JSON, and nothing else, on standard output.", "--json")] = False
+    quiet: Annotated[bool, results(None, "Show no progress.", "--quiet")] = False
+
+    def check(self, several: bool = False) -> None:
+        """Refuse now what would be refused after the fit."""
+        from coexpo import report
+        from coexpo.report.requests import FigureRequest, TableName
+
+        if 50 <= self.level < 100:
+            raise InputError(Fault("/level", f"Give a probability, as in --level {self.level / 100:g}."))
+        FigureRequest.parse({"name": "forest", "level": self.level, "most": self.plot_most})
+        for name in split(self.show):
+            _require_known(name, get_args(TableName), "/show", "table")
+        self._weights()
+        for target in map(self._target, self.save or ()):
+            require_writable(target.path)
+            if several and target.kind == "draws":
+                raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
+        if self.out:
+            report.check_folder(self.out)
+
+    @property
+    def wants_results(self) -> bool:
+        return bool(self.out or self.show or self.contrast or self.save)
+
+    def _weights(self) -> dict[str, dict[str, float]]:
+        from coexpo.results.schema.requests import ContrastRequest
+
+        found = {}
+        for text in self.contrast or ():
+            terms = [term.rpartition("=")[::2] for term in split([text])]
+            if not all(name for name, _ in terms) or len(dict(terms)) < len(terms):
+                raise InputError(Fault("/contrast", "Give each name once, with its weight, as in a=1,b=-1."))
+            found[text] = ContrastRequest.parse({"weights": dict(terms)}).weights
+        return found
+
+    def _target(self, text: str) -> Target:
+        from coexpo.report.formats import format_of
+        from coexpo.report.requests import FigureFormat, FigureName, TableFormat, TableName
+        from coexpo.results.methods import SUFFIXES
+
+        name, _, file = text.partition("=")
+        name, path = (name, Path(file).expanduser()) if file and name.isidentifier() else (Path(text).stem, Path(text))
+        if (name, path.suffix) == ("report", ".html") or (name == "draws" and path.suffix in SUFFIXES):
+            return Target(name, name, path)
+        if name in ("report", "draws"):
+            raise InputError(Fault("/save", f"The report is .html, and the draws are {', '.join(SUFFIXES)}."))
+        is_figure = format_of(path, TableFormat | FigureFormat) in get_args(FigureFormat)
+        kind, names = ("figure", get_args(FigureName)) if is_figure else ("table", get_args(TableName))
+        remedy = f" For a file of another name, write --save NAME={path}."
+        _require_known(name, [*names, *["contrast"] * bool(self.contrast and not is_figure)], "/save", kind, remedy)
+        return Target(kind, name, path)
+
+    def deliver(self, work: "Work", lead: str | None) -> None:
+        """Save and print all that was asked for, by default the result `lead`, and exit as the work deserves.
+
+        One result's refusal does not hold back the others, since the fit may be gone when the command ends.
+        """
+        steps: list[Callable[[], None]] = [partial(self._save, work, self._target(text)) for text in self.save or ()]
+        steps += [partial(self._save, work, Target("folder", "", self.out))] if self.out else []
+        codes: list[Exit] = []
+        steps += [partial(self._print, work, lead, codes)] if lead else []
+        for step in steps:
+            try:
+                step()
+            except Exception as error:
+                codes.append(complain(error))
+        if code := min([*codes, *_shortfalls(work)], default=0):
+            raise typer.Exit(code)
+
+    def _save(self, work: "Work", target: Target) -> None:
+        kind, name, path = target
+        if kind == "folder":
+            if not self.quiet:
+                say("Drawing the figures and writing the report.")
+            work.save(path, self.level)
+        elif kind == "report":
+            work.report(path, self.level)
+        elif kind == "draws":
+            work.save_draws(path)  # type: ignore[union-attr]
+        elif kind == "figure":
+            work.figure(name, self.level, split(self.plot_only), self.plot_most).save(path)  # type: ignore[arg-type]
+        else:
+            self._table(work, name).save(path)
+        if not self.quiet:
+            say(f"Saved {path}. Start with {path / 'report.html'}." if kind == "folder" else f"Saved {path}.")
+
+    def _table(self, work: "Work", name: Any) -> "ResultTable":
+        from coexpo.report import tabulate
+        from coexpo.report.tables.building import stacked
+        from coexpo_client import RemoteFit
+
+        if name != "contrast":
+            return work.table(name, self.level)
+        fits = [work] if isinstance(work, RemoteFit) else [fit for fit in work if fit.state.status == "succeeded"]
+        tables = {
+            f"{fit.state.label}: {text}": tabulate(fit.contrast(weights, self.level))
+            for text, weights in self._weights().items()
+            for fit in fits
+        }
+        return stacked(tables) if len(tables) > 1 else tables.popitem()[1]
+
+    def _print(self, work: "Work", lead: str, codes: list[Exit]) -> None:
+        if not (self.show or self.contrast):
+            self._print_lead(work, lead)
+            return
+        tables = {}
+        for name in split(self.show) + ["contrast"] * bool(self.contrast):
+            try:
+                tables[name] = self._table(work, name)
+            except InputError as error:
+                codes.append(complain(error))
+        if self.as_json:
+            typer.echo(json.dumps({name: table.columns() for name, table in tables.items()}, indent=2))
+        else:
+            print_tables(tables.values())
+
+    def _print_lead(self, work: "Work", lead: str) -> None:
+        from coexpo.report import overview
+        from coexpo.summary.schema import LEVEL
+        from coexpo_client import RemoteFit
+
+        is_one = isinstance(work, RemoteFit)
+        result = work.summary if is_one and self.level == LEVEL else getattr(work, lead)(self.level)  # type: ignore[union-attr]
+        if self.as_json:
+            typer.echo(result.model_dump_json(indent=2))
+        elif is_one or len(result.columns) <= MOST_FITS_PRINTED:
+            print_tables(overview(result))
+        else:
+            typer.echo(
+                f"{getattr(result, 'verdict', '')} The table is too wide to print: use --save {lead}.csv.".strip()
+            )
+
+
+def _require_known(name: str, names: Iterable[str], at: str, noun: str, remedy: str = "") -> None:
+    if name not in names:
+        raise InputError(Fault(at, f"There is no {noun} {quoted(name)}. {suggestion(name, names, noun + 's')}{remedy}"))
+
+
+def _shortfalls(work: "Work") -> list[Exit]:
+    """Say which jobs have no result or did not converge."""
+    from coexpo.wording import listed
+    from coexpo_client import RemoteFit
+    from coexpo_client.fit import failure
+
+    jobs = [work.state] if isinstance(work, RemoteFit) else work.state.jobs
+    lost = [job for job in jobs if job.status != "succeeded"]
+    for job in lost[:MOST_FITS_PRINTED]:
+        say(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(failure(job)))}")
+    if unsettled := [job for job in jobs if job.converged is False]:
+        remedy = "Run it again with a higher --draws or --max-draws."
+        if is_remote():
+            remedy = f"Draw more with: coexpo jobs extend {unsettled[0].id}"
+        say(f"Not converged: {listed([job.label for job in unsettled])}. Do not report these numbers. {remedy}")
+    return [Exit.FAILED] * bool(lost) + [Exit.NOT_CONVERGED] * bool(unsettled)

@@ -1,0 +1,137 @@
+"""What surrounds every user's command: a service to talk to, signals, and errors as messages and exit codes."""
+
+import gc
+import os
+import re
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from coexpo.errors import Fault, InputError
+from coexpo_cli.options import ListsCommand
+from coexpo_cli.phrasing import Phrasing
+
+if TYPE_CHECKING:
+    from coexpo.resources import Dataset
+    from coexpo.table.description import ReadOptions
+    from coexpo_client import Client
+
+TIDYING_SECONDS = 3
+NEEDS_A_SERVER = (
+    "This needs a running service: set COEXPO_SERVER and COEXPO_API_KEY, which `coexpo serve` prints. Without them, "
+    "nothing is kept between commands, and `coexpo fit` gives every result through --show, --save and --out."
+)
+
+phrasing: ContextVar[Phrasing] = ContextVar("phrasing")
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    NOT_CONVERGED = 3
+
+
+def say(text: str) -> None:
+    """Tell the user something on standard error. Names from a file cannot send control codes to the terminal."""
+    typer.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), err=True)
+
+
+def complain(error: Exception) -> Exit:
+    """Print an error that is to be expected, and give its exit code. Any other is raised."""
+    if isinstance(error, InputError):
+        for line in phrasing.get().faults(error.faults):
+            say(f"Error: {line}")
+        return Exit.BAD_INPUT
+    if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+        say(f"Error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror or error}.")
+        return Exit.FAILED
+    from coexpo_client import ClientError, ServiceError, Unreachable
+
+    if not isinstance(error, ClientError):
+        raise error
+    status = error.status if isinstance(error, ServiceError) else None
+    hint = " Check COEXPO_SERVER." * (isinstance(error, Unreachable) and is_remote())
+    say(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{error}{hint}")
+    return Exit.BAD_INPUT if status in (404, 413) else Exit.FAILED
+
+
+class UserCommand(ListsCommand):
+    def invoke(self, ctx: Any) -> None:
+        flags = {each.opts[0]: ctx.params.get(each.name) for each in self.params}
+        file = flags.get("--jobs") or flags.get("--spec")
+        typed = frozenset(flag for flag, value in flags.items() if value not in (None, (), []))
+        phrasing.set(Phrasing(typed, frozenset(flags), file and Path(file)))
+        _exit_on_signals()
+        try:
+            super().invoke(ctx)
+        except typer.Exit:
+            raise
+        except Exception as error:
+            raise typer.Exit(complain(error)) from None
+
+
+def _exit_on_signals() -> None:
+    """Leave by an exception, so that jobs are cancelled and files removed. A second press does not cut that short."""
+    last = -float("inf")
+
+    def leave(number: int, _: object) -> None:
+        nonlocal last
+        if time.monotonic() - last > TIDYING_SECONDS:
+            last = time.monotonic()
+            sys.exit(128 + number)
+
+    for name in "SIGINT", "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
+            signal.signal(number, leave)
+
+
+def is_remote() -> bool:
+    return bool(os.environ.get("COEXPO_SERVER"))
+
+
+def warm_up() -> None:
+    """A command's first act: have the library load on another core while this process does its own imports."""
+    gc.disable()  # imports make many objects and no garbage
+    if not is_remote():
+        from coexpo_cli.embedded import start_loading
+
+        start_loading()
+
+
+@contextmanager
+def connected(*, must_last: bool = False, quiet: bool = False) -> Iterator["Client"]:
+    """A client of `COEXPO_SERVER`, or else of a private service that lasts as long as the command."""
+    if must_last and not is_remote():
+        raise InputError(Fault("", NEEDS_A_SERVER))
+    with ExitStack() as stack:
+        url = key = None
+        if not is_remote():
+            from coexpo_cli.embedded import private_service
+
+            url, key = stack.enter_context(private_service())
+        from coexpo_client import Client
+
+        gc.freeze()
+        gc.enable()
+        yield stack.enter_context(Client(url, key, progress=not quiet))
+
+
+@contextmanager
+def dataset(client: "Client", data: str, options: "ReadOptions") -> Iterator["Dataset"]:
+    """The command's DATA on the service. An upload stays there only if it has jobs."""
+    source: Any = sys.stdin.buffer if data == "-" else data
+    if is_remote() and re.fullmatch(r"ds_[0-9a-f]+", data) and not Path(data).exists():
+        if options.model_dump():
+            raise InputError(Fault("", "That dataset has been read already. Give its file to read it another way."))
+        source = client.dataset(data)
+    with client.stored(source, options) as stored:
+        yield stored

@@ -1,0 +1,77 @@
+"""A job on a service, with the result methods of the library's `Fit`."""
+
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coexpo.resources import Job, JobEntry
+from coexpo.results.methods import Results
+from coexpo.summary.schema import Summary
+from coexpo_client.errors import JobError, input_error
+from coexpo_client.progress import Update
+from coexpo_client.work import RemoteWork
+
+if TYPE_CHECKING:
+    from coexpo.model import Floats
+    from coexpo.summary.export import DrawsFormat
+
+
+def failure(job: JobEntry) -> Exception:
+    """Why a job that has ended has no result."""
+    if job.error is None:
+        return JobError(f"{job.id} was cancelled. Extend it to go on from where it stopped.")
+    return input_error(job.error) if job.error.status == 422 else JobError(f"{job.id} failed. {job.error.detail}")
+
+
+class RemoteFit(RemoteWork[Job], Results):
+    """One job. The service computes each result from the stored draws, with no refit."""
+
+    collection = "jobs"
+
+    def _update(self, elapsed: float) -> Update:
+        return Update.of(self.state.progress)
+
+    def _require_result(self) -> None:
+        if self.state.status != "succeeded":
+            raise failure(self.state)
+
+    @cached_property
+    def summary(self) -> Summary:  # type: ignore[override]
+        return self._connection.call(Summary, "GET", self._result("summary"))
+
+    @cached_property
+    def draws(self) -> "Floats":
+        """Chains x draws x `summary.columns`, downloaded once."""
+        import polars as pl
+
+        with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
+            self.write_draws(path := Path(scratch, "draws.parquet"), "parquet")
+            values = pl.read_parquet(path.read_bytes()).select(pl.col(pl.Float64)).to_numpy(order="c", writable=True)
+        return values.reshape(-1, self.summary.diagnostics.draws, len(self.summary.columns))
+
+    def write_draws(self, path: Path, format: "DrawsFormat") -> None:
+        self._connection.download(path, self._result("draws"), params={"format": format})
+
+    def extend(
+        self,
+        *,
+        draws: int | None = None,
+        target_ess: int | None = None,
+        max_draws: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> "RemoteFit":
+        """Start a new job that draws on from this one's chains. This job's numbers do not change.
+
+        With nothing given, a cancelled or failed job resumes, and a successful one doubles its draws.
+        """
+        body = {"draws": draws, "target_ess": target_ess, "max_draws": max_draws}
+        child = self._connection.create(Job, f"{self._path}/extend", idempotency_key, json=body)
+        return RemoteFit(self._connection, child, self._progress)
+
+    def __repr__(self) -> str:
+        verdict = {True: ", converged", False: ", NOT CONVERGED", None: ""}[self.state.converged]
+        return f"<RemoteFit {self.id} {self.state.label!r}: {self.state.status}{verdict}>"
+
+    def _repr_html_(self) -> str | None:
+        return super()._repr_html_() if self.state.status == "succeeded" else None

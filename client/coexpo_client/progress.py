@@ -1,0 +1,112 @@
+"""Progress on standard error: a bar in a terminal or a notebook, and a line now and then in a log."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
+
+from coexpo.resources import Progress
+
+LOG_SECONDS = 10
+COMPILING = "Compiling the sampler. This happens once after an install, and can take a minute."
+
+
+class Update(NamedTuple):
+    doing: str
+    fraction: float
+    seconds_left: float | None = None
+    detail: str = ""
+    compiling: bool = False
+
+    @classmethod
+    def of(cls, progress: Progress) -> "Update":
+        detail = f"{progress.draws:,} draws a chain" if progress.draws else ""
+        return cls(progress.phase, progress.fraction, progress.seconds_left, detail, progress.phase == "compiling")
+
+    @property
+    def remarks(self) -> list[str]:
+        left = self.seconds_left is not None and f"about {duration(self.seconds_left)} left"
+        return [remark for remark in (self.detail, left) if remark]
+
+    def __str__(self) -> str:
+        return ", ".join([f"{self.doing} {self.fraction:.0%}", *self.remarks])
+
+
+Show = Callable[[Update], None]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def _is_watched() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+def _bar(**options: Any) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        monitor_interval = 0
+
+    Bar.set_lock(threading.RLock())  # the default lock is shared between processes, and starts one more to track it
+    return Bar(leave=False, dynamic_ncols=True, file=sys.stderr, **options)
+
+
+@contextmanager
+def display(visible: bool) -> Iterator[Show]:
+    if not visible:
+        yield lambda _: None
+    elif not _is_watched():
+        yield _announcing(_logging(), lambda line: print(line, file=sys.stderr))
+    else:
+        with _bar(total=1, desc="waiting", bar_format="{desc:<11} {percentage:3.0f}% |{bar:24}|{postfix}") as bar:
+
+            def draw(update: Update) -> None:
+                bar.n, bar.desc = update.fraction, update.doing
+                bar.set_postfix_str(", ".join(update.remarks))
+
+            yield _announcing(draw, lambda line: bar.write(line, sys.stderr))
+
+
+def _announcing(show: Show, say: Callable[[str], None]) -> Show:
+    said = False
+
+    def announce(update: Update) -> None:
+        nonlocal said
+        if update.compiling and not said:
+            say(COMPILING)
+            said = True
+        show(update)
+
+    return announce
+
+
+def _logging() -> Show:
+    seen: set[str] = set()
+    due = 0.0
+
+    def write(update: Update) -> None:
+        nonlocal due
+        if update.doing not in seen or time.monotonic() > due:
+            print(update, file=sys.stderr, flush=True)
+            seen.add(update.doing)
+            due = time.monotonic() + LOG_SECONDS
+
+    return write
+
+
+@contextmanager
+def sending(file: IO[bytes], size: int, visible: bool) -> Iterator[Any]:
+    """The file, with a bar that appears if reading it takes more than a moment."""
+    if not (visible and _is_watched()):
+        yield file
+        return
+    from tqdm.utils import CallbackIOWrapper
+
+    with _bar(total=size, desc="uploading", unit="B", unit_scale=True, delay=0.5) as bar:
+        yield CallbackIOWrapper(lambda _: bar.update(file.tell() - bar.n), file)
