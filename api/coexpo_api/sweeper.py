@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coexpo_api.service import Service
-from coexpo_store import commits, retention, steps
+from coexpo_store import commits, retention, scratch, steps
 from coexpo_store.logs import log, trace
 from coexpo_store.refusals import Unavailable
 
@@ -25,6 +25,7 @@ def sweep(service: Service) -> None:
 
 
 def tidy(service: Service) -> None:
+    scratch.remove_orphans()
     with service.database.write() as tx:
         retention.tidy(tx)
     if days := service.settings.retention_days:

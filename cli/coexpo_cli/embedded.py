@@ -1,10 +1,9 @@
 """The whole service inside one command, for that command alone."""
 
-import tempfile
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from coexpo_worker.processes import start_loading
@@ -25,18 +24,21 @@ def private_service() -> Iterator[Endpoint]:
     A command should call `start_loading` before its own imports, so that the library loads on another core meanwhile.
     """
     start_loading()
+    gc.disable()  # imports make no garbage, and collecting among them takes a tenth of the command's time
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service
-    from coexpo_store import accounts, tables
+    from coexpo_store import accounts, scratch, tables
     from coexpo_store.broker import Broker
     from coexpo_store.database import Database
     from coexpo_store.settings import Settings
     from coexpo_worker.worker import Worker
 
+    gc.freeze()
+    gc.enable()
     with ExitStack() as stack:
-        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="coexpo-", ignore_cleanup_errors=True))
+        home = stack.enter_context(scratch.folder())
         quotas = dict.fromkeys(("quota_bytes", "quota_jobs", "quota_job_seconds", "max_upload_bytes"), UNLIMITED)
-        own = {"home": Path(home), "database_url": None, "broker_url": None, "retention_days": None}
+        own = {"home": home, "database_url": None, "broker_url": None, "retention_days": None}
         settings = Settings(requests_per_minute=0, **own, **quotas)  # type: ignore[arg-type]
         database = stack.enter_context(closing(Database(settings, throwaway=True)))
         with database.write() as tx:

@@ -74,7 +74,7 @@ class Dataset(Description, DatasetEntry):
 
 
 class Progress(Resource):
-    phase: Phase = Field(description="`compiling` happens once after an install and takes about a minute.")
+    phase: Phase = Field(description="`compiling` happens once after an install and takes some tens of seconds.")
     fraction: float = Field(description="Of the work foreseen so far. It falls if the chains turn out to need more.")
     draws: int = Field(description="Kept by every chain.")
     target_draws: int | None = Field(description="The number at which convergence is next checked.")

@@ -3,15 +3,20 @@
 import hashlib
 import json
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 import coexpo
+from coexpo.resources import Problem
 from coexpo_store import batches, jobs, owned, quotas, steps
 from coexpo_store.database import Now, lock_user
 from coexpo_store.orders import Question
 from coexpo_store.owned import User
+from coexpo_store.refusals import Refusal
 from coexpo_store.settings import Settings
 from coexpo_store.tables import Record, datasets, results
+
+MOST_PENDING = 200
+_SETTLED = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
 
 
 def identify(user: User, question: Question) -> str:
@@ -26,8 +31,7 @@ def look_up(db: Connection, user: User, question: Question) -> Record | None:
         jobs.require_success(db, user, question.job_id)
     if question.batch_id is not None:
         batches.require_results(db, user, question.batch_id)
-    settled = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
-    query = select(settled.label("settled"), results.c.stored_bytes, results.c.error)
+    query = select(_SETTLED.label("settled"), results.c.stored_bytes, results.c.error)
     return db.execute(query.filter_by(id=identify(user, question))).first()
 
 
@@ -36,6 +40,9 @@ def ask(tx: Connection, settings: Settings, user: User, question: Question) -> N
     lock_user(tx, user.id)
     if look_up(tx, user, question) is None:
         quotas.require_room(tx, settings, user.id)
+        if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, ~_SETTLED)) or 0) >= MOST_PENDING:
+            detail = f"You are waiting for {MOST_PENDING} results already. Ask again when some have come."
+            raise Refusal(Problem.of(429, detail), retry_after=5)
         id = identify(user, question)
         tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **question._asdict()))
         steps.enqueue(tx, user.id, "result", steps.FIRST, [{"result_id": id}])

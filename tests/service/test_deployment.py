@@ -84,7 +84,7 @@ def test_a_backup_taken_mid_fit_restores_results_keys_and_the_running_job(postgr
     original, restored = (
         Site(tmp_path, database_url=postgres.new_database(), slice_seconds=0.05, lease_seconds=2) for _ in range(2)
     )
-    slow = spec("SP1", chains=2, draws=30_000, kernel="gibbs")
+    slow = spec("SP1", chains=2, draws=5000, kernel="gibbs")
     original.run("migrate")
     with original.server() as server:
         client = server.client(key := server.new_key())
@@ -92,8 +92,12 @@ def test_a_backup_taken_mid_fit_restores_results_keys_and_the_running_job(postgr
         summary = ok(client.get(f"/v1/jobs/{finished}/summary"))
         under_way(client, running := submit(client, slow))
         dump = [program("pg_dump"), "--format=custom", "--compress=0", "--dbname", original.settings.database_url]
+        for process in server.compute_processes():  # so that the job outlasts the dump
+            process.suspend()
         backup = subprocess.check_output(dump)
         assert ok(client.get(f"/v1/jobs/{running}"))["status"] == "running"
+        for process in server.compute_processes():
+            process.resume()
     restore = [program("pg_restore"), "--single-transaction", "--dbname", restored.settings.database_url]
     subprocess.run(restore, input=backup, check=True)
     with restored.server() as server:

@@ -49,8 +49,8 @@ class Cluster:
         """Submit jobs as they are needed, and say whether the worker is in the middle of a slice."""
         client = self.random.choice(self.clients)
         if ok(client.get("/v1/me"))["unfinished_jobs"] < 2:
-            wanted = spec(PRIORS[len(self.jobs) % 4], seed=len(self.jobs), chains=3, target_ess=4000)
-            wanted["sampling"] |= {"kernel": "gibbs"} if len(self.jobs) % 3 else {"target_ess": 50_000}
+            wanted = spec(PRIORS[len(self.jobs) % 4], seed=len(self.jobs), chains=3, target_ess=700)
+            wanted["sampling"] |= {"kernel": "gibbs"} if len(self.jobs) % 3 else {"target_ess": 30_000}
             self.jobs[submit(client, wanted, self.dataset)] = wanted
         return self.leases(worker)
 

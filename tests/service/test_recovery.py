@@ -13,7 +13,14 @@ from coexpo_store import commits, steps, tables
 from tests.servers import Site, eventually, is_gone
 from tests.service.calls import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
 
-SLOW = spec("SP2", chains=2, draws=12_000, kernel="gibbs")
+SLOW = spec("SP2", chains=2, draws=5000, kernel="gibbs")
+
+
+@pytest.fixture
+def temporary():
+    """A folder for TMPDIR. It will hold a Unix socket, whose path must be shorter than pytest's are."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
 
 
 def leased_steps(site, **which):
@@ -21,8 +28,10 @@ def leased_steps(site, **which):
         return tx.execute(select(tables.steps).filter_by(**which).where(steps.LEASED)).all()
 
 
-def test_kill_9_mid_fit_then_a_restart_gives_the_same_draws(tmp_path):
-    with Site(tmp_path, slice_seconds=0.05, lease_seconds=3600).server() as server:
+def test_kill_9_mid_fit_then_a_restart_gives_the_same_draws(tmp_path, temporary):
+    site = Site(tmp_path, slice_seconds=0.05, lease_seconds=3600)
+    site.environment["TMPDIR"] = temporary
+    with site.server() as server:
         client = server.client(server.new_key())
         job = submit(client, SLOW)
         before = under_way(client, job)
@@ -30,10 +39,10 @@ def test_kill_9_mid_fit_then_a_restart_gives_the_same_draws(tmp_path):
         server.kill()
         assert before < SLOW["sampling"]["draws"]
         eventually(lambda: all(map(is_gone, helpers)))
-        assert not list(Path(tempfile.gettempdir()).glob(f"coexpo-*-{server.popen.pid}-*"))
         server.start()
         assert ok(client.get(f"/v1/jobs/{job}"))["progress"]["draws"] >= before
         assert_undisturbed(client, job, SLOW)
+    assert not list(Path(temporary).glob("coexpo-*"))
     assert server.log.read_text().count("Your API key") == 1
 
 
@@ -51,6 +60,17 @@ def test_sigterm_to_every_process_keeps_the_slice_under_way(tmp_path):
         assert tx.scalar(select(tables.chains.c.draws).filter_by(job_id=job)) > 0
         assert tx.execute(select(tables.steps.c.token, tables.steps.c.deaths)).all() == [(None, 0)]
         assert steps.list_workers(tx) == []
+
+
+@pytest.mark.long
+def test_the_first_compilation_is_announced(tmp_path):
+    site = Site(tmp_path)
+    site.environment["NUMBA_CACHE_DIR"] = str(tmp_path / "kernels")
+    with site.server() as server:
+        client = server.client(server.new_key())
+        job = submit(client, spec())
+        eventually(lambda: ok(client.get(f"/v1/jobs/{job}"))["progress"]["phase"] == "compiling")
+        assert ok(client.post(f"/v1/jobs/{job}/cancel"))["status"] == "cancelled"
 
 
 def test_a_job_that_kills_its_process_every_time_fails_with_the_reason_and_others_go_on(tmp_path):

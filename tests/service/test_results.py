@@ -72,7 +72,7 @@ def test_a_result_with_no_meaning_or_a_bad_parameter_is_refused(owner, batch, pa
         ("job", "tables/estimates", "application/json", b"x1"),
         ("batch", "tables/comparison?format=csv", "text/csv", b"SP2"),
         ("job", "tables/joint?format=xlsx", "spreadsheetml", b"PK"),
-        pytest.param("batch", "report", "text/html", b"<svg", marks=pytest.mark.long),
+        pytest.param("batch", "report", "text/html", b"<img", marks=pytest.mark.long),
     ],
 )
 def test_files_come_with_their_type(owner, paths, subject, route, media_type, content):
@@ -112,4 +112,4 @@ def test_the_documented_curl_commands_work(server, tmp_path):
     )
     assert '"converged": true' in output
     assert (tmp_path / "draws.csv").read_text().startswith("chain,draw,x1")
-    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert "<img" in (tmp_path / "report.html").read_text()

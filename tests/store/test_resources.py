@@ -1,6 +1,9 @@
 """Keys, ownership, paging, idempotency, quotas, deletion, retention, stored formats and migrations."""
 
+import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +15,7 @@ from sqlalchemy import select, update
 
 from coexpo.errors import InputError
 from coexpo_migrations.runner import migrate
-from coexpo_store import accounts, audit, batches, codec, datasets, files, jobs, results, retention, tables
+from coexpo_store import accounts, audit, batches, codec, datasets, files, jobs, results, retention, scratch, tables
 from coexpo_store.jobs import NewJob
 from coexpo_store.orders import Question
 from coexpo_store.outcomes import Answered, Failed
@@ -172,3 +175,12 @@ def test_retention_spares_what_is_recent_running_or_part_of_a_live_batch(store, 
     assert retention.purge(store.database, 30, dry_run=True) == retention.purge(store.database, 30) == (1, 2)
     assert len(store.read(batches.get, ada, live).jobs) == len(store.read(datasets.page, ada, None, 9).items) == 2
     assert store.read(audit.latest, 1, subject=old)[0].actor == audit.RETENTION
+
+
+def test_only_scratch_folders_that_nobody_holds_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with scratch.folder() as held:
+        orphan = shutil.copytree(held, f"{held}-left")
+        scratch.remove_orphans()
+        assert (held.exists(), Path(orphan).exists()) == (True, False)
+    assert not held.exists()

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -47,7 +48,8 @@ def _compute(bench: Workbench, question: Question, fits: dict[str, results.Fit])
         return design.check(bench.table(question.dataset_id), parse_spec(request))
     if kind == "preview":
         return results.preview(PreviewRequest.parse(request))
-    if kind in catalog.OF_A_FIT:
-        [fit] = fits.values()
-        return fit.answer(catalog.OF_A_FIT[kind].request.model_validate(request))
-    return results.answer_batch(catalog.OF_SEVERAL_FITS[kind].request.model_validate(request), fits)
+    parsed: Any = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request.model_validate(request)
+    if kind in catalog.OF_SEVERAL_FITS:
+        return results.answer_batch(parsed, fits)
+    [fit] = fits.values()
+    return fit.answer(parsed)

@@ -2,16 +2,15 @@
 
 import multiprocessing
 import os
-import shutil
 import threading
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from coexpo.errors import InputError
 from coexpo.numerics.blas import one_thread
 from coexpo.resources import Problem
-from coexpo_store import logs
+from coexpo_store import logs, scratch
 from coexpo_store.orders import Answer, Order
 from coexpo_store.outcomes import Abandoned, Died, Failed
 from coexpo_store.refusals import disk_is_full
@@ -23,31 +22,32 @@ IDLE_SECONDS = 60
 """After this long without an order, a process forgets the data that it has loaded."""
 
 
-def serve(connection: Connection, scratch: Path) -> NoReturn:
+def serve(connection: Connection, cache_bytes: int) -> None:
     def ask(need: Need) -> Any:
         connection.send(need)
         return connection.recv()
 
-    def leave_with_worker() -> None:
-        if worker := multiprocessing.parent_process():
-            worker.join()
-            _leave(scratch)
+    def work() -> None:
+        bench = Workbench(ask, cache_bytes)
+        while True:
+            if not connection.poll(IDLE_SECONDS):
+                bench.clear()
+            order, bench.scratch = connection.recv()
+            connection.send(_attempt(bench, order))
 
-    threading.Thread(target=leave_with_worker, daemon=True).start()
-    try:
-        bench = Workbench(ask, scratch, budget=connection.recv())
-        with one_thread:
-            while True:
-                if not connection.poll(IDLE_SECONDS):
-                    bench.clear()
-                connection.send(_attempt(bench, connection.recv()))
-    except (EOFError, ConnectionError):
-        _leave(scratch)
+    watcher = threading.Thread(target=_leave_with_worker, daemon=True)
+    watcher.start()
+    with one_thread, suppress(EOFError, ConnectionError):
+        work()
+    watcher.join()
 
 
-def _leave(scratch: Path) -> NoReturn:
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(0)
+def _leave_with_worker() -> None:
+    """A worker ends its processes before it stops, so one that is outlived was killed and left its files."""
+    if worker := multiprocessing.parent_process():
+        worker.join()
+        scratch.remove_orphans()
+        os._exit(0)
 
 
 def _attempt(bench: Workbench, order: Order) -> Done:

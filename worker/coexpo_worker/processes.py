@@ -4,7 +4,6 @@ import multiprocessing
 import sys
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from pathlib import Path
 
 _FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
 
@@ -18,17 +17,17 @@ def start_loading() -> None:
         forkserver.ensure_running()
 
 
-def start(scratch: Path) -> tuple[BaseProcess, Connection]:
+def start(cache_bytes: int) -> tuple[BaseProcess, Connection]:
     start_loading()
     context = multiprocessing.get_context("forkserver") if _FORKS else multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     with theirs:
-        process = context.Process(target=_serve, args=(theirs, scratch), name="coexpo-compute", daemon=True)
+        process = context.Process(target=_serve, args=(theirs, cache_bytes), name="coexpo-compute", daemon=True)
         process.start()
     return process, ours
 
 
-def _serve(connection: Connection, scratch: Path) -> None:
+def _serve(connection: Connection, cache_bytes: int) -> None:
     from coexpo_worker import preload
 
-    preload.child.serve(connection, scratch)
+    preload.child.serve(connection, cache_bytes)

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from coexpo_store import briefing, commits, draws, files, quotas
+from coexpo_store import briefing, commits, draws, files, quotas, scratch
 from coexpo_store.database import Database
 from coexpo_store.logs import log, trace
 from coexpo_store.orders import Order
@@ -37,26 +38,30 @@ class Run:
 
     def execute(self) -> None:
         try:
-            outcome = self._compute()
-            seconds = time.monotonic() - self._started
-            kept = self._patiently(lambda: self._commit(outcome, seconds))
+            with ExitStack() as until_committed:
+                outcome = self._compute(until_committed)
+                seconds = time.monotonic() - self._started
+                kept = self._patiently(lambda: self._commit(outcome, seconds))
         except Interrupted:
             return
-        finally:
-            self._slot.tidy()
         fields = self._fields | {"outcome": type(outcome).__name__, "seconds": round(seconds, 3), "kept": kept}
         if isinstance(outcome, Died):
             log.warning("step died", extra=fields | {"reason": outcome.reason})
         else:
             (log.debug if self._lease.kind == "chain" else log.info)("step", extra=fields)
 
-    def _compute(self) -> Outcome:
+    def _compute(self, stack: ExitStack) -> Outcome:
         try:
+            folder = stack.enter_context(scratch.folder())
+
+            def provide(need: Need) -> Path | None:
+                return self._patiently(lambda: self._fetch(need, folder))
+
             if self._lease.kind == "prepare":
-                self._provide(Entering("preparing"))
+                provide(Entering("preparing"))
             if (order := self._patiently(self._order)) is None:
                 return Abandoned()
-            outcome, bug = self._slot.run(order, self._provide, self._interruption)
+            outcome, bug = self._slot.run(order, folder, provide, self._interruption)
         except (NotFound, Interrupted):
             return Abandoned()
         except OSError as error:
@@ -98,15 +103,12 @@ class Run:
             if self.give_up.wait(RETRY_SECONDS):
                 raise Interrupted
 
-    def _provide(self, need: Need) -> Path | None:
-        return self._patiently(lambda: self._fetch(need))
-
-    def _fetch(self, need: Need) -> Path | None:
+    def _fetch(self, need: Need, folder: Path) -> Path | None:
         if isinstance(need, Entering):
             with self._database.write() as tx:
                 commits.report_phase(tx, self._lease, need.phase)
             return None
-        path = self._slot.scratch / need[0]
+        path = folder / need[0]
         if not path.exists():
             partial = path.with_suffix(".partial")
             match need:

@@ -1,6 +1,5 @@
 """One core's compute process, as its worker sees it."""
 
-import shutil
 import signal
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -17,10 +16,7 @@ WATCH_SECONDS = 0.1
 
 
 class Slot:
-    """`scratch` holds the files of the step under way, and exists only as long as that does."""
-
-    def __init__(self, scratch: Path, cache_bytes: int) -> None:
-        self.scratch = scratch
+    def __init__(self, cache_bytes: int) -> None:
         self._cache_bytes = cache_bytes
         self._child: tuple[BaseProcess, Connection] | None = None
 
@@ -28,30 +24,23 @@ class Slot:
         """Make sure that the process is alive."""
         if self._child is None or not self._child[0].is_alive():
             self.kill()
-            self._child = processes.start(self.scratch)
-            self._child[1].send(self._cache_bytes)
+            self._child = processes.start(self._cache_bytes)
         return self._child[1]
 
-    def kill(self) -> int | None:
-        """End the process, and return its exit code."""
-        child, self._child = self._child, None
-        if child is None:
-            return None
-        process, connection = child
-        process.kill()
-        process.join()
-        connection.close()
-        return process.exitcode
+    def kill(self) -> None:
+        if self._child:
+            (process, connection), self._child = self._child, None
+            process.kill()
+            process.join()
+            connection.close()
 
-    def tidy(self) -> None:
-        shutil.rmtree(self.scratch, ignore_errors=True)
-
-    def run(self, order: Order, provide: Callable[[Need], Any], interruption: Callable[[], Outcome | None]) -> Done:
+    def run(
+        self, order: Order, scratch: Path, provide: Callable[[Need], Any], interruption: Callable[[], Outcome | None]
+    ) -> Done:
         """Have the order computed, meeting its needs, unless `interruption` first gives a reason to end it."""
         try:
             connection = self.start()
-            self.scratch.mkdir(mode=0o700, exist_ok=True)
-            connection.send(order)
+            connection.send((order, scratch))
             while (outcome := interruption()) is None:
                 if connection.poll(WATCH_SECONDS):
                     if isinstance(message := connection.recv(), Done):

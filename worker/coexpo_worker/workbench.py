@@ -21,8 +21,10 @@ MOST_KEPT = 16
 
 
 class Workbench:
-    def __init__(self, ask: Callable[[Need], Any], scratch: Path, budget: int) -> None:
-        self.scratch = scratch
+    scratch: Path
+    """The folder of the step under way."""
+
+    def __init__(self, ask: Callable[[Need], Any], budget: int) -> None:
         self._ask = ask
         self._budget = budget
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()

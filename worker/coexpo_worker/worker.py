@@ -2,15 +2,12 @@
 
 import os
 import queue
-import shutil
 import socket
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Self
 
 import psutil
@@ -19,7 +16,7 @@ from celery.concurrency.thread import TaskPool
 from celery.utils.sysinfo import cpu_budget
 from celery.worker.consumer import Consumer
 
-from coexpo_store import steps
+from coexpo_store import scratch, steps
 from coexpo_store.broker import TASK, Broker
 from coexpo_store.database import Database
 from coexpo_store.logs import log, trace
@@ -30,10 +27,6 @@ from coexpo_worker.slot import Slot
 
 HOST = socket.gethostname()
 GRACE_SECONDS = 20.0
-
-
-def _scratch(worker: str) -> str:
-    return f"coexpo-{worker.replace(':', '-')}-"
 
 
 class _Threads(TaskPool):
@@ -61,9 +54,9 @@ class Worker:
         """Work in the background. On leaving, steps under way have `grace_seconds` to finish and commit."""
         with suppress(Unavailable):
             self._bury_predecessors()
-        for number in range(self.size):
-            scratch = Path(tempfile.gettempdir(), f"{_scratch(self.name)}{number}-{os.urandom(8).hex()}")
-            self._idle.put(Slot(scratch, cache_bytes=self._settings.slot_memory // 4))
+        scratch.remove_orphans()
+        for _ in range(self.size):
+            self._idle.put(Slot(cache_bytes=self._settings.slot_memory // 4))
         self._beat()
         heart = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
         heart.start()
@@ -121,8 +114,6 @@ class Worker:
                 host, _, pid = worker.name.rpartition(":")
                 if host == HOST and (int(pid) == os.getpid() or not psutil.pid_exists(int(pid))):
                     steps.retire(tx, worker.name)
-                    for folder in Path(tempfile.gettempdir()).glob(f"{_scratch(worker.name)}*"):
-                        shutil.rmtree(folder, ignore_errors=True)
 
     def _keep_beating(self) -> None:
         while not self._stopped.wait(min(self._settings.lease_seconds / 5, 2)):
@@ -133,7 +124,9 @@ class Worker:
         try:
             with self._database.write() as tx:
                 held = steps.heartbeat(tx, self.name, self.size, list(runs), self._settings.lease_seconds)
-        except Unavailable:
+        except Exception as error:  # the next beat must come, whatever befell this one
+            if not isinstance(error, Unavailable):
+                log.error("a heartbeat failed", extra=trace(error))
             return
         for token in runs.keys() - held:
             runs[token].give_up.set()

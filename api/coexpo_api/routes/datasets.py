@@ -2,8 +2,7 @@
 
 import io
 import shutil
-import tempfile
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import IO, Annotated
 
 from anyio import to_thread
@@ -17,7 +16,7 @@ from coexpo.table.description import ReadOptions
 from coexpo.table.isolated import read_and_save
 from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, once
 from coexpo_api.service import Service
-from coexpo_store import datasets
+from coexpo_store import datasets, scratch
 from coexpo_store.owned import User
 
 router = APIRouter(tags=["datasets"])
@@ -32,8 +31,8 @@ async def _keep(
     service: Service, user: User, file: IO[bytes], name: str, options: ReadOptions, key: str | None, response: Response
 ) -> Dataset:
     def run() -> str:
-        with tempfile.TemporaryDirectory(prefix="coexpo-upload-") as folder:
-            source, table = Path(folder, "source"), Path(folder, "table")
+        with scratch.folder() as folder:
+            source, table = folder / "source", folder / "table"
             with file, source.open("wb") as copy:
                 shutil.copyfileobj(file, copy, 2**20)
             try:

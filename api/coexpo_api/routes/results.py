@@ -63,7 +63,7 @@ def _in_query(request: type[BaseModel]) -> Callable[..., Any]:
     fields.pop("kind", None)
     model = create_model(request.__name__, __config__={"extra": "forbid"}, wait=(Wait, WAIT_SECONDS), **fields)
 
-    async def plain(query: Annotated[model, Query()]) -> dict[str, Any]:  # type: ignore[valid-type]
+    async def plain(query: Annotated[model, Query()]) -> dict[str, Any]:
         return BaseModel.model_dump(query, mode="json")
 
     async def named(name: names, query: Annotated[model, Query()]) -> dict[str, Any]:  # type: ignore[valid-type]
