@@ -1,4 +1,4 @@
-"""Reading and preparing a large CSV file, beside Polars' plain read of it: `python -m benchmarks.reading [ROWS COLUMNS]`.
+"""Reading and preparing a large CSV file, beside a plain read: `python -m benchmarks.reading [ROWS COLUMNS]`.
 
 Each step runs in a process of its own, so that its peak memory is its own. Memory is in numeric matrices.
 """

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -90,34 +91,41 @@ def thin_levels(column: Column, levels: list[Level], cases: Ints | None, finding
         )
 
 
-def duplicates(terms: Sequence[Term], x: Floats, correlation: Floats, findings: Findings) -> None:
-    """Point out terms that are the same but for their units or, like a value and its log, but for a transform."""
-    alike = np.abs(correlation) >= DUPLICATE
-    measured = [place for place, term in enumerate(terms) if term.kind == "continuous"]
-    if len(x) >= 50 and measured:
-        sample = x[:: 1 + len(x) // 2000]
-        ranks = np.column_stack([np.searchsorted(np.sort(sample[:, j]), sample[:, j]) for j in measured])
-        varied = np.array([len(np.unique(rank)) >= 30 for rank in ranks.T])
-        same_order = np.abs(correlations(ranks, ranks.mean(axis=0))) >= 0.9999
-        alike[np.ix_(measured, measured)] |= same_order & np.outer(varied, varied)
-    found = np.argwhere(np.triu(alike, 1))[:1000].tolist()
-    pairs = [(terms[i], terms[j], correlation[i, j]) for i, j in found if terms[i].column != terms[j].column]
+def duplicates(terms: Sequence[Term], x: Floats, findings: Findings) -> None:
+    """Point out terms that are the same but for their units or, like a value and its log, but for a transform.
+
+    Pairs are sought in a sample of the rows, and then measured on all of them.
+    """
+    sample = np.asfortranarray(x[:: 1 + len(x) // 5000])
+    alike = np.abs(correlations(sample)) >= DUPLICATE - 0.002
+    flat = np.flatnonzero(np.ptp(sample, axis=0) == 0)
+    totals = np.array([x[:, place].sum() for place in flat])
+    alike[np.ix_(flat, flat)] = totals[:, None] == totals
+    same_order = np.zeros_like(alike)
+    few = sample[:: 1 + len(sample) // 500]
+    if len(few) >= 50 and (measured := [j for j in range(len(terms)) if len(np.unique(few[:, j])) >= 30]):
+        ranks = np.column_stack([np.searchsorted(np.sort(few[:, j]), few[:, j]) for j in measured])
+        same_order[np.ix_(measured, measured)] = np.abs(correlations(ranks)) >= 1 - 1e-9
+    found = np.argwhere(np.triu(alike | same_order, 1))[: 10 + 10**8 // len(x)].tolist()
+    measured_pairs = ((i, j, correlations(x[:, [i, j]])[0, 1]) for i, j in found if terms[i].column != terms[j].column)
+    close = ((terms[i], terms[j], r) for i, j, r in measured_pairs if abs(r) >= DUPLICATE or same_order[i, j])
+    pairs = list(islice(close, 11))
     for one, other, r in pairs[:10]:
         names = f"{quoted(one.name)} and {quoted(other.name)}"
         if abs(r) < DUPLICATE:
             findings.warn(f"{names} put the rows in the same order, as duplicates on two scales do. Are both meant?")
         else:
             findings.warn(
-                f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {r:.4f}). "
+                f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {r:.6g}). "
                 "The data inform only their combined effect; the prior splits it between them."
             )
     if len(pairs) > 10:
         findings.warn("More pairs of terms are nearly duplicates.")
 
 
-def correlations(x: Floats | Ints, means: Floats) -> Floats:
+def correlations(x: Floats | Ints) -> Floats:
     """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
-    products = np.zeros((x.shape[1], x.shape[1]))
+    means, products = x.mean(axis=0), np.zeros((x.shape[1], x.shape[1]))
     for start in range(0, len(x), 4096):
         block = x[start : start + 4096] - means
         products += block.T @ block

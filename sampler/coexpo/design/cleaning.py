@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.matching import as_number, means
+from coexpo.design.matching import Wanted, as_number
 from coexpo.design.selection import Variable
 from coexpo.model import Floats, Ints
 from coexpo.spec.variables import Detection
@@ -30,8 +30,10 @@ class Cleaned(NamedTuple):
 def equal_to(column: Column, wanted: Sequence[Any]) -> Mask:
     """Which cells hold one of these values from a spec."""
 
+    values = Wanted(wanted)
+
     def is_wanted(value: float | str) -> bool:
-        return any(means(each, value, column.value_labels.get(value)) for each in wanted)
+        return values.mean(value, column.value_labels.get(value))
 
     candidates = {0.0, 1.0, *column.value_labels, *map(as_number, wanted)}
     numbers = [number for number in candidates if isinstance(number, float) and is_wanted(number)]

@@ -72,7 +72,7 @@ def _poisson(study: Study) -> Iterator[Impossible | Uninformative]:
         yield Impossible(
             (time == 0) & (study.y > 0), "person_time", "events but no person-time", "Correct the person-time"
         )
-        yield Uninformative(time == 0, "no person-time")
+        yield Uninformative((time == 0) & (study.y == 0), "no person-time")
 
 
 def _conditional_logistic(study: Study) -> Iterator[Impossible | Uninformative]:
@@ -89,7 +89,7 @@ def _cox(study: Study) -> Iterator[Impossible | Uninformative]:
     else:
         yield Impossible(time < entry, "entry", "an exit before the entry", "Correct the times")
         yield Impossible((time == entry) & event, "entry", "an event at the time of entry", "Make the exit later")
-        idle = time == entry
+        idle = (time == entry) & ~event
     yield Uninformative(idle, "no person-time")
     if study.group is not None:
         yield Uninformative(study.per_group(study.y) == 0, "in a stratum with no event")

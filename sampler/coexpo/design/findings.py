@@ -14,6 +14,8 @@ class Findings:
 
     def fault(self, pointer: str, detail: str) -> None:
         self.faults.append(Fault(pointer, detail))
+        if len(self.faults) > MOST_FAULTS:
+            self.stop_if_faulty()
 
     def warn(self, text: str) -> None:
         self.warnings.append(text)
@@ -25,6 +27,6 @@ class Findings:
     def stop_if_faulty(self) -> None:
         faults = list(dict.fromkeys(self.faults))
         if len(faults) > MOST_FAULTS:
-            faults[MOST_FAULTS:] = [Fault("", f"There are {len(faults) - MOST_FAULTS:,} more problems.")]
+            faults[MOST_FAULTS:] = [Fault("", "There are more problems. Put these right first.")]
         if faults:
             raise InputError(*faults)

@@ -47,19 +47,28 @@ def as_number(wanted: object) -> float | None:
     return number if number == number else None
 
 
-def means(wanted: object, value: float | str, label: str | None = None) -> bool:
-    """Whether a value in the spec means a cell with this value and label.
+class Wanted:
+    """Values from a spec, which can be held against cells.
 
-    Text means a label before it means a number. True also means "Yes", since YAML turns the one into the other.
+    Text like "1" means the number, unless that is labelled with another number. True also means "Yes", since YAML turns the one into the other.
     """
-    text = value if isinstance(value, str) else label
-    if isinstance(wanted, bool):
-        return TRUTH.get((text or "").casefold(), value) == wanted
-    if not isinstance(wanted, str):
-        return value in (wanted, plain(wanted))
-    if text is not None:
-        return cleaned(wanted) in (text, label)
-    return value == {"true": 1, "false": 0}.get(wanted.casefold(), as_number(wanted))
+
+    def __init__(self, values: Collection[object]) -> None:
+        self.truths = {value for value in values if isinstance(value, bool)}
+        self.numbers = {value for value in values if not isinstance(value, bool | str)}
+        self.texts = {cleaned(value) for value in values if isinstance(value, str)}
+        self.spelled = {{"true": 1.0, "false": 0.0}.get(text.casefold(), as_number(text)) for text in self.texts}
+        self.written = set(map(plain, self.numbers))
+
+    def mean(self, value: float | str, label: str | None = None) -> bool:
+        text = value if isinstance(value, str) else label
+        if value in self.numbers or value in self.written or TRUTH.get((text or "").casefold(), value) in self.truths:
+            return True
+        return text in self.texts or label in self.texts or (value in self.spelled and as_number(text or "") is None)
+
+
+def means(wanted: object, value: float | str, label: str | None = None) -> bool:
+    return Wanted([wanted]).mean(value, label)
 
 
 def shown(level: Level) -> str:
@@ -69,7 +78,9 @@ def shown(level: Level) -> str:
 def no_level(wanted: object, column: str, levels: Iterable[Level]) -> str:
     levels = list(levels)
     known = [shown(level) for level in levels]
-    if isinstance(wanted, str) or not levels:
+    if not levels:
+        hint = "It holds numbers."
+    elif isinstance(wanted, str):
         hint = suggestion(str(wanted), known, "values")
     else:
         hint = f"Its values are {listing(levels)}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ RESERVED = ("chain", "draw", "intercept")
 class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
-    `correlation` is between the exposures' terms, and `outcome` describes a Gaussian outcome after its transform.
+    `outcome` describes a Gaussian outcome after its transform.
     """
 
     model: Model
@@ -41,8 +42,12 @@ class Design:
     warnings: tuple[str, ...]
     data_hash: str
     reading: Reading
-    correlation: Floats
     outcome: Spread | None
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """Between the exposures' terms, in the first imputed copy."""
+        return cautions.correlations(self.model.copies[0].x[:, : len(self.exposures)])
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -90,8 +95,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
     terms = _named_apart(made, model.hyperparameters)
-    correlation = cautions.correlations(xs[0], xs[0].mean(axis=0) if len(xs) > 1 else matrix.means)
-    cautions.duplicates(terms, xs[0], correlation, findings)
+    cautions.duplicates(terms, xs[0], findings)
     cautions.thin_terms(terms[:k], terms[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     warnings = tuple(dict.fromkeys(findings.warnings))
@@ -103,8 +107,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
         flow,
         warnings,
         description.data_hash,
-        description.reading,
-        correlation[:k, :k],
+        reading,
         outcome,
     )
 

@@ -10,7 +10,7 @@ from coexpo.design import coding
 from coexpo.design.cleaning import cleaned, equal_to
 from coexpo.design.families import Family, Impossible, Study
 from coexpo.design.findings import Findings
-from coexpo.design.matching import as_number, no_level
+from coexpo.design.matching import as_number, means, no_level
 from coexpo.design.schema import Dropped
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms import transformed
@@ -96,15 +96,17 @@ class Remaining:
     def _passes(self, variable: Variable, column: Column, findings: Findings) -> Mask:
         test, missing = variable.coding, column.missing
         passed = missing.copy() if test.missing else ~missing
+        whole = next(profile for profile in self.table.description.columns if profile.name == variable.name)
         if column.problem:
             coding.usable(variable, column.profile(), findings)
         for key in test.given("equals", "not_equals", "one_of", "none_of"):
             wanted = getattr(test, key) if key.endswith("_of") else [getattr(test, key)]
             passed &= equal_to(column, wanted) == (key in ("equals", "one_of"))
-            whole = self.table[variable.name]
-            for each in wanted:
-                if (whole.type == "text" or as_number(each) is None) and not equal_to(whole, [each]).any():
-                    findings.fault(variable.pointer, no_level(each, column.name, whole.profile().levels))
+            # A misspelt level would silently match no row. A list of identifiers may well have some that are absent.
+            for each in wanted if whole.levels or whole.type == "numeric" else ():
+                is_word = whole.type == "text" or as_number(each) is None
+                if is_word and not any(means(each, level.value, level.label) for level in whole.levels):
+                    findings.fault(variable.pointer, no_level(each, column.name, whole.levels))
         for key in test.given(*COMPARISONS):
             bound: Any = getattr(test, key)
             if column.type == "date" and column.codes is not None and ISO_DATE.fullmatch(str(bound)):

@@ -12,6 +12,7 @@ from pydantic import (
     ModelWrapValidatorHandler,
     Tag,
     ValidationError,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
@@ -87,8 +88,9 @@ Cell = Annotated[
     Annotated[bool, branch("flag")]
     | Annotated[int, Field(gt=-(2**63), lt=2**63), branch("whole")]
     | Annotated[float, branch("number")]
-    | Annotated[str, branch("text")],
+    | Annotated[str, Field(max_length=limits.NAME_LENGTH), branch("text")],
     by_form(_kind_of_cell),
+    WithJsonSchema({"anyOf": [{"type": "boolean"}, {"type": "number"}, {"type": "string"}]}),
 ]
 
 
@@ -149,12 +151,16 @@ class Part(BaseModel):
 
 def bounded(data: Any) -> Any:
     """Refuse input that is too large or too deeply nested, before any work is spent on it."""
-    level, seen = [data], 0
+    level, seen, patterns = [data], 0, 0
     for _ in range(limits.SPEC_DEPTH):
         groups = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
         seen += sum(map(len, groups))
         if seen > limits.SPEC_VALUES:
             refuse(None, f"The spec has more than {limits.SPEC_VALUES:,} values. Name columns by * patterns.")
+        texts = [text for item in level for text in (item if isinstance(item, dict) else [item])]
+        patterns += sum(isinstance(text, str) and "*" in text for text in texts)
+        if patterns > limits.SPEC_PATTERNS:
+            refuse(None, f"The spec has more than {limits.SPEC_PATTERNS} patterns with *. Use fewer and wider ones.")
         level = [item for group in groups for item in group]
         if not level:
             return data

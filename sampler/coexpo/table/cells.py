@@ -33,29 +33,35 @@ EXACT_INTEGERS = 2**53
 class Cells:
     """A growing column: numbers that a reader has parsed, and text that is yet to be. Each spelling is kept once."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int = 0) -> None:
         self.spellings: dict[str, int] = {}
-        self._numbers, self._places, self._codes = array("d"), array("i"), array("i")
+        self._numbers, self._length = np.empty(expected), 0
+        self._places, self._codes = array("i"), array("i")
 
     def add(self, numbers: Floats | None, text: Sequence[str] = (), places: Ints | None = None) -> "Cells":
         """Append rows: `numbers`, with `text` in their stead at `places`; or else text alone."""
-        start, spellings = len(self._numbers), self.spellings
-        numbers = np.full(len(text), np.nan) if numbers is None else np.ascontiguousarray(numbers, np.float64)
-        self._numbers.frombytes(numbers.view(np.uint8).data)
+        start, spellings = self._length, self.spellings
+        self._length += len(text if numbers is None else numbers)
+        if self._length > len(self._numbers):
+            earlier, self._numbers = self._numbers[:start], np.empty(max(self._length, start + start // 2))
+            self._numbers[:start] = earlier
+        # Adding zero turns -0.0 into 0.0, so that equal numbers are the same bytes.
+        np.add(np.nan if numbers is None else numbers, 0.0, out=self._numbers[start : self._length])
         if len(text):
             for spelling in dict.fromkeys(text):
                 spellings.setdefault(spelling, len(spellings))
             self._codes.fromlist(list(map(spellings.__getitem__, text)))
-            self._places.frombytes((start + (np.arange(len(text)) if places is None else places)).astype("i").tobytes())
+            places = np.arange(len(text)) if places is None else places
+            self._places.frombytes((start + places).astype("i").tobytes())
         return self
 
     def parsed(self, name: str, notation: Notation) -> Column:
-        """The column before it is `typed`. If there are words in it, numbers keep their spelling beside their value."""
-        values = np.array(self._numbers) if len(self._numbers) < 2**16 else np.frombuffer(self._numbers)
+        """The column before it is `typed`. If it has words, its numbers keep their spelling beside their value."""
+        values = self._numbers[: self._length]
         if not self.spellings:
             return Column(name, "numeric", values)
         words = list(map(cleaned, self.spellings))
-        numbers = np.array(notation.numbers(words))
+        numbers = np.array(notation.numbers(words)) + 0.0
         absent = np.fromiter(map(notation.missing.__contains__, words), bool, len(words))
         numbers[absent] = np.nan
         for place in np.flatnonzero(np.abs(numbers) >= EXACT_INTEGERS):
@@ -171,7 +177,9 @@ def labelled(column: Column, label: str | None, value_labels: Iterable[tuple[Any
     """A column with its file's labels. A code that is text, like "1", also labels the number that it is read as."""
     found: dict[float | str, str] = {}
     for code, text in value_labels:
-        spellings = [cleaned(code), *Notation().numbers([cleaned(code)])] if isinstance(code, str) else [float(code)]
+        spellings: list[Any] = (
+            [cleaned(code), *Notation().numbers([cleaned(code)])] if isinstance(code, str) else [float(code)]
+        )
         found |= {spelling: cleaned(str(text)) for spelling in spellings if spelling == spelling}
     return replace(column, label=label or None, value_labels=found)
 

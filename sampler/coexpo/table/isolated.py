@@ -1,5 +1,6 @@
 """Reading a file that nobody vouches for, so that a crash or a bomb costs one refusal and not the caller's process."""
 
+import errno
 import json
 import os
 import subprocess
@@ -11,9 +12,11 @@ from tempfile import TemporaryDirectory
 from coexpo import limits
 from coexpo.errors import Fault, InputError
 from coexpo.table.description import Description, ReadOptions
-from coexpo.table.formats.delimited import FIRST_BLOCK
+from coexpo.table.formats.text import SMALL_FILE
 from coexpo.table.reading import format_of, head, packing_of, read_table
 from coexpo.table.refusal import refuse
+
+SIMPLER = "Save the columns that the analysis needs again, as CSV or Parquet."
 
 
 def read_and_save(
@@ -33,7 +36,7 @@ def read_and_save(
     source, options = Path(source), options or ReadOptions()
     start, size = head(source), source.stat().st_size
     plain_text = not packing_of(start) and (options.format or format_of(start)) == "csv"
-    if plain_text and size <= FIRST_BLOCK and options.short_rows != "pad":
+    if plain_text and size <= SMALL_FILE and options.short_rows != "pad":
         return _store(source, destination, options, name)
     try:
         request = [str(source), str(destination), options.model_dump(), name]
@@ -89,9 +92,6 @@ def _run(request: str, size: int, seconds: float, memory: int | None) -> bytes:
     return output
 
 
-SIMPLER = "Save the columns that the analysis needs again, as CSV or Parquet."
-
-
 def _serve(request: str) -> str:
     source, destination, options, name = json.loads(request)
     try:
@@ -99,12 +99,15 @@ def _serve(request: str) -> str:
     except InputError as error:
         return json.dumps({"faults": error.faults})
     except OSError as error:
-        return json.dumps({"errno": error.errno})
+        return json.dumps({"errno": error.errno or errno.EIO})
 
 
 if __name__ == "__main__":
     if sys.platform != "win32":
         import resource
+        import signal
+
+        signal.alarm(limits.READING_SECONDS + 10)  # in case the parent is gone
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the data
     sys.stdout.buffer.write(_serve(sys.argv[1]).encode())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coexpo.model import Ints
+from coexpo.model import Floats, Ints
 from coexpo.table.column import Column, Mask
 from coexpo.table.description import ReadOptions
 from coexpo.table.notation import BELOW_LIMIT, MISSING, PUNCTUATED, cleaned, looks_numeric
@@ -14,7 +14,7 @@ from coexpo.table.refusal import refuse
 from coexpo.wording import counted, listed, quoted
 
 TOP_ROWS = 100
-TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median|sd)\b.{0,20}", re.IGNORECASE)
+TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median)\b.{0,20}", re.IGNORECASE)
 
 
 def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
@@ -132,37 +132,37 @@ def _no_units(worded: list[Column], places: Ints, rows: Ints) -> None:
     if units:
         refuse(
             f"Row {rows[first]:,} has {listed(units, 3)} above columns of numbers, like a row of units or labels. "
-            f"Delete it, or read the file with skip_rows set to {rows[first]}."
+            f"Delete it, or read the file with skip_rows set to {rows[first]} (with header_row, if it has the names)."
         )
 
 
 def _no_totals(columns: list[Column], places: Ints, rows: Ints) -> None:
     def refuse_at(place: int, sign: str) -> None:
         refuse(
-            f"Row {rows[place]:,} {sign}, like a totals row. Delete it, or read the file with last_row set to the "
-            f"last row of data ({rows[place] - 1} without this row, {rows[places[-1]]} with it)."
+            f"Row {rows[place]:,} {sign}, like a totals row. Delete it, or read the file with skip_rows set to "
+            f"{rows[place]}. If it is data, set last_row to {rows[places[-1]]}."
         )
 
-    for place in places[-4:].tolist():
+    for place in [int(places[0]), *places[-4:].tolist()]:
         for column in columns:
             word = _word(column, place)
-            if (
-                word
-                and TOTAL.fullmatch(word)
-                and _once(column, place)
-                and (column is columns[0] or _mostly_numbers(column))
-            ):
+            is_label = word and TOTAL.fullmatch(word) and _once(column, place)
+            if is_label and (column is columns[0] or _mostly_numbers(column)):
                 refuse_at(place, f"has {quoted(word)}")
-    last, votes = int(places[-1]), Counter[bool]()
+    last, votes = int(places[-1]), Counter[str | None]()
     for column in columns:
-        if np.isfinite(value := column.values[last]) and value != 0:
-            above = column.values[:last]
-            with np.errstate(all="ignore"):
-                is_sum = (
-                    abs(np.nansum(above) - value) <= 1e-4 * abs(value) and np.count_nonzero(np.nan_to_num(above)) > 2
-                )
-            votes[bool(is_sum)] += 1
-            if votes[False] > votes[True] + 10:
-                return
-    if votes[True] >= max(2, votes[False]):
-        refuse_at(last, "holds the sums of the rows above it")
+        if np.isfinite(value := column.values[last]) and value != 0 and votes[None] < 12:
+            votes[_summarises(value, column.values[:last])] += 1
+    for kind, least in (("sums", 2), ("means", 3)):
+        if votes[kind] >= max(least, votes[None]):
+            refuse_at(last, f"holds the {kind} of the rows above it")
+
+
+def _summarises(value: float, above: Floats) -> str | None:
+    above = above[~np.isnan(above)]
+    if np.count_nonzero(above) < 3 or value in above:
+        return None
+    with np.errstate(all="ignore"):
+        if abs(above.sum() - value) <= 1e-4 * abs(value):
+            return "sums"
+        return "means" if abs(above.mean() - value) <= 0.01 * above.std() < np.inf else None

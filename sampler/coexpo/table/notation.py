@@ -9,7 +9,8 @@ from typing import NamedTuple
 MISSING = ("", ".", "NA", "N/A", "n/a", "#N/A", "#NULL!", "NaN", "nan", "NULL", "null", "<NA>")
 TAGGED_MISSING = re.compile(r"\.[A-Za-z_]")  # as SAS and Stata export them
 BELOW_LIMIT = re.compile(
-    r"[<≤]=?\s*(?P<limit>\d*[.,]?\d+(?:e[+-]?\d+)?)|(?:[<≤]|below)?\s*(?:l?lo[dq]|m?dl|lor)|n\.?d\.?|bdl|b?lod|blq|bql"
+    r"[<≤]=?\s*(?P<limit>(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)"
+    r"|(?:[<≤]|below)?\s*(?:l?lo[dq]|m?dl|lor)|n\.?d\.?|bdl|b?lod|blq|bql"
     r"|non-?\s?detect(?:ed)?|not detected",
     re.IGNORECASE,
 )
@@ -24,8 +25,8 @@ LOOKALIKES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019
 def cleaned(cell: str) -> str:
     """A cell without padding, and with one spelling for characters that look the same."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell.translate(LOOKALIKES))
-    return cell.strip(" \t\r\n\0\x1a")
+        cell = unicodedata.normalize("NFC", cell.translate(LOOKALIKES).encode(errors="replace").decode())
+    return cell.replace("\0", "").strip(" \t\r\n\x1a")
 
 
 def looks_numeric(cell: str) -> bool:

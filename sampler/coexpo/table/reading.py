@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import errno
 import gzip
 import lzma
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from coexpo import limits
 from coexpo.errors import InputError
 from coexpo.table.cells import typed
 from coexpo.table.column import Column
@@ -111,6 +113,8 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # the libraries share no error type, and Rust's panics are not even Exceptions
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         cause = str(error).partition("\n")[0].replace(str(path), "the file")[:200] or type(error).__name__
         refuse(
             f"{name or 'The file'} could not be read in the {form} format ({cause}). It may be damaged, cut short, "
@@ -151,6 +155,8 @@ def _table(columns: list[Column], reading: Reading) -> Table:
                 continue
             name = f"(column {place})"
             notes.append(f"Column {place} has no name, and is called {quoted(name)}.")
+        elif len(name) > limits.NAME_LENGTH:
+            name, column = name[:60], replace(column, problem="Its name is too long. Shorten it.")
         elif counts[name] > 1:
             column = replace(column, problem=f"The file has {counts[name]} columns of this name. Rename all but one.")
         while name in named:

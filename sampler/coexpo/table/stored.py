@@ -1,7 +1,7 @@
 """A table, in memory or in its stored form.
 
 The stored form is a zip archive. `table.json` has the version and the description. Column number i has the members
-`i.json` (type, words, labels), `i.values` (little-endian float64) and `i.codes` (int32), each compressed with zstd;
+`i.json` (type, words, labels), `i.values` (see `packing`) and `i.codes` (int32), each compressed with zstd;
 an array that a column does not need is absent.
 """
 
@@ -10,10 +10,9 @@ import json
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 
 import numpy as np
 import zstandard
@@ -21,6 +20,7 @@ import zstandard
 from coexpo.table.cells import no_numbers
 from coexpo.table.column import Column
 from coexpo.table.description import Description, Profile, Reading
+from coexpo.table.packing import compressed, pack, unpack
 from coexpo.table.refusal import refuse
 
 VERSION = 1
@@ -72,10 +72,14 @@ class Table:
 
     def _packed(self, place: int) -> dict[str, bytes]:
         column = self._column_at(place)
-        names: dict[str, Any] = {"type": column.type, "words": column.words, "problem": column.problem}
-        names["value_labels"] = list(column.value_labels.items())
-        members = {"json": json.dumps(names).encode(), **_arrays(column)}
-        return {f"{place}.{kind}": zstandard.compress(content, 1) for kind, content in members.items()}
+        values, digits = pack(column.values) if column.type not in ("text", "date") else (None, None)
+        facts = {"type": column.type, "words": column.words, "problem": column.problem, "digits": digits}
+        members = {
+            "json": json.dumps(facts | {"value_labels": list(column.value_labels.items())}).encode(),
+            "values": values,
+            "codes": None if column.codes is None else np.ascontiguousarray(column.codes, "<i4").data,
+        }
+        return {f"{place}.{kind}": compressed(content) for kind, content in members.items() if content is not None}
 
     @classmethod
     def load(cls, source: str | Path | IO[bytes]) -> "Table":
@@ -93,7 +97,7 @@ class Table:
             return Column(
                 profile.name,
                 names["type"],
-                np.frombuffer(content["values"], "<f8") if "values" in content else no_numbers(description.rows),
+                unpack(content["values"], names["digits"]) if "values" in content else no_numbers(description.rows),
                 np.frombuffer(content["codes"], "<i4") if "codes" in content else None,
                 tuple(names["words"]),
                 profile.label,
@@ -105,16 +109,12 @@ class Table:
         return cls(description, column_at)
 
 
-def _arrays(column: Column) -> dict[str, Any]:
-    arrays = {} if column.type in ("text", "date") else {"values": np.ascontiguousarray(column.values, "<f8").data}
-    return arrays if column.codes is None else arrays | {"codes": np.ascontiguousarray(column.codes, "<i4").data}
-
-
 def _described(column: Column) -> tuple[Profile, bytes]:
     profile = column.profile()
     digest = hashlib.sha256(json.dumps([column.name, column.words]).encode())
-    # Formats differ in the bits of a NaN, and in the sign of a zero.
+    # Formats differ in the bits of a NaN.
     values = np.where(np.isnan(column.values), np.nan, column.values) if profile.missing else column.values
-    for array in _arrays(replace(column, values=values + 0.0)).values():
-        digest.update(array)
+    digest.update(np.ascontiguousarray(values, "<f8").data)
+    if column.codes is not None:
+        digest.update(np.ascontiguousarray(column.codes, "<i4").data)
     return profile, digest.digest()

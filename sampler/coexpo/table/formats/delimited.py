@@ -3,113 +3,80 @@
 Python's csv module says what the rows are. In a large file, Polars takes over each block that it reads the same way.
 """
 
+import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from coexpo import limits
 from coexpo.model import Ints
 from coexpo.table import layout
-from coexpo.table.cells import Cells, notation_of, typed
+from coexpo.table.cells import Cells, notation_of
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
+from coexpo.table.formats.text import NOT_A_TABLE, SMALL_FILE, blocks, text_encoding
 from coexpo.table.notation import cleaned
 from coexpo.table.refusal import check_size, refuse
 from coexpo.wording import counted, quoted
-
-FIRST_BLOCK = 2 * 2**20
-BLOCK = 16 * 2**20
-NOT_A_TABLE = (
-    "This is not a table in a known format. Save it as CSV, Excel, Parquet, SAS, Stata, SPSS, RDS or JSON; "
-    "if it is text in an unusual encoding, give the reading option encoding."
-)
-
-
-def text_encoding(path: Path, options: ReadOptions) -> str:
-    if options.encoding:
-        return options.encoding
-    with path.open("rb") as file:
-        start = file.read(FIRST_BLOCK)
-        start = start[: start.rfind(b"\n")] if file.read(1) else start
-    best = from_bytes(
-        start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
-    return best.encoding.replace("_", "-") if best else refuse(NOT_A_TABLE)
 
 
 def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     encoding = text_encoding(path, options)
     try:
-        with path.open(encoding=encoding) as file:
-            return _read(file, encoding, options)
+        with closing(blocks(path, encoding)) as pieces:
+            columns, reading = _read(pieces, path.stat().st_size, options)
     except UnicodeError:
         refuse(f"The file is not all {encoding} text. Save it as UTF-8, or give the reading option encoding.")
+    return columns, reading.model_copy(update={"encoding": encoding})
 
 
-def _read(file: TextIO, encoding: str, options: ReadOptions) -> tuple[list[Column], Reading]:
-    start = _block(file, FIRST_BLOCK).removeprefix("\ufeff")
-    if start[:4000].count("\0") > len(start[:4000]) / 10:
+def _read(pieces: Iterator[bytes], size: int, options: ReadOptions) -> tuple[list[Column], Reading]:
+    start = next(pieces).removeprefix(codecs.BOM_UTF8)
+    if start[:4000].count(0) > len(start[:4000]) / 10:
         refuse(NOT_A_TABLE)
-    if start.lstrip()[:1] == "<" and "</" in start:
+    if re.match(rb"\s*<(\?xml|!doctype|html|table)\b", start, re.IGNORECASE):
         refuse("This is HTML or XML, whatever its name says. Open it in a spreadsheet and save it as CSV or .xlsx.")
-    body = Body(file, options.delimiter or _delimiter(start), options)
+    body = Body(options.delimiter or _delimiter(start), options)
     records = body.records(start)
     header = layout.header_row(records[: options.header_row or layout.TOP_ROWS], options)
     names = body.name_columns(records[header - 1], records[header : header + layout.TOP_ROWS])
-    cells = [Cells() for _ in names]
-    for column, text in zip(cells, body.columns(records[header:]), strict=True):
-        column.add(None, text)
-    del records
+    first = body.columns(records[header:])
+    expected = int(1.05 * len(first[0]) * size / len(start)) if size > SMALL_FILE else 0
+    cells = [Cells(min(expected, limits.CELLS // len(names))).add(None, text) for text in first]
+    del records, first
     notation = notation_of(cells, options, "." if body.delimiter == "," else None)
-    if block := _block(file, BLOCK):
-        from coexpo.table.formats.blocks import Blocks
+    if second := next(pieces, None):
+        from coexpo.table.formats.bulk import Bulk
 
-        numeric = [typed(column.parsed("", notation)).type in ("numeric", "mixed") for column in cells]
-        blocks = Blocks(cells, numeric, body.delimiter, notation)
-        while block and body.seen < (options.last_row or np.inf):
-            frame = blocks.parse(block)
-            if frame is None or not body.admit(frame.height):
-                frame = blocks.of_text(body.columns(body.records(block)))
-            blocks.add(frame)
-            block = _block(file, BLOCK)
+        bulk = Bulk(cells, body.delimiter, notation)
+        for block, frame in bulk.parse_ahead(chain([second], pieces)):
+            if body.seen >= (options.last_row or np.inf):
+                break
+            admitted = frame is not None and body.admit(frame.height)
+            bulk.add(frame if frame is not None and admitted else bulk.of_text(body.columns(body.records(block))))
     notes = [f"Left out {counted(body.blank, 'blank line')}."] if body.blank else []
     columns = [cells.pop(0).parsed(cleaned(name), notation) for name in names]
     rows = np.concatenate(body.rows)
     keep = layout.data_rows(columns, rows, options, notes)
     body.no_short_rows(rows[keep])
-    reading = Reading(
-        format="csv",
-        encoding=encoding,
-        delimiter=body.delimiter,
-        decimal=notation.decimal,
-        header_row=header,
-        notes=notes,
-    )
+    reading = Reading(format="csv", delimiter=body.delimiter, decimal=notation.decimal, header_row=header, notes=notes)
     return columns if keep.all() else [columns.pop(0).take(keep) for _ in names], reading
 
 
-def _block(file: TextIO, size: int) -> str:
-    start, rest = file.read(size), file.readline(BLOCK)
-    if len(rest) == BLOCK:
-        refuse(f"The file has a line of more than {BLOCK:,} characters, so it is not a table of text.")
-    return start + rest
+def _lines(block: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8")
 
 
-def _delimiter(start: str) -> str:
-    """The delimiter that splits the most lines into the same number of cells; a space only if nothing else does."""
-    lines = list(
-        islice(
-            io.StringIO(start[: FIRST_BLOCK // 8] if start.count("\n", 0, FIRST_BLOCK // 8) > 10 else start),
-            layout.TOP_ROWS,
-        )
-    )
+def _delimiter(start: bytes) -> str:
+    """The delimiter that splits the most lines into the same number of cells; a space only if by far."""
+    lines = list(islice(_lines(start), layout.TOP_ROWS))
 
     def agreement(delimiter: str) -> tuple[int, int]:
         widths = Counter[int]()
@@ -120,29 +87,23 @@ def _delimiter(start: str) -> str:
     # With decimal commas, a comma splits the rows as evenly as the true delimiter does, but not the header.
     scores = {delimiter: agreement(delimiter) for delimiter in "\t;|,"}
     best = max(scores, key=lambda delimiter: (scores[delimiter][0], scores[delimiter][1] + (delimiter != ",")))
-    return " " if scores[best][0] <= 2 and agreement(" ")[0] > max(scores[best][0], len(lines) / 2) else best
+    return " " if agreement(" ")[0] > max(1.4 * scores[best][0], len(lines) / 2) else best
 
 
 class Body:
     """Splits text into rows of one width, and keeps count of where each is in the file."""
 
-    def __init__(self, file: TextIO, delimiter: str, options: ReadOptions) -> None:
-        self.file, self.delimiter, self.options = file, delimiter, options
+    def __init__(self, delimiter: str, options: ReadOptions) -> None:
+        self.delimiter, self.options = delimiter, options
         self.seen = self.blank = self.width = self.named = 0
         self.rows: list[Ints] = []
         self.short: dict[int, list[str]] = {}
 
-    def records(self, block: str) -> list[list[str]]:
-        """The rows that start in a block. A quoted line break may carry the last one on into the file."""
-        lines = block.removesuffix("\n").split("\n")
-        source: Iterator[str] = chain((line + "\n" for line in lines), self.file)
-        reader = csv.reader(source, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+    def records(self, block: bytes) -> list[list[str]]:
         records: list[list[str]] = []
+        reader = csv.reader(_lines(block), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
-            for record in reader:
-                records.append(record)
-                if reader.line_num >= len(lines):
-                    break
+            records.extend(islice(reader, max(0, self.options.last_row - self.seen) if self.options.last_row else None))
         except csv.Error:
             refuse(
                 f"Row {self.seen + len(records) + 1:,} has a quotation mark that is not closed at the end of its cell, "

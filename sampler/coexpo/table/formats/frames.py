@@ -11,7 +11,7 @@ import numpy as np
 from coexpo.table.cells import Cells, factor, from_objects, notation_of
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
-from coexpo.table.formats.delimited import text_encoding
+from coexpo.table.formats.text import text_encoding
 from coexpo.table.notation import cleaned
 from coexpo.table.refusal import check_size, check_unpacking, refuse
 from coexpo.wording import quoted

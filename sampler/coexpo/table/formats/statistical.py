@@ -10,7 +10,7 @@ from coexpo.table.cells import from_objects, labelled
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.formats.frames import parsed
-from coexpo.table.refusal import check_size
+from coexpo.table.refusal import check_size, refuse
 from coexpo.wording import plain
 
 READERS: dict[Any, Any] = {
@@ -23,6 +23,8 @@ READERS: dict[Any, Any] = {
 
 def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     assert options.format
+    if options.format == "xpt" and path.stat().st_size % 80:  # the format has no count of its rows
+        refuse("This SAS transport file is cut short, since it is not made of 80-byte records. Copy it again.")
     reader, settings = READERS[options.format], {"encoding": options.encoding, "output_format": "dict"}
     _, declared = reader(
         path, metadataonly=True, **settings, **{"user_missing": True} if options.format == "spss" else {}

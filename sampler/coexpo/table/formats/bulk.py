@@ -1,27 +1,43 @@
 """The fast way through the bulk of a large text file."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 import polars as pl
 
-from coexpo.table.cells import Cells
-from coexpo.table.notation import Notation
+from coexpo.table.cells import Cells, typed
+from coexpo.table.notation import Notation, looks_numeric
+
+AHEAD = 2
 
 
-class Blocks:
-    """Adds blocks of lines to `cells`. Numbers in the `numeric` columns never become Python objects."""
+class Bulk:
+    """Adds blocks to `cells`, which hold the file's first rows. Columns of numbers never become Python objects."""
 
-    def __init__(self, cells: list[Cells], numeric: list[bool], delimiter: str, notation: Notation) -> None:
+    def __init__(self, cells: list[Cells], delimiter: str, notation: Notation) -> None:
         self.cells, self.delimiter, self.notation = cells, delimiter, notation
-        self.numeric = {str(place): is_numeric for place, is_numeric in enumerate(numeric)}
+        types = {str(place): typed(column.parsed("", notation)).type for place, column in enumerate(cells)}
+        self.numeric = {name: kind in ("numeric", "mixed") for name, kind in types.items()}
         # Polars takes 1.234 for a decimal whatever the decimal mark, so it parses only where that is right.
-        self.parsed = {name for name, is_numeric in self.numeric.items() if is_numeric and notation.decimal == "."}
-        self.parsed -= {str(place) for place, column in enumerate(cells) if column.parsed("", notation).words}
+        self.parsed = {name for name, kind in types.items() if kind == "numeric" and notation.decimal == "."}
+        seen = {word for word in notation.missing for column in cells if word in column.spellings}
+        self.nulls = sorted((seen | set(filter(looks_numeric, notation.missing))) - {""})
 
-    def parse(self, block: str) -> pl.DataFrame | None:
-        """The block's rows, or None unless each surely has all its cells."""
-        content = block.encode()
+    def parse_ahead(self, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
+        """Each block with its rows, which are parsed while the caller is busy with earlier ones."""
+        pending: deque[tuple[bytes, Future[pl.DataFrame | None]]] = deque()
+        with ThreadPoolExecutor(AHEAD) as pool:
+            while (block := next(blocks, None)) or pending:
+                if block:
+                    pending.append((block, pool.submit(self._parse, block)))
+                if not block or len(pending) > AHEAD:
+                    content, frame = pending.popleft()
+                    yield content, frame.result()
+
+    def _parse(self, content: bytes) -> pl.DataFrame | None:
+        """A block's rows, or None unless each surely has all its cells."""
         for parsed in (self.parsed, set()) if self.parsed else (set(),):
             with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
                 frame = pl.read_csv(
@@ -29,10 +45,7 @@ class Blocks:
                     has_header=False,
                     separator=self.delimiter,
                     schema={name: pl.Float64 if name in parsed else pl.String for name in self.numeric},
-                    null_values=sorted(
-                        word for word in self.notation.missing if word and word.encode() in content[: 2**16]
-                    )
-                    or None,
+                    null_values=self.nulls or None,
                 )
                 return frame if self._complete(frame, content) else None
         return None

@@ -1,0 +1,64 @@
+"""A text file as blocks of whole rows in UTF-8."""
+
+import shutil
+from collections.abc import Generator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, cast
+
+from charset_normalizer import from_bytes
+
+from coexpo.table.description import ReadOptions
+from coexpo.table.refusal import refuse
+
+SMALL_FILE = 2 * 2**20
+FIRST_BLOCK = 2**18
+BLOCK = 8 * 2**20
+LINES_IN_A_ROW = 1000
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+NOT_A_TABLE = (
+    "This is not a table in a known format. Save it as CSV, Excel, Parquet, SAS, Stata, SPSS, RDS or JSON; "
+    "if it is text in an unusual encoding, give the reading option encoding."
+)
+
+
+def text_encoding(path: Path, options: ReadOptions) -> str:
+    if options.encoding:
+        return options.encoding
+    with path.open("rb") as file:
+        start = file.read(SMALL_FILE)
+        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r"))] if file.read(1) else start
+    # The library's own ranking takes some UTF-8 for cp1252, so the order here decides among those that fit.
+    found = from_bytes(start, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    fitting = [name for name in ENCODINGS if any(name in match.could_be_from_charset for match in found)]
+    return fitting[0].replace("_", "-") if fitting else refuse(NOT_A_TABLE)
+
+
+def blocks(path: Path, encoding: str) -> Generator[bytes, None, None]:
+    """A small file is one block. A large one starts with a short block, from which its layout is found."""
+    with ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb"))
+        if encoding != "utf-8" or not file.readline(BLOCK).endswith(b"\n"):
+            copy = stack.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))
+            shutil.copyfileobj(stack.enter_context(path.open(encoding=encoding)), copy)
+            copy.flush()
+            file = cast("IO[bytes]", copy.buffer)
+        file.seek(0)
+        yield file.read() if path.stat().st_size <= SMALL_FILE else _rows(file, FIRST_BLOCK, 20)
+        while block := _rows(file, BLOCK, 0):
+            yield block
+
+
+def _rows(file: IO[bytes], size: int, more_lines: int) -> bytes:
+    """About `size` bytes and some more lines, up to a line's end that is outside quotation marks."""
+    parts = [file.read(size)]
+    quotes = parts[0].count(b'"') if b'"' in parts[0] else 0
+    for count in range(LINES_IN_A_ROW):
+        if len(line := file.readline(BLOCK)) == BLOCK:
+            refuse(f"The file has a line of more than {BLOCK:,} bytes, so it is not a table of text.")
+        parts.append(line)
+        quotes += line.count(b'"')
+        if not line or (quotes % 2 == 0 and count >= more_lines):
+            break
+    return b"".join(parts)

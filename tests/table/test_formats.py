@@ -1,0 +1,176 @@
+import datetime
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+import rdata
+import xlsxwriter
+
+from coexpo.table import read_table
+from tests.faults import refused
+from tests.table.sample import as_csv, cells, contents, read, study_rows
+
+COLUMNS = {"y": [0.0, 1.0, 1.0], "x": [1.23456789012345e-12, None, 2.5], "site": ["Århus", "b", None]}
+RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in zip(*COLUMNS.values(), strict=True)]
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, row in enumerate(rows):
+                sheet.write_row(place, 0, row)
+    return file.getvalue()
+
+
+WRITERS = {
+    "parquet": lambda path: pl.DataFrame(COLUMNS).write_parquet(path),
+    "json": lambda path: path.write_text(json.dumps(RECORDS)),
+    "json lines": lambda path: path.write_text("\n".join(map(json.dumps, RECORDS))),
+    "excel": lambda path: path.write_bytes(workbook(a=[list(COLUMNS), *(list(r.values()) for r in RECORDS)])),
+    "stata": lambda path: pyreadstat.write_dta(pl.DataFrame(COLUMNS), path),
+    "spss": lambda path: pyreadstat.write_sav(pl.DataFrame(COLUMNS), path),
+    "xpt": lambda path: pyreadstat.write_xport(pl.DataFrame(COLUMNS), path),
+    "rds": lambda path: rdata.write_rds(path, pd.DataFrame(COLUMNS).astype({"site": "category"})),
+}
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_a_format_is_known_by_its_content(tmp_path, form):
+    WRITERS[form](tmp_path / "misnamed.csv")
+    table = read_table(tmp_path / "misnamed.csv")
+    assert table.description.reading.format == form.split()[0]
+    assert contents(table) == COLUMNS
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_a_file_that_is_cut_short_is_refused(tmp_path, form):
+    WRITERS[form](tmp_path / "whole")
+    content = (tmp_path / "whole").read_bytes()
+    with refused("", "cut short|not valid JSON"):
+        read(content[: len(content) // 2])
+
+
+@pytest.mark.parametrize("form", ["stata", "spss", "xpt"])
+def test_a_file_that_lacks_its_last_rows_is_refused(tmp_path, form):
+    writer = {"stata": pyreadstat.write_dta, "spss": pyreadstat.write_sav, "xpt": pyreadstat.write_xport}[form]
+    writer(pl.DataFrame({"x": np.arange(1000.0), "y": np.ones(1000)}), tmp_path / "whole")
+    with refused("", "cut short"):
+        read((tmp_path / "whole").read_bytes()[:-3001])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        pd.DataFrame(COLUMNS),
+        pd.DataFrame(COLUMNS).convert_dtypes(),
+        pl.DataFrame(COLUMNS),
+        pl.LazyFrame(COLUMNS),
+        RECORDS,
+    ],
+    ids=range(5),
+)
+def test_frames(source):
+    assert contents(read_table(source)) == COLUMNS
+
+
+def test_a_frames_categories_stay_categorical_and_in_order():
+    order = ["3", "1", "2"]
+    frames = (
+        pd.DataFrame({"c": pd.Categorical([1, 2, 3], [3, 1, 2])}),
+        pl.DataFrame({"c": pl.Series(["1", "2", "3"], dtype=pl.Enum(order))}),
+    )
+    for frame in frames:
+        (profile,) = read_table(frame).description.columns
+        assert (profile.type, [level.value for level in profile.levels]) == ("text", order)
+
+
+def test_columns_of_other_kinds_do_not_stop_the_reading():
+    frame = pl.DataFrame(
+        {"flag": [True, None], "day": [datetime.date(2020, 1, 2)] * 2, "list": [[1], [2]], "id": [2**60, 2**60 + 1]}
+    )
+    columns = read_table(frame).description.columns
+    assert [column.type for column in columns] == ["boolean", "date", "empty", "text"]
+    assert ("list" in columns[2].problem, columns[3].distinct) == (True, 2)
+
+
+def test_streams_and_paths(tmp_path):
+    text = as_csv(study_rows())
+    for source in (io.StringIO(text), io.BytesIO(text.encode())):
+        assert contents(read_table(source)) == contents(read(text))
+    for path in (tmp_path / "absent.csv", tmp_path):
+        with refused("", "Cannot open"):
+            read_table(path)
+
+
+def test_labels_and_declared_missing_values_are_kept(tmp_path):
+    pyreadstat.write_sav(
+        pl.DataFrame({"smoke": [1.0, 2.0, 9.0], "sex": ["F", "M", "F"]}),
+        tmp_path / "a.sav",
+        column_labels=["Smokes now", "Sex"],
+        variable_value_labels={"smoke": {1: "Yes", 2: "No", 9: "Refused"}, "sex": {"F": "Female", "M": "Male"}},
+        missing_ranges={"smoke": [9]},
+    )
+    smoke, sex = read_table(tmp_path / "a.sav").description.columns
+    assert (smoke.label, smoke.missing, smoke.declared_missing) == ("Smokes now", 1, ["9"])
+    assert [level.label for level in smoke.levels + sex.levels] == ["Yes", "No", "Female", "Male"]
+
+
+def test_sheets():
+    rows = [["Study"], [], ["y", "x", "day", "ok"], [1, "<0.5", datetime.date(2020, 1, 2), True], [0, 2, None, False]]
+    book = workbook(cover=[["About"]], first=rows, second=[["a", "b"], [1, 2]])
+    table = read(book)
+    assert (table.description.reading.sheet, table.description.reading.header_row) == ("first", 3)
+    assert [column.type for column in table.description.columns] == ["numeric", "mixed", "date", "boolean"]
+    assert contents(read(book, sheet="second")) == contents(read(book, sheet=3)) == {"a": [1], "b": [2]}
+    with refused("", 'Did you mean "second"'):
+        read(book, sheet="secnd")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "columns", "missing"),
+    [
+        *((f"pyreadstat_sample.{kind}", 5, 7, 3) for kind in ("csv", "dta", "sas7bdat", "sav")),
+        ("pyreadstat_sample_missing.sav", 7, 7, 16),
+        ("pyreadstat_missing_test.dta", 1, 9, 8),
+        ("pyreadstat_missing_test.sas7bdat", 1, 9, 8),
+        ("pyreadstat_missing_test.sav", 2, 1, 1),
+        ("haven_tagged-na-double.dta", 8, 1, 3),
+        ("haven_labelled-num-na.sav", 2, 1, 1),
+        ("haven_umlauts.sav", 4, 1, 0),
+        ("haven_types.dta", 2, 8, 0),
+        ("haven_hadley.sas7bdat", 8, 7, 2),
+        ("readxl_datasets.xlsx", 32, 11, 0),
+        ("readxl_deaths.xlsx", 10, 6, 0),
+        ("redcap_simple_data.csv", 5, 24, 0),
+        ("redcap_longitudinal_default.rds", 18, 125, None),
+    ],
+)
+def test_files_from_other_programs(public_data, name, rows, columns, missing):
+    description = read_table(public_data / "formats" / name).description
+    assert (description.rows, len(description.columns)) == (rows, columns)
+    assert missing in (None, sum(column.missing for column in description.columns))
+
+
+def test_values_in_files_from_other_programs(public_data):
+    folder = public_data / "formats"
+    for kind in ("csv", "dta", "sas7bdat", "sav"):
+        assert cells(read_table(folder / f"pyreadstat_sample.{kind}"), "mynum") == [1.1, 1.2, -1000.3, -1.4, 1000.3]
+    assert "ä" in "".join(read_table(folder / "haven_umlauts.sav")["var1"].value_labels.values())
+    assert "\n" in cells(read_table(folder / "redcap_simple_data.csv"), "address")[0]
+    with pytest.warns(UserWarning, match="constructor"):
+        frame = rdata.read_rds(folder / "redcap_longitudinal_default.rds")
+    table = read_table(folder / "redcap_longitudinal_default.rds")
+    np.testing.assert_array_equal(table["height"].values, frame["height"])
+
+
+def test_the_flags_of_a_sas_transport_file_are_exactly_0_and_1(public_data):
+    table = read_table(public_data / "nhanes" / "UHM_E.XPT")
+    flags = [column for column in table.description.columns if column.name.endswith("LC")]
+    assert len(flags) > 5
+    assert {level.value for column in flags for level in column.levels} == {0, 1}
