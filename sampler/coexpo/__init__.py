@@ -6,8 +6,9 @@
 Names load on first use, so importing the package costs nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from coexpo.lazy import exports
 
 if TYPE_CHECKING:
     from coexpo.design import check as check
@@ -25,19 +26,14 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_MODULES = {
-    "design": ("check",),
-    "errors": ("InputError",),
-    "fitting": ("fit",),
-    "results": ("Fit", "compare", "preview", "rank", "sensitivity"),
-    "spec": ("Grid", "Spec", "load_spec"),
-    "table": ("read_table",),
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __all__ = exports(
+    __name__,
+    {
+        "design": ["check"],
+        "errors": ["InputError"],
+        "fitting": ["fit"],
+        "results": ["Fit", "compare", "preview", "rank", "sensitivity"],
+        "spec": ["Grid", "Spec", "load_spec"],
+        "table": ["read_table"],
+    },
+)

@@ -57,7 +57,7 @@ def _draw(law, size, rng):
 
 
 def prior_draws(model, size, rng):
-    """Draws from the prior in the columns of a chain's draws, by the generative story alone (a Polya urn for SP1, SP2)."""
+    """Draws from the prior in a chain's columns, by the generative story alone (a Polya urn for SP1 and SP2)."""
     prior, k, stage = model.effects, len(model.effects.mean), model.effects.second_stage
     variances = np.column_stack([_draw(variance, size, rng) for variance in prior.variances])
     named, mean = dict(zip(prior.variance_names, variances.T, strict=True)), prior.mean

@@ -11,7 +11,7 @@ import pytest
 from coexpo.chains import transition, walker
 from coexpo.chains.chain import advance, start
 from coexpo.chains.problem import build_problem
-from coexpo.chains.transition import Move
+from coexpo.chains.transition import LOCAL, Move
 from coexpo.model import Beta, Gamma, InverseGamma, Rows
 from coexpo.numerics.jit import Kernel, helper
 from coexpo.priors import dirichlet, label_moves
@@ -56,7 +56,9 @@ def worst_error(model, draws, expected, error):
 def error_of_move(move, prior="SP2"):
     model, expected, error = known("logistic", prior)
     problem = build_problem(model)
-    problem._plan = problem.plan._replace(moves=(move, Move(1, 0, 0.3, share=0.5)) if move.share < 1 else (move,))
+    problem._plan = problem.plan._replace(
+        moves=(move, Move(0.3, 0, 1.5, share=1 - move.share)) if move.share < 1 else (move,)
+    )
     return worst_error(model, advance(problem, start(problem, 1, 0), 200_000)[1], expected, error)
 
 
@@ -83,9 +85,17 @@ def test_the_gibbs_kernel(kind, prior):
 
 
 @pytest.mark.parametrize(
-    "move", [Move(1, 0, 1.5), Move(3, 1, 2.8), Move(3, 2, 4.0), Move(0.3, 0, 2.0), Move(0, 3, 2.0, share=0.5)]
+    "move",
+    [
+        Move(1, 0, 1.5),
+        Move(3, 1, 2.8),
+        Move(3, 2, 4.0),
+        Move(0.3, 0, 2.0),
+        Move(0, 3, 2.0, share=0.5),
+        Move(0, 0, 0, 0.9, LOCAL),
+    ],
 )
-@pytest.mark.parametrize("prior", ["P2 by class", "SP2"])
+@pytest.mark.parametrize("prior", ["P2", "P2 by class", "SP2", "SP1 random mean"])
 def test_each_kind_of_move(move, prior):
     assert error_of_move(move, prior) < LIMIT
 
@@ -106,10 +116,12 @@ def compile_like(kernel, function):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("term", [" - energy", "new_remainder - remainder "])
-def test_a_term_dropped_from_the_metropolis_test_is_caught(monkeypatch, term):
+@pytest.mark.parametrize(
+    ("term", "move"), [(" - energy", Move(0, 2, 1.9)), ("new.remainder - height.remainder ", Move(0, 0, 1.9))]
+)
+def test_a_term_dropped_from_the_metropolis_test_is_caught(monkeypatch, term, move):
     monkeypatch.setattr(walker, "run", compile_like(transition.run, without(transition.run.function, term)))
-    assert error_of_move(Move(3, 2, 4.0)) > LIMIT
+    assert error_of_move(move, "P1") > LIMIT
 
 
 @pytest.mark.long
@@ -167,3 +179,11 @@ def test_orthogonal_exposures_give_the_precision_weighted_average():
     precision, estimate = information + 1 / 0.35, x.T @ y / (x**2).sum(axis=0)
     assert draws.mean(axis=0) == pytest.approx((information * estimate + 0.2 / 0.35) / precision, abs=0.004)
     assert 1 / draws.var(axis=0) == pytest.approx(precision, rel=0.015)
+
+
+@pytest.mark.long
+def test_splits_and_merges_alone_reach_the_posterior(monkeypatch):
+    idle = helper(lambda clusters, sites, rng: None)
+    sweep = without(dirichlet.sweep.function, "", scan=idle, exchange=idle, _SPLIT_SHARE=1.0)
+    monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
+    assert error_of_move(Move(3, 0, 1.9)) < LIMIT

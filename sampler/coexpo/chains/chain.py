@@ -10,7 +10,7 @@ import numpy as np
 from coexpo.chains.gibbs import gibbs_walk
 from coexpo.chains.problem import Problem
 from coexpo.chains.state import State
-from coexpo.chains.transition import Move
+from coexpo.chains.transition import UNTESTED, Move
 from coexpo.chains.tuning import with_rescues
 from coexpo.chains.walker import Walker
 from coexpo.model import Floats
@@ -35,13 +35,13 @@ def _states(*generators: np.random.Generator) -> tuple[dict[str, Any], ...]:
 
 @one_thread
 def start(problem: Problem, seed: int, chain: int) -> State:
-    """A dispersed start. Its labels relax on the surrogate first: the exact test is no guide far from where that fits."""
+    """A dispersed start. Its labels relax on the surrogate first, as the exact test is no guide far from its fit."""
     began, plan, parameters = time.thread_time(), problem.plan, problem.parameters
     rng, after = (np.random.Generator(np.random.PCG64([seed, chain, stream])) for stream in range(2))
     z = _DISPERSION * rng.standard_normal(len(parameters.offset))
     walker = Walker(problem.likelihood, parameters, parameters.prior.start(rng), z, rng)
     walker.enter(plan.space)
-    trace = walker.walk(plan.space, [Move(plan.moves[0].rounds, 0, 0, tested=False)], 20)
+    trace = walker.walk(plan.space, [Move(min(plan.moves[0].rounds, 4), 0, 0, kind=UNTESTED)], 10)
     total = int(np.clip(_WARMUP_WORK / plan.work, 30 / min(1, max(plan.efficiency, 0.05)), 1000))
     theta = trace.parameters[-1, : parameters.p].copy()
     total = _GIBBS_WARMUP if problem.kernel == "gibbs" else total

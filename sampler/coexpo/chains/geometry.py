@@ -35,7 +35,7 @@ class Geometry(NamedTuple):
 
 
 class Parameters:
-    """The linear structure of a model, over psi: the effects as the prior sees them, the rest of theta, the second stage.
+    """A model's linear structure, over psi: the effects as the prior sees them, the rest of theta, the second stage.
 
     (theta, second stage) is `offset + embedding @ psi`, and `rows @ psi - means` is standard normal under the priors.
     """

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coexpo.chains.geometry import Quadratic
-from coexpo.chains.transition import Move
+from coexpo.chains.transition import UNTESTED, Move
 from coexpo.chains.walker import Trace, Walker, make_space
 from coexpo.model import Floats
 
@@ -19,7 +19,7 @@ def gibbs_walk(walker: Walker, theta: Floats, draws: int) -> Trace:
         quadratic = Quadratic(likelihood.project(linear), likelihood.gram(weights))
         space = make_space(likelihood, walker.parameters, quadratic, kicks=False)
         walker.z = walker.rng.standard_normal(len(walker.z))
-        trace = walker.walk(space, [Move(1, 0, 0, tested=False)], 1)
+        trace = walker.walk(space, [Move(1, 0, 0, kind=UNTESTED)], 1)
         value, _, eta = likelihood.expand(trace.parameters[0, :p])
         traces.append(trace._replace(log_likelihood=np.array([value])))
     return Trace._make(map(np.concatenate, zip(*traces, strict=True)))

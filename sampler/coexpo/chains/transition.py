@@ -20,20 +20,25 @@ from coexpo.likelihoods.base import DATA, TERMS, Data, log_likelihood
 from coexpo.model import Floats
 from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel, record
 from coexpo.numerics.linear import combine, copy, dot, fill, project, solve_lower
-from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour
+from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour, whiten
 from coexpo.priors.frame import Frame
 
+TESTED, UNTESTED, LOCAL = 0, 1, 2
 _ANGLE_JITTER = 0.1
 
 
 class Move(NamedTuple):
-    """A move that is chosen with probability `share`. One that is not `tested` draws from the surrogate posterior."""
+    """A move that is chosen with probability `share`.
+
+    An `UNTESTED` one draws from the surrogate posterior. A `LOCAL` one, with no rounds and no angle, is a small step
+    that keeps the prior, and is tested on the likelihood alone.
+    """
 
     rounds: float
     kicks: int
     angle: float
     share: float = 1.0
-    tested: bool = True
+    kind: int = TESTED
 
 
 class Rough(NamedTuple):
@@ -80,6 +85,14 @@ _SPACE = record(
 _BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH)
 
 
+class Height(NamedTuple):
+    """At one position: r, the log likelihood, and the log likelihood plus the log priors of all but the effects."""
+
+    remainder: float
+    exact: float
+    direct: float
+
+
 @helper
 def _locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
     """Set the frame's `values`, the `point` and the `standardised` parameters at z."""
@@ -94,21 +107,30 @@ def _locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
 
 
 @helper
-def _remainder(
-    terms: Any, space: Space, frame: Frame, z: Floats, tested: bool, buffers: Buffers
-) -> tuple[float, float]:
-    """Set `theta`, and return r and the log likelihood there. The frame gives the surrogate without its matrix."""
+def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffers: Buffers) -> Height:
+    """Set `theta` and measure it. The frame gives the surrogate's value without its matrix."""
     _locate(space, frame, z, buffers)
     copy(space.geometry.origin, buffers.theta)
     combine(space.geometry.mapping, buffers.point, 0, buffers.theta)
-    if not tested:
-        return 0.0, 0.0
+    if kind == UNTESTED:
+        return Height(0.0, 0.0, 0.0)
     exact = log_likelihood(terms, space.data, buffers.theta, buffers.eta, buffers.likelihood)
     others, standardised = z[len(frame.labels) :], buffers.standardised
-    twice = dot(others, others, len(others)) - dot(standardised, standardised, len(standardised))
+    direct, twice = exact - dot(standardised, standardised, len(standardised)) / 2, dot(others, others, len(others))
     for i in range(frame.size[0]):
         twice += z[i] ** 2 - frame.prior_precision[i] * (buffers.values[i] - frame.prior_mean[i]) ** 2
-    return exact - frame.peak[0] + twice / 2, exact
+    return Height(direct - frame.peak[0] + twice / 2, exact, direct)
+
+
+@helper
+def _recover(frame: Frame, effects: Floats, z: Floats, rng: np.random.Generator) -> None:
+    """Set z to the position of these effects. Coordinates that the frame does not use are standard normal."""
+    for j, label in enumerate(frame.labels):
+        if label:
+            z[label - 1] = effects[j]
+    whiten(frame, z)
+    for i in range(frame.size[0], len(effects)):
+        z[i] = rng.standard_normal()
 
 
 @helper
@@ -171,7 +193,7 @@ def _choose(moves: Floats, uniform: float) -> Move:
     row = 0
     while row < len(moves) - 1 and uniform >= moves[row, 3]:
         row, uniform = row + 1, uniform - moves[row, 3]
-    return Move(moves[row, 0], int(moves[row, 1]), moves[row, 2], moves[row, 3], moves[row, 4] != 0)
+    return Move(moves[row, 0], int(moves[row, 1]), moves[row, 2], moves[row, 3], int(moves[row, 4]))
 
 
 @kernel(
@@ -206,35 +228,39 @@ def run(
 
     A row gets theta, the second stage, the hyperparameters, the log likelihood and the mean chance of acceptance.
     """
-    swapped, width = False, len(buffers.theta)
-    remainder, exact = _remainder(terms, space, frame, z, moves[0, 4] != 0, buffers)
+    swapped, width, effects = False, len(buffers.theta), buffers.point[: len(frame.labels)]
+    height = _height(terms, space, frame, z, int(moves[0, 4]), buffers)
     for draw in range(len(out)):
         row, acceptance = out[draw], 0.0
         copy(out[draw - 1] if draw else buffers.theta, row[:width])
         for _ in range(thinning):
             move, proposal, energy = _choose(moves, rng.random()), frame, 0.0
+            local, sweep_first = move.kind == LOCAL, rng.random() < 0.5
             copy(z, buffers.trial)
-            sweep_first = rng.random() < 0.5
+            if local:
+                _locate(space, frame, z, buffers)
             for first in (True, False):
-                if first != sweep_first:
+                if first != sweep_first and move.angle:
                     angle = move.angle * (1 + _ANGLE_JITTER * (2 * rng.random() - 1))
                     energy = _travel(terms, space, proposal, move.kicks, angle, buffers, rng)
-                elif move.rounds:
+                elif first == sweep_first and (move.rounds or local):
                     copy(frame.hyperparameters, spare.hyperparameters)
                     for j, label in enumerate(frame.labels):
                         spare.labels[j] = label
-                    sweep(space.target, spare, move.rounds, buffers.prior, rng)
+                    sweep(space.target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)
                     proposal = spare
-            new_remainder, new_exact = _remainder(terms, space, proposal, buffers.trial, move.tested, buffers)
-            log_ratio = new_remainder - remainder - energy
+            if local:
+                _recover(proposal, effects, buffers.trial, rng)
+            new = _height(terms, space, proposal, buffers.trial, move.kind, buffers)
+            log_ratio = new.direct - height.direct if local else new.remainder - height.remainder - energy
             chance = 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0  # NaN is a rejection
             acceptance += chance / thinning
             if rng.random() < chance:
-                remainder, exact = new_remainder, new_exact
+                height = new
                 copy(buffers.trial, z)
                 copy(buffers.theta, row[:width])
-                if move.rounds:
+                if move.rounds or local:
                     frame, spare, swapped = spare, frame, not swapped
         copy(frame.hyperparameters, row[width:-2])
-        row[-2], row[-1] = exact, acceptance
+        row[-2], row[-1] = height.exact, acceptance
     return swapped

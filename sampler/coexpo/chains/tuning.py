@@ -10,22 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.chains.geometry import Parameters, Quadratic
-from coexpo.chains.transition import Move, Space
+from coexpo.chains.surrogate import at_mode, averaged
+from coexpo.chains.transition import LOCAL, UNTESTED, Move, Space
 from coexpo.chains.walker import Walker, make_space
 from coexpo.likelihoods.base import Likelihood
-from coexpo.likelihoods.maximum import climb
 from coexpo.model import Floats
-from coexpo.priors.base import typical_variances
+from coexpo.numerics.blas import one_thread
 
 # Past a right angle successive draws are negatively correlated, which helps means and costs the tails a little. At this
-# one the tails' effective sample size is about 0.4 of the bulk's, as the stopping rule asks.
-ANGLE = 1.95
-_KICKS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+# one the tails' effective sample size is about half of the bulk's; the stopping rule asks for 0.4.
+_ANGLE = 1.95
+_KICKS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)
 _STAGE_WORK = 3e7
+_REFIT_WEIGHTS = (0.9, 0.5, 0.4, 0.3, 0.25, 0.2)
+_CACHED_CELLS = 4e6  # a larger matrix is read from main memory, at about half the speed
 
 
 class Plan(NamedTuple):
-    """`thinning` moves make a draw, which takes about `work`. `efficiency` is the expected effective draws a draw."""
+    """`thinning` moves make a draw, which takes about `work` and is worth about `efficiency` independent ones."""
 
     space: Space
     moves: tuple[Move, ...]
@@ -34,40 +36,39 @@ class Plan(NamedTuple):
     efficiency: float
 
 
-def pass_work(likelihood: Likelihood) -> float:
-    columns, rows = likelihood.data.columns.shape
-    return rows * (columns + likelihood.row_work) + (columns + 50) ** 2
+def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
+    """Add moves that free a chain where `main` sticks. Each suits another way in which a surrogate can be wrong."""
+    kicks = max(main.kicks, 2)
+    rescues = (
+        Move(0, kicks + 1, math.pi / 2, share * 0.25),  # in a tail that is heavier than the surrogate's
+        Move(0, 4 * kicks, 1.5 * math.pi, share * 0.04),  # far out in such a tail
+        Move(0, 0, math.pi / 2, share * 0.05),  # on a slope that is too steep for kicks
+        Move(0, 2, 0.4 / kicks, share * 0.06),
+        Move(min(main.rounds, 0.1), 0, 0, share * 0.25),  # where only a few labels can change at once
+        Move(0, 0, 0, share * 0.35, LOCAL),  # where the surrogate misleads the prior
+    )
+    return (main._replace(share=1 - share), *rescues)
 
 
-def at_mode(likelihood: Likelihood, parameters: Parameters) -> Quadratic:
-    """The likelihood's expansion at the posterior mode under a normal stand-in for the prior."""
-    effects, k, p = parameters.prior.effects, parameters.k, parameters.p
-    mean, variance = effects.mean, typical_variances(effects)[effects.variance_group]
-    if stage := effects.second_stage:
-        mean, variance = mean + stage.z @ stage.mean, variance + stage.z**2 @ stage.variance
-    rows = parameters.rows[: p - k, :p]
-    precision = rows.T @ rows + np.diag(np.r_[1 / variance, np.zeros(p - k)])
-    linear = (parameters.means[: p - k] + rows @ parameters.offset[:p]) @ rows + np.r_[mean / variance, np.zeros(p - k)]
-    peak = climb(likelihood, precision, lambda x: (x @ (linear - precision @ x / 2), linear - precision @ x), 0.05)
-    return Quadratic(peak.expansion.gradient + peak.information @ peak.theta, peak.information)
+def _mobility(thetas: Floats) -> float:
+    """The acceptance rate if rejections came independently. Long runs of them make it lower."""
+    moved = np.flatnonzero((thetas[1:] != thetas[:-1]).any(axis=1)) + 1
+    stays = np.diff(np.r_[0, moved, len(thetas)])
+    return float(2 / (1 + stays @ stays / stays.sum()))
 
 
-def averaged(likelihood: Likelihood, thetas: Floats) -> Quadratic:
-    """The quadratic whose gradient and Hessian are the likelihood's, on average over posterior draws."""
-    gradient, weights, centre = np.zeros(thetas.shape[1]), np.zeros(len(likelihood.data.offset)), thetas.mean(axis=0)
-    for theta in thetas:
-        expansion = likelihood.expand(theta.copy())
-        gradient += expansion.gradient / len(thetas)
-        if likelihood.weights:
-            weights += likelihood.weights(expansion.eta) / len(thetas)
-    precision = likelihood.gram(weights) if likelihood.weights else likelihood.information(centre, weights)
-    return Quadratic(gradient + precision @ centre, precision)
-
-
-def _efficiency(acceptance: float) -> float:
-    """Effective draws a move. Rejections come in runs, so they count for more than their share."""
-    lag = 1 - acceptance**1.5 * (1 - math.cos(ANGLE))
+def _efficiency(mobility: float) -> float:
+    """Effective draws a move. The exponent is fitted to runs on the benchmark workloads."""
+    lag = 1 - mobility**2.3 * (1 - math.cos(_ANGLE))
     return (1 - lag) / (1 + lag)
+
+
+def _autocorrelation_time(effects: Floats) -> float:
+    """The longest among the effects and their zeros, by means of batches of 8 draws, and so at most 8."""
+    zeros = effects == 0
+    draws = np.c_[effects[:, zeros.mean(axis=0) < 0.95], zeros[:, zeros.var(axis=0) > 0.04]]
+    between = draws.reshape(len(draws) // 8, 8, -1).mean(axis=1).var(axis=0)
+    return float(np.max(8 * between / draws.var(axis=0), initial=1))
 
 
 class _Pilot:
@@ -75,77 +76,78 @@ class _Pilot:
         rng = np.random.default_rng(0)
         z = rng.standard_normal(len(parameters.offset))
         self.walker = Walker(likelihood, parameters, parameters.prior.start(rng), z, rng)
-        self.pass_work = pass_work(likelihood)
-        self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 400))
-        self.space = self.refit(at_mode(likelihood, parameters))
+        columns, rows = likelihood.data.columns.shape
+        reading = columns * (2 if columns * rows > _CACHED_CELLS else 1)
+        self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
+        self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 1500))
+        self.fit(at_mode(likelihood, parameters))
 
     @property
     def round_work(self) -> float:
         return self.walker.parameters.prior.work(self.walker.frame)
 
-    def refit(self, quadratic: Quadratic) -> Space:
-        space = make_space(self.walker.likelihood, self.walker.parameters, quadratic, kicks=True)
-        self.walker.enter(space)
-        return space
-
     def work(self, move: Move) -> float:
-        return self.pass_work * (1 + 0.8 * move.kicks) + self.round_work * move.rounds
+        return self.pass_work * (1 + 0.7 * move.kicks) + self.round_work * move.rounds
 
-    def memory(self) -> float:
-        """The rounds that the prior's moves take to forget where they were, by batch means on the surrogate."""
-        if not self.round_work:
-            return 0.0
-        rounds, k = 1.0, self.walker.parameters.k
+    def fit(self, quadratic: Quadratic) -> None:
+        self.quadratic = quadratic
+        self.space = make_space(self.walker.likelihood, self.walker.parameters, quadratic, kicks=True)
+        self.walker.enter(self.space)
+
+    def refit(self, moves: tuple[Move, ...], weight: float) -> None:
+        """The earlier surrogate keeps some weight: a short run can miss the rare places that are steep."""
+        count = int(np.clip(4 * _STAGE_WORK / self.work(moves[0]), 24, 2 * self.length))
+        thetas = self.walker.walk(self.space, moves, count).parameters[:, : self.walker.parameters.p]
+        del self.space  # so that two single-precision matrices never exist at once
+        latest = averaged(self.walker.likelihood, thetas[: count // 8 : -max(1, count // 100)])
+        self.fit(Quadratic._make(old + weight * (new - old) for old, new in zip(self.quadratic, latest, strict=True)))
+
+    def choose_rounds(self) -> int:
+        """The rounds a pass that give most for their work, from how fast the prior's moves mix on the surrogate."""
+        prior = self.walker.parameters.prior
+        if not self.round_work or prior.most_rounds == 1:
+            return int(self.round_work > 0)
+        least = int(0.3 * self.pass_work / self.round_work)  # a short run can hide slow mixing, and this costs little
+        rounds = 1
         while True:
-            trace = self.walker.walk(self.space, [Move(rounds, 0, math.pi / 2, tested=False)], 300).parameters
-            draws = np.c_[trace[44:, :k], trace[44:, :k] == 0]
-            variance, between = draws.var(axis=0), draws.reshape(32, 8, -1).mean(axis=1).var(axis=0)
-            varying = variance > np.r_[np.zeros(k), np.full(k, 0.05)]
-            ratio = 8 * np.quantile(between[varying] / variance[varying], 0.9) / 1.3 if varying.any() else 1.0
-            if ratio < 4 or 300 * rounds * self.round_work > 50 * _STAGE_WORK:
-                return rounds * max(ratio - 1, 0.0)
-            rounds *= 4
+            trace = self.walker.walk(self.space, [Move(rounds, 0, math.pi / 2, kind=UNTESTED)], 288)
+            time = _autocorrelation_time(trace.parameters[32:, : prior.k])
+            if time < 4.5 or 288 * rounds * self.round_work > max(40 * _STAGE_WORK, 30 * self.pass_work):
+                break
+            rounds *= 3
+        options = np.arange(1, 10 * rounds if time > 2 else rounds + 1)
+        rates = np.tanh(options / (rounds * time)) / (self.pass_work + options * self.round_work)
+        return min(max(int(options[np.argmax(rates)]), least), prior.most_rounds)
 
-    def choose(self, rounds: float) -> tuple[Move, float]:
-        """The number of kicks that gives most for its work, and its chance of acceptance."""
-        best, best_rate, best_acceptance = Move(rounds, _KICKS[-1], ANGLE), 0.0, 0.0
+    def choose_kicks(self, rounds: int) -> tuple[Move, float]:
+        """The move that gives most for its work, and its mobility."""
+        best, best_rate, best_mobility = Move(rounds, 0, _ANGLE), 0.0, 0.0
         for kicks in _KICKS:
-            move = Move(rounds, kicks, ANGLE)
+            move = Move(rounds, kicks, _ANGLE)
             if _efficiency(1.0) / self.work(move) <= best_rate * 1.15:
                 break
-            acceptance = float(self.walker.walk(self.space, [move], self.length).acceptance.mean())
-            rate = _efficiency(acceptance) / self.work(move)
-            if acceptance > 0.3 and rate > best_rate:
-                best, best_rate, best_acceptance = move, rate, acceptance
-        return best, best_acceptance
+            count = int(np.clip(2 * _STAGE_WORK / self.work(move), 16, self.length))
+            mobility = _mobility(self.walker.walk(self.space, [move], count).parameters)
+            rate = _efficiency(mobility) / self.work(move) * min(1, mobility / 0.4) ** 2
+            if rate > best_rate:
+                best, best_rate, best_mobility = move, rate, mobility
+        if rounds and best_mobility < 0.2:  # kicks cannot help with the prior's moves, so let the rest choose them
+            best = self.choose_kicks(0)[0]._replace(rounds=rounds)
+        return best, best_mobility
 
 
-def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
-    """Add moves that free a chain where `main` sticks: with kicks, far, in small steps, and changing few labels."""
-    kicks = max(main.kicks, 2)
-    rescues = (
-        Move(0, kicks + 1, math.pi / 2, share / 2),
-        Move(0, 4 * kicks, 1.5 * math.pi, share / 8),
-        Move(0, 2, 0.4 / kicks, share / 8),
-        Move(min(main.rounds, 0.1), 0, 0.1, share / 4),
-    )
-    return (main._replace(share=1 - share), *rescues)
-
-
+@one_thread
 def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
     pilot = _Pilot(likelihood, parameters)
-    memory = pilot.memory()
-    rounds = max(1, round(memory / 3), round(math.sqrt(memory * pilot.pass_work / pilot.round_work))) if memory else 1
-    rounds *= bool(pilot.round_work)
-    main, acceptance = pilot.choose(rounds)
-    for _ in range(3):
-        trace = pilot.walker.walk(pilot.space, with_rescues(main, 1 - acceptance), 2 * pilot.length)
-        thetas = trace.parameters[:: -max(1, pilot.length // 50), : parameters.p]
-        del pilot.space
-        pilot.space = pilot.refit(averaged(likelihood, thetas))
-        before, (main, acceptance) = main, pilot.choose(rounds)
-        if before.kicks <= 3 and main.kicks <= 3:
+    rounds = pilot.choose_rounds()
+    main, mobility = pilot.choose_kicks(rounds)
+    for weight in _REFIT_WEIGHTS:
+        pilot.refit(with_rescues(main, min(1 - mobility, 0.6)), weight)
+        earlier, (main, mobility) = (main, mobility), pilot.choose_kicks(rounds)
+        if all(move.kicks <= 4 and moving > 0.5 for move, moving in (earlier, (main, mobility))):
             break
-    moves = with_rescues(main, float(np.clip((1 - acceptance) / 2, 0.03, 0.3)))
-    work = sum(move.share * pilot.work(move) for move in moves)
-    return Plan(pilot.space, moves, 1, work, _efficiency(acceptance))
+    share = float(np.clip(1.2 * (1 - mobility) ** 1.5, 0.04, 0.75))
+    moves, efficiency = with_rescues(main, share), _efficiency(mobility) * (1 - share)
+    thinning = int(np.clip(0.5 / efficiency, 1, 50))
+    work = thinning * sum(move.share * pilot.work(move) for move in moves)
+    return Plan(pilot.space, moves, thinning, work, thinning * efficiency)

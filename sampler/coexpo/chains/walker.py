@@ -47,13 +47,13 @@ class Walker:
             [*doubles, *singles, np.zeros(likelihood.scratch_shape), parameters.prior.scratch()]
         )
 
-    def enter(self, space: Space, rounds: float = 0.0) -> None:
-        """Fit the frame to a new quadratic, after any `rounds` of the prior's moves against it."""
-        self.parameters.prior.sweep(space.target, self.frame, rounds, self._buffers.prior, self.rng)
+    def enter(self, space: Space) -> None:
+        """Fit the frame to a new quadratic."""
+        self.parameters.prior.sweep(space.target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
 
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
         out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 2))
-        kernels = self.likelihood.terms.compiled, self.parameters.prior.sweep.compiled
+        kernels = self.likelihood.terms.pointer, self.parameters.prior.sweep.pointer
         table = np.array(moves, dtype=float)
         if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
             self.frame, self._spare = self._spare, self.frame

@@ -7,6 +7,7 @@ derivative of the log likelihood in each row's predictor.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Likelihood:
     def expand(self, theta: Floats) -> Expansion:
         eta, score = np.empty((2, len(self.data.offset)))
         gradient = np.zeros(len(theta))
-        value = expand(self.terms.compiled, self.data, theta, eta, score, gradient, np.empty(self.scratch_shape))
+        value = expand(self.terms.pointer, self.data, theta, eta, score, gradient, np.empty(self.scratch_shape))
         return Expansion(value, gradient + self.data.constant * score.sum(), eta)
 
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
@@ -136,17 +137,29 @@ class Likelihood:
             total += chunk @ chunk.T
         return total
 
-    def information(self, theta: Floats, eta: Floats) -> Floats:
-        """Minus the Hessian. Where rows interact, it comes from central differences of the exact gradient."""
+    def information(self, eta: Floats) -> Floats:
+        """Minus the Hessian. Where rows interact, it comes from central differences of the exact score."""
         if self.weights:
             return self.gram(self.weights(eta))
-        rows = []
-        for j, column in enumerate(self.data.columns):
-            step = np.zeros(len(theta))
-            step[j] = _DIFFERENCE_STEP / (column.std() or 1.0)
-            rows.append((self.expand(theta - step).gradient - self.expand(theta + step).gradient) / (2 * step[j]))
-        values, vectors = np.linalg.eigh(np.array(rows) + np.transpose(rows))
-        return (vectors * np.maximum(values / 2, 0)) @ vectors.T
+        columns = self.data.columns
+        sd = np.array([column.std() or 1.0 for column in columns])
+        scaled = np.zeros((len(sd), len(sd)))
+        for batch in np.array_split(np.arange(len(sd)), min(len(sd), 1 + columns.size // (1 << 23))):
+            changes = np.empty((len(batch), len(eta)))
+            for change, j in zip(changes, batch, strict=True):
+                step = (columns[j] - self.centre[j]) * (_DIFFERENCE_STEP / sd[j])
+                change[:] = self._score(eta - step) - self._score(eta + step)
+            for rows, chunk in self.chunks():
+                scaled[batch] += changes[:, rows] @ chunk.T / (2 * _DIFFERENCE_STEP * sd)
+        values, vectors = np.linalg.eigh(scaled + scaled.T)
+        return (vectors * np.maximum(values / 2, 0)) @ vectors.T * np.outer(sd, sd)
+
+    def _score(self, eta: Floats) -> Floats:
+        """Overwrite eta."""
+        scratch = np.empty(self.scratch_shape)
+        for start, stop in pairwise(self.data.blocks):
+            self.terms(self.data.outcome, start, eta[start:stop], True, scratch)
+        return eta
 
 
 @dataclass(frozen=True)
@@ -154,8 +167,8 @@ class Family:
     """`ratio` names exp(effect), and `unit` what leave-one-out leaves out; either is None where it has no meaning.
 
     `pointwise(rows, eta, variance)` is the log likelihood of each unit (draws x units; sets in ascending order of their
-    number), and `replicate(rows, eta, variance, rng)` a new outcome for each draw (draws x rows). `eta` is draws x rows,
-    with the intercept and without log person-time, and `variance` a Gaussian outcome's residual variance in each draw.
+    number), and `replicate(rows, eta, variance, rng)` a new outcome for each draw (draws x rows). `eta` has that
+    shape too, with the intercept and without log person-time, and `variance` is each draw's residual variance, if any.
     """
 
     ratio: str | None

@@ -15,6 +15,8 @@ from coexpo.numerics.elementary import exp, expit, log, softplus
 from coexpo.numerics.jit import helper, kernel
 from coexpo.numerics.linear import fill
 
+_TABLE_CELLS = 1 << 22
+
 
 @helper
 def _tilt(eta: Floats, cases: int, risk: Floats) -> float:
@@ -148,22 +150,30 @@ def pointwise(rows: Rows, eta: Floats, variance: None) -> Floats:
     return values
 
 
+def _choose_cases(eta: Floats, cases: int, rng: np.random.Generator) -> Floats:
+    """For each column of `eta`, choose its cases member by member, given how many the later members have to supply."""
+    size, sets = eta.shape
+    log_ways = np.full((size + 1, cases + 2, sets), -np.inf)  # index c + 1 is for c cases
+    log_ways[-1, 1] = 0
+    for i in reversed(range(size)):
+        log_ways[i, 1:] = np.logaddexp(log_ways[i + 1, 1:], log_ways[i + 1, :-1] + eta[i])
+    y, left, each = np.empty_like(eta), np.full(sets, cases), np.arange(sets)
+    for i in range(size):
+        chosen = rng.random(sets) < np.exp(eta[i] + log_ways[i + 1, left, each] - log_ways[i, left + 1, each])
+        y[i], left = chosen, left - chosen
+    return y
+
+
 def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator) -> Floats:
-    """Choose each set's cases anew, member by member, given how many cases the later members have to supply."""
-    order, starts, _, _ = _sets(rows)
-    y = np.empty_like(eta)
-    for members in np.split(order, starts[1:-1]):
-        cases, draw = int(rows.y[members].sum()), np.arange(len(eta))
-        log_ways = np.full((len(members) + 1, len(eta), cases + 2), -np.inf)  # column c + 1 is for c cases
-        log_ways[-1, :, 1] = 0
-        for i, row in reversed(list(enumerate(members))):
-            log_ways[i, :, 1:] = np.logaddexp(log_ways[i + 1, :, 1:], log_ways[i + 1, :, :-1] + eta[:, row, None])
-        left = np.full(len(eta), cases)
-        for i, row in enumerate(members):
-            chosen = rng.random(len(eta)) < np.exp(
-                eta[:, row] + log_ways[i + 1, draw, left] - log_ways[i, draw, left + 1]
-            )
-            y[:, row], left = chosen, left - chosen
+    """Sets of one size and number of cases are drawn together."""
+    order, starts, outcome, _ = _sets(rows)
+    shapes, y = np.c_[np.diff(starts), outcome.indices[2, : len(starts) - 1]], np.empty_like(eta)
+    for size, cases in np.unique(shapes, axis=0):
+        members = order[np.arange(size)[:, None] + starts[:-1][(shapes == (size, cases)).all(axis=1)]]
+        step = max(1, _TABLE_CELLS // (members.size * (cases + 2)))
+        for first in range(0, len(eta), step):
+            part = eta[first : first + step].T[members]
+            y[first : first + step].T[members] = _choose_cases(part.reshape(size, -1), cases, rng).reshape(part.shape)
     return y
 
 

@@ -43,7 +43,7 @@ def climb(
     """
     theta, here = likelihood.start, likelihood.expand(likelihood.start)
     for _ in range(100):
-        information = likelihood.information(theta, here.eta)
+        information = likelihood.information(here.eta)
         penalty, slope = pull(theta)
         step = np.linalg.solve(information + precision, here.gradient + slope)
         if step @ (here.gradient + slope) < tolerance:
@@ -61,7 +61,7 @@ def climb(
 
 @one_thread
 def maximise(rows: Rows) -> Estimate:
-    """Steps are slightly damped. A coefficient whose variance comes from the damping, and not the data, is inestimable."""
+    """Steps are slightly damped. A coefficient whose variance comes from the damping is inestimable."""
     family, gaussian = FAMILIES[rows.family], rows.family == "gaussian"
     variance = float(rows.y.var()) or 1.0
     likelihood = family.build(rows, variance if gaussian else None)

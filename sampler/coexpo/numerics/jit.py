@@ -46,7 +46,7 @@ def summing(function: Function) -> Function:
 class Kernel:
     """A function with one signature, compiled or loaded from the cache on first use.
 
-    Python calls it, or passes `compiled` to another kernel as a function pointer. The chain's loop takes its likelihood
+    Python calls it, or passes its `pointer` to another kernel. The chain's loop takes its likelihood
     and its prior that way, and so is compiled once for all of them.
     """
 
@@ -62,6 +62,13 @@ class Kernel:
                 return numba.njit(self.signature, cache=True, nogil=True, **_OPTIONS)(self.function)
             finally:
                 numba.config.CACHE_DIR = others
+
+    @cached_property
+    def pointer(self) -> Any:
+        """With its address and type worked out once, which takes Numba longer than a small model's whole pass."""
+        pointer = types.CompileResultWAP(self.compiled.get_compile_result(self.signature))
+        pointer._numba_type_ = numba.typeof(pointer)
+        return pointer
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled(*arguments)

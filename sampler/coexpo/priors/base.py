@@ -1,10 +1,15 @@
 """What a prior provides. It works against a quadratic log likelihood and knows nothing of rows or families.
 
-Its kernel `sweep(target, frame, rounds, scratch, rng)` moves the frame's hyperparameters and labels and then fills in
-the rest of the frame. The move must be reversible for their posterior with the effects integrated out, because a
-Metropolis test follows. `rounds` says how far to move; 0 only fills in the frame.
+Its kernel `sweep(target, frame, rounds, effects, scratch, rng)` moves the frame's hyperparameters and labels and then
+fills in the rest of the frame. A Metropolis test follows, so the move must be reversible:
+
+- If `effects` is empty, for the posterior of the state with the effects integrated out. `rounds` says how far to move,
+  and 0 only fills in the frame.
+- Otherwise, for the prior of the state and `effects` together, and it may change both. This small step ignores the
+  quadratic, so it works where that is far from the likelihood.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
@@ -13,7 +18,7 @@ from numba import types
 
 from coexpo.model import EffectPrior, Floats, Ints, InverseGamma, SecondStage
 from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, helper, record
-from coexpo.numerics.linear import cholesky, dot, solve_lower, solve_upper
+from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
 from coexpo.priors.frame import Frame
 
 LARGEST_VARIANCE = 1e100  # a vague prior's draws overflow without a ceiling
@@ -36,16 +41,17 @@ class Scratch(NamedTuple):
 TARGET = record(Target, VECTOR, MATRIX, VECTOR, INDEX_MATRIX)
 FRAME = record(Frame, VECTOR, INDICES, INDICES, VECTOR, VECTOR, VECTOR, VECTOR, MATRIX, VECTOR)
 SCRATCH = record(Scratch, MATRIX, INDEX_MATRIX)
-SWEEP = types.none(TARGET, FRAME, types.float64, SCRATCH, GENERATOR)
+SWEEP = types.none(TARGET, FRAME, types.float64, VECTOR, SCRATCH, GENERATOR)
 
 
 class Prior(ABC):
     """The sweep sees the effects less `offset` and less `second_stage`, which is integrated out like a covariate.
 
-    `names` label the frame's hyperparameters.
+    `names` label the frame's hyperparameters. A sweep gains nothing from more than `most_rounds`.
     """
 
     sweep: ClassVar[Kernel]
+    most_rounds: ClassVar[int] = 10_000
     names: tuple[str, ...]
 
     def __init__(self, effects: EffectPrior) -> None:
@@ -70,21 +76,21 @@ class Prior(ABC):
     def work(self, frame: Frame) -> float:
         """The time of one round, in multiply-adds of a pass over the rows. Zero if there is nothing to move."""
 
+    def stand_in_variances(self) -> Floats:
+        """The variances of a normal prior that shrinks about as much as this one, for a first look at the likelihood."""
+        return typical_variances(self.effects)[self.effects.variance_group]
+
     def scratch(self) -> Scratch:
         return Scratch()
 
 
 def typical_variances(effects: EffectPrior) -> Floats:
-    """Each variance if it is fixed, and else a central value of it."""
-    return np.array([(v.scale + 0.5) / (v.shape + 0.5) if _vague(v) else _central(v) for v in effects.variances])
+    """Each variance if it is fixed, and else a central value of it. A vague prior has none, and is drawn toward 1."""
 
+    def central(shape: float, scale: float) -> float:
+        return scale / shape if shape >= 0.5 else (scale + 0.5) / (shape + 0.5)
 
-def _vague(variance: float | InverseGamma) -> bool:
-    return isinstance(variance, InverseGamma) and variance.shape < 0.5
-
-
-def _central(variance: float | InverseGamma) -> float:
-    return variance.scale / variance.shape if isinstance(variance, InverseGamma) else variance
+    return np.array([central(*v) if isinstance(v, InverseGamma) else v for v in effects.variances])
 
 
 def start_variances(effects: EffectPrior, rng: np.random.Generator) -> Floats:
@@ -120,6 +126,16 @@ def colour(frame: Frame, values: Floats) -> None:
 
 
 @helper
+def whiten(frame: Frame, values: Floats) -> None:
+    """Undo `colour`."""
+    for i in range(frame.size[0]):
+        deviation = values[i] - frame.mean[i]
+        if len(frame.root):
+            add(deviation, frame.root[i], values[:i])
+        values[i] = deviation / frame.scale[i]
+
+
+@helper
 def draw_values(frame: Frame, values: Floats, rng: np.random.Generator) -> None:
     for i in range(frame.size[0]):
         values[i] = rng.standard_normal()
@@ -130,3 +146,12 @@ def draw_values(frame: Frame, values: Floats, rng: np.random.Generator) -> None:
 def draw_variance(shape: float, scale: float, count: int, squares: float, rng: np.random.Generator) -> float:
     """An InvGamma(shape, scale) variance given `count` deviations and their sum of squares."""
     return min((scale + squares / 2) / rng.standard_gamma(shape + count / 2), LARGEST_VARIANCE)
+
+
+@helper
+def draw_stretch(shape: float, scale: float, variance: float, rng: np.random.Generator) -> float:
+    """A Metropolis step on an InvGamma(shape, scale) variance, as the factor by which its SD and deviations grow."""
+    step = rng.standard_normal() * rng.random()
+    new = variance * math.exp(step)
+    accepted = math.log(rng.random()) < scale / variance - scale / new - shape * step and new < LARGEST_VARIANCE
+    return math.exp(step / 2) if accepted else 1.0

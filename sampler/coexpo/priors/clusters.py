@@ -29,6 +29,7 @@ class Clusters(NamedTuple):
     labels: Ints
     counts: Ints
     order: Ints
+    marks: Ints
     pulls: Floats
     covariance: Floats
     mean: Floats
@@ -51,11 +52,12 @@ def _clear_spare(clusters: Clusters) -> None:
         clusters.covariance[slot, c] = clusters.covariance[c, slot] = 0.0
     clusters.covariance[slot, slot], clusters.mean[slot] = hyperparameters[VARIANCE], hyperparameters[MEAN]
     clusters.counts[slot] = 0
+    fill(clusters.pulls[slot], 0.0)
 
 
 @helper
 def fill_frame(clusters: Clusters) -> None:
-    """Fill in the frame, whose clusters are numbered by their first member so that it depends on the partition alone."""
+    """Fill in the frame. Its clusters are numbered by their first member, so it depends on the partition alone."""
     frame, order, size, seen = clusters.frame, clusters.order, clusters.frame.size[0], 0
     for c in range(size + 1):
         order[c] = 0
@@ -112,7 +114,18 @@ def open_clusters(target: Target, frame: Frame, scratch: Scratch) -> Clusters:
         counts[label] += 1
         add(1.0, target.precision[j], pulls[label, :k])
     return Clusters(
-        target, frame, labels, counts, indices[2], pulls, values[k + 6 :], values[0], values[1], values[2], values[3]
+        target,
+        frame,
+        labels,
+        counts,
+        indices[2],
+        indices[3],
+        pulls,
+        values[k + 6 :],
+        values[0],
+        values[1],
+        values[2],
+        values[3],
     )
 
 
@@ -132,7 +145,7 @@ def aim(clusters: Clusters, linear: float, precision: float) -> Direction:
 
 @inlined
 def _contrast(clusters: Clusters, direction: Direction, source: int, to: int) -> tuple[float, float, float, float]:
-    """Of value[source] - value[to]: how the direction moves it, its mean and variance, and the ratio of determinants."""
+    """Of value[source] - value[to]: how the direction moves it, its mean, its variance and the determinants' ratio."""
     covariance = clusters.covariance
     lever = 1.0 - clusters.regression[source] + clusters.regression[to]
     gap = clusters.mean[source] - clusters.mean[to]
@@ -153,8 +166,6 @@ def weigh(clusters: Clusters, direction: Direction, source: int, to: int) -> tup
 def relabel(clusters: Clusters, j: int, to: int) -> None:
     """Put one effect in another slot. `settle` must follow the last relabelling of a move."""
     source, row = clusters.labels[j], clusters.target.precision[j]
-    if to > clusters.frame.size[0] and not clusters.counts[to]:
-        fill(clusters.pulls[to], 0.0)
     add(-1.0, row, clusters.pulls[source, : len(row)])
     add(1.0, row, clusters.pulls[to, : len(row)])
     clusters.labels[j] = to

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coexpo.model import Beta, EffectPrior, Floats, Gamma
+from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints
 from coexpo.numerics.jit import helper, kernel
 from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, draw_variance, pair, start_variances
 from coexpo.priors.clusters import (
@@ -16,15 +16,16 @@ from coexpo.priors.clusters import (
     MEAN,
     NULL_PROBABILITY,
     VARIANCE,
-    Clusters,
     fill_frame,
     open_clusters,
     refactor,
 )
 from coexpo.priors.frame import Frame, new_frame
-from coexpo.priors.label_moves import exchange, scan, swap_with_zero
+from coexpo.priors.label_moves import exchange, pick, scan, split_or_merge, swap_with_zero
 
 _NEIGHBOURS = 8
+_STEPS = 6
+_SPLIT_SHARE = 0.25  # of the rounds; it costs about a scan, and pays only where the posterior has several modes
 _TINY = 1e-150  # a vague prior's draws of lambda and pi underflow without a floor
 
 
@@ -35,16 +36,17 @@ def _draw_beta(alpha: float, beta: float, rng: np.random.Generator) -> float:
 
 
 @helper
-def _redraw_weights(clusters: Clusters, rng: np.random.Generator) -> None:
+def _redraw_weights(
+    settings: Floats, hyperparameters: Floats, k: int, zeros: int, size: int, rng: np.random.Generator
+) -> None:
     """lambda and pi are conjugate given two auxiliary draws; with those discarded, the step is reversible.
 
     One is the number of fresh draws among the zeros. The other has the law Beta(lambda + 1, k - 1), because
     Gamma(lambda) / Gamma(lambda + k) is proportional to B(lambda + 1, k - 1) / lambda.
     """
-    settings, hyperparameters = clusters.target.settings, clusters.frame.hyperparameters
-    concentration, k, size = hyperparameters[CONCENTRATION], len(clusters.labels), clusters.frame.size[0]
-    fresh, fresh_zeros = concentration * hyperparameters[NULL_PROBABILITY], min(clusters.counts[0], 1)
-    for earlier in range(1, clusters.counts[0]):
+    concentration = hyperparameters[CONCENTRATION]
+    fresh, fresh_zeros = concentration * hyperparameters[NULL_PROBABILITY], min(zeros, 1)
+    for earlier in range(1, zeros):
         fresh_zeros += rng.random() * (fresh + earlier) < fresh
     shape, scale = settings[2 * CONCENTRATION], settings[2 * CONCENTRATION + 1]
     if shape:
@@ -56,49 +58,84 @@ def _redraw_weights(clusters: Clusters, rng: np.random.Generator) -> None:
 
 
 @helper
-def _redraw_base(clusters: Clusters, rng: np.random.Generator) -> None:
-    """Draw the K cluster values, then phi2 and mu given them in random order, and discard the values."""
-    settings, frame, values = clusters.target.settings, clusters.frame, clusters.spare
-    hyperparameters, size = frame.hyperparameters, frame.size[0]
-    fill_frame(clusters)
-    draw_values(frame, values, rng)
+def _redraw_base(settings: Floats, hyperparameters: Floats, values: Floats, rng: np.random.Generator) -> None:
+    """phi2 and mu given the K cluster values, in random order."""
     first = MEAN if rng.random() < 0.5 else VARIANCE
     for which in (first, MEAN + VARIANCE - first):
         a, b = settings[2 * which], settings[2 * which + 1]
         total = squares = 0.0
-        for value in values[:size]:
+        for value in values:
             total, squares = total + value, squares + (value - hyperparameters[MEAN]) ** 2
         if b and which == VARIANCE:
-            hyperparameters[VARIANCE] = draw_variance(a, b, size, squares, rng)
+            hyperparameters[VARIANCE] = draw_variance(a, b, len(values), squares, rng)
         elif b:
-            precision = 1 / b + size / hyperparameters[VARIANCE]
+            precision = 1 / b + len(values) / hyperparameters[VARIANCE]
             mean = (a / b + total / hyperparameters[VARIANCE]) / precision
             hyperparameters[MEAN] = mean + rng.standard_normal() / math.sqrt(precision)
 
 
+@helper
+def _label(effects: Floats, labels: Ints, values: Floats) -> int:
+    """Set the labels and the distinct non-zero values of these effects, and return how many of those there are."""
+    size = 0
+    for j, effect in enumerate(effects):
+        values[size], slot = effect, 0
+        while slot < size and values[slot] != effect:
+            slot += 1
+        labels[j] = slot + 1 if effect else 0
+        size = max(size, labels[j])
+    return size
+
+
+@helper
+def _follow_prior(settings: Floats, frame: Frame, effects: Floats, values: Floats, rng: np.random.Generator) -> None:
+    """Redraw one effect from the Polya urn of the others, or phi2 and mu given the effects."""
+    hyperparameters, k = frame.hyperparameters, len(effects)
+    if rng.random() < 0.2:
+        _redraw_base(settings, hyperparameters, values[: _label(effects, frame.labels, values)], rng)
+        return
+    j, other = pick(k, rng), pick(k - 1, rng)
+    if rng.random() * (hyperparameters[CONCENTRATION] + (k - 1)) < k - 1:
+        effects[j] = effects[other + (other >= j)]
+    elif rng.random() < hyperparameters[NULL_PROBABILITY]:
+        effects[j] = 0.0
+    else:
+        effects[j] = hyperparameters[MEAN] + math.sqrt(hyperparameters[VARIANCE]) * rng.standard_normal()
+    _label(effects, frame.labels, values)
+
+
 @kernel(SWEEP)
-def sweep(target: Target, frame: Frame, rounds: float, scratch: Scratch, rng: np.random.Generator) -> None:
+def sweep(
+    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+) -> None:
     """A round runs its steps forwards or backwards at random. Less than a round visits only some of the labels."""
-    clusters = open_clusters(target, frame, scratch)
-    count, stale = math.ceil(rounds), True
-    sites = math.ceil(len(frame.labels) * min(rounds, 1.0))
-    for _ in range(count):
+    settings, hyperparameters, k = target.settings, frame.hyperparameters, len(frame.labels)
+    if len(effects):
+        _follow_prior(settings, frame, effects, scratch.values[0], rng)
+    clusters, stale = open_clusters(target, frame, scratch), True
+    sites = math.ceil(k * min(rounds, 1.0))
+    for _ in range(math.ceil(rounds)):
         backwards = rng.random() < 0.5
-        for position in range(4):
-            step = 3 - position if backwards else position
+        for position in range(_STEPS):
+            step = _STEPS - 1 - position if backwards else position
             if step == 0:
-                _redraw_weights(clusters, rng)
-                _redraw_base(clusters, rng)
+                fill_frame(clusters)
+                draw_values(frame, clusters.spare, rng)
+                _redraw_base(settings, hyperparameters, clusters.spare[: frame.size[0]], rng)
                 stale = True
                 continue
             if stale:
                 refactor(clusters)
                 stale = False
             if step == 1:
-                scan(clusters, sites, rng)
+                _redraw_weights(settings, hyperparameters, k, clusters.counts[0], frame.size[0], rng)
             elif step == 2:
-                exchange(clusters, sites, rng)
-            elif frame.hyperparameters[NULL_PROBABILITY]:
+                scan(clusters, sites, rng)
+            elif step == 3:
+                exchange(clusters, sites // 2, rng)
+            elif step == 4 and rng.random() < _SPLIT_SHARE:
+                split_or_merge(clusters, rng)
+            elif step == 5 and hyperparameters[NULL_PROBABILITY]:
                 swap_with_zero(clusters, rng)
     fill_frame(clusters)
 
@@ -143,7 +180,11 @@ class DirichletPrior(Prior):
 
     def work(self, frame: Frame) -> float:
         size = int(frame.size[0]) + 2
-        return 4000 + self.k * (200 * size + 10 * size**2 + self.k)
+        return 6000 + self.k * (150 * size + 8 * size**2 + self.k / 2)
+
+    def stand_in_variances(self) -> Floats:
+        """A few clusters can fit far less noise than k free effects."""
+        return super().stand_in_variances() * min(1, 3 / self.k)
 
     def scratch(self) -> Scratch:
-        return Scratch(np.zeros((2 * self.k + 8, self.k + 2)), np.zeros((3, self.k + 2), np.int64))
+        return Scratch(np.zeros((2 * self.k + 8, self.k + 2)), np.zeros((4, self.k + 2), np.int64))

@@ -11,8 +11,8 @@ class Frame(NamedTuple):
     """`hyperparameters` and `labels` are the state; a sweep derives the rest from them.
 
     Effect j is zero if `labels[j]` is 0, and else `values[labels[j] - 1]`. The `size[0]` values have independent
-    N(prior_mean, 1 / prior_precision) priors and the posterior N(mean, (L L')^-1), where `scale` is 1 / diag(L) and L is
-    the lower triangle of `root`, or is diagonal if `root` is empty. `peak[0]` is the maximum over the values of the
+    N(prior_mean, 1 / prior_precision) priors and the posterior N(mean, (L L')^-1), where `scale` is 1 / diag(L) and L
+    is the lower triangle of `root`, or is diagonal if `root` is empty. `peak[0]` is the maximum over the values of the
     quadratic less sum(prior_precision (values - prior_mean)^2) / 2.
     """
 

@@ -8,11 +8,11 @@ from coexpo.model import EffectPrior, Floats
 from coexpo.numerics.jit import helper, kernel
 from coexpo.numerics.linear import copy, fill
 from coexpo.priors.base import (
-    LARGEST_VARIANCE,
     SWEEP,
     Prior,
     Scratch,
     Target,
+    draw_stretch,
     draw_values,
     draw_variance,
     factorise,
@@ -38,43 +38,52 @@ def _refactor(target: Target, frame: Frame) -> float:
 
 
 @helper
-def _redraw_all(target: Target, frame: Frame, scratch: Scratch, rng: np.random.Generator) -> float:
-    """Draw the effects, then every variance given them. With the effects discarded, this is reversible."""
-    group, sizes, values, squares = target.table[0], target.table[1], scratch.values[0], scratch.values[1]
-    draw_values(frame, values, rng)
+def _redraw_all(target: Target, variances: Floats, effects: Floats, squares: Floats, rng: np.random.Generator) -> None:
+    group, sizes = target.table[0], target.table[1]
     fill(squares, 0.0)
     for j in range(len(group)):
-        squares[group[j]] += values[j] ** 2
-    for g in range(len(frame.hyperparameters)):
+        squares[group[j]] += effects[j] ** 2
+    for g in range(len(variances)):
         shape, scale = target.settings[2 * g], target.settings[2 * g + 1]
         if shape:
-            frame.hyperparameters[g] = draw_variance(shape, scale, sizes[g], squares[g], rng)
-    return _refactor(target, frame)
+            variances[g] = draw_variance(shape, scale, sizes[g], squares[g], rng)
 
 
 @helper
-def _walk_one(target: Target, frame: Frame, evidence: float, rng: np.random.Generator) -> float:
-    """A Metropolis step on one log variance. It does not slow down, as `_redraw_all` does, when the variance is small."""
-    g = int(rng.random() * len(frame.hyperparameters))
-    shape, scale, old = target.settings[2 * g], target.settings[2 * g + 1], frame.hyperparameters[g]
-    step = rng.standard_normal() * (0.5 + 2 * rng.random())
-    new = old * math.exp(step)
-    if not shape or new > LARGEST_VARIANCE:
-        return evidence
-    frame.hyperparameters[g] = new
-    proposed = _refactor(target, frame)
-    if math.log(rng.random()) < proposed - evidence - shape * step - scale / new + scale / old:
-        return proposed
-    frame.hyperparameters[g] = old
-    return _refactor(target, frame)
+def _stretch_one(target: Target, variances: Floats, effects: Floats, rng: np.random.Generator) -> None:
+    """Move one variance reversibly for its prior, and with it any `effects` that have it."""
+    g = int(rng.random() * len(variances))
+    shape, scale = target.settings[2 * g], target.settings[2 * g + 1]
+    stretch = draw_stretch(shape, scale, variances[g], rng) if shape else 1.0
+    variances[g] *= stretch**2
+    for j in range(len(effects)):
+        effects[j] *= stretch if target.table[0, j] == g else 1.0
 
 
 @kernel(SWEEP)
-def sweep(target: Target, frame: Frame, rounds: float, scratch: Scratch, rng: np.random.Generator) -> None:
+def sweep(
+    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+) -> None:
+    """A round draws the effects and every variance given them, which is reversible once the effects are discarded.
+
+    That slows down where a variance is small, so other rounds are Metropolis steps with the effects integrated out.
+    """
+    variances, values, spare = frame.hyperparameters, scratch.values[0], scratch.values[1]
+    if len(effects) and rng.random() < 0.5:
+        _redraw_all(target, variances, effects, spare, rng)
+    elif len(effects):
+        _stretch_one(target, variances, effects, rng)
     evidence = _refactor(target, frame)
     for _ in range(math.ceil(rounds)):
-        walk = rng.random() < 0.4
-        evidence = _walk_one(target, frame, evidence, rng) if walk else _redraw_all(target, frame, scratch, rng)
+        if rng.random() < 0.6:
+            draw_values(frame, values, rng)
+            _redraw_all(target, variances, values, spare, rng)
+        else:
+            copy(variances, spare[: len(variances)])
+            _stretch_one(target, variances, values[:0], rng)
+            if math.log(rng.random()) >= _refactor(target, frame) - evidence:
+                copy(spare, variances)
+        evidence = _refactor(target, frame)
 
 
 class GroupedPrior(Prior):

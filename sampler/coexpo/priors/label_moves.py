@@ -16,6 +16,8 @@ from coexpo.priors.clusters import (
     weigh,
 )
 
+_LARGEST_EXPONENT = 500.0
+
 
 @inlined
 def pick(count: int, rng: np.random.Generator) -> int:
@@ -63,13 +65,13 @@ def scan(clusters: Clusters, sites: int, rng: np.random.Generator) -> None:
             weight = others + fresh_zero if c == 0 else others if others else fresh_cluster
             if weight and c != source:
                 exponent, factor = weigh(clusters, direction, source, c)
-                weight = weight * factor * math.exp(min(exponent, 600.0)) if exponent > -600 and factor < 1e30 else 0.0
+                weight *= factor * math.exp(min(exponent, _LARGEST_EXPONENT))
             total += weight
             weights[c] = total
         threshold, to = rng.random() * total, 0
         while to < options - 1 and weights[to] <= threshold:
             to += 1
-        if to != source and total > 0:
+        if to != source and 0 < total < math.inf:
             relabel(clusters, j, to)
             settle(clusters, direction, source, to)
 
@@ -102,31 +104,107 @@ def _log_prior(clusters: Clusters, zeros: int, members: int) -> float:
 
 
 @helper
+def _aim_at_slots(clusters: Clusters, plus: int, minus: int) -> Direction:
+    """The direction that is 1 for the effects in one slot and -1 for those in another. Either may be empty."""
+    size, linear, precision = clusters.frame.size[0], 0.0, 0.0
+    for c in range(1, size + 1):
+        clusters.overlap[c] = 0.0
+    for j, label in enumerate(clusters.labels):
+        if label in (plus, minus):
+            sign = 1.0 if label == plus else -1.0
+            linear += sign * clusters.target.linear[j]
+            precision += sign * (clusters.pulls[plus, j] - clusters.pulls[minus, j])
+            for c in range(1, size + 1):
+                clusters.overlap[c] += sign * clusters.pulls[c, j]
+    return aim(clusters, linear, precision)
+
+
+@helper
+def _shift_slots(clusters: Clusters, direction: Direction, source: int, to: int, swap: bool) -> None:
+    """Move all the effects of one slot to another, and if `swap`, the other's effects back."""
+    labels, counts, here, there = clusters.labels, clusters.counts, clusters.pulls[source], clusters.pulls[to]
+    for j, label in enumerate(labels):
+        labels[j] = to if label == source else source if label == to and swap else label
+        here[j], there[j] = (there[j], here[j]) if swap else (0.0, here[j] + there[j])
+    counts[source], counts[to] = (counts[to], counts[source]) if swap else (0, counts[source] + counts[to])
+    settle(clusters, direction, source, to)
+
+
+@helper
 def swap_with_zero(clusters: Clusters, rng: np.random.Generator) -> None:
     """Swap the zero group with a whole cluster, or with the empty one."""
     size = clusters.frame.size[0]
     slot = 1 + pick(size + 1, rng)
     zeros, members = clusters.counts[0], clusters.counts[slot]
-    if not zeros + members:
+    if zeros + members:
+        direction = _aim_at_slots(clusters, 0, slot)
+        choices = (size + 1) / (size + 1 + (zeros > 0) - (members > 0))
+        odds = _log_prior(clusters, members, zeros) - _log_prior(clusters, zeros, members) + math.log(choices)
+        if _accept(clusters, direction, 0, slot, odds, rng.random()):
+            _shift_slots(clusters, direction, 0, slot, True)
+
+
+@helper
+def _split(clusters: Clusters, stays: int, leaves: int, replay: bool, rng: np.random.Generator) -> float:
+    """Start a cluster with `leaves`, and offer it to the other members of that slot in turn, by their weights so far.
+
+    With `replay`, the marked ones go. Return the log of the posterior's ratio over the chance of these choices.
+    """
+    k, source, to = len(clusters.labels), clusters.labels[stays], clusters.frame.size[0] + 1
+    fresh_zero, fresh_cluster = _fresh_weights(clusters)
+    staying, leaving, total, product = 1.0 if source else 1.0 + fresh_zero, 0.0, 0.0, 1.0
+    j = leaves
+    for _ in range(k):
+        if clusters.labels[j] == source and j != stays:
+            direction = _aim_at(clusters, j)
+            exponent, factor = weigh(clusters, direction, source, to)
+            if j == leaves:
+                total, goes = exponent + math.log(factor * fresh_cluster / staying), True
+            else:
+                weight = leaving * factor * math.exp(min(exponent, _LARGEST_EXPONENT))
+                product *= (staying + weight) / (staying + leaving)
+                if exponent > _LARGEST_EXPONENT or not 1e-30 < product < 1e30:
+                    total, product = total + math.log(product) + max(exponent - _LARGEST_EXPONENT, 0.0), 1.0
+                goes = clusters.marks[j] == 1 if replay else rng.random() * (staying + weight) >= staying
+            staying, leaving = staying + (not goes), leaving + goes
+            if goes:
+                relabel(clusters, j, to)
+                settle(clusters, direction, source, to)
+        j = j + 1 if j + 1 < k else 0
+    return total + math.log(product)
+
+
+@helper
+def _merge(clusters: Clusters, stays: int, leaves: int) -> None:
+    source = clusters.labels[leaves]
+    direction = _aim_at_slots(clusters, source, clusters.frame.size[0] + 1)
+    _shift_slots(clusters, direction, source, clusters.labels[stays], False)
+
+
+@helper
+def split_or_merge(clusters: Clusters, rng: np.random.Generator) -> None:
+    """Take two effects. Split their group if they share one, and else merge the second's cluster into the first's.
+
+    This is sequentially allocated merge-split (Dahl 2003). A merge is tested by replaying the split that undoes it,
+    unless it would fail even if that split were certain.
+    """
+    k = len(clusters.labels)
+    stays, leaves, uniform = pick(k, rng), pick(k, rng), rng.random()
+    to, source = clusters.labels[stays], clusters.labels[leaves]
+    if stays == leaves or (source == 0 and to != 0):
         return
-    linear = precision = 0.0
-    for c in range(1, size + 1):
-        clusters.overlap[c] = 0.0
-    for j, label in enumerate(clusters.labels):
-        if label == 0 or label == slot:
-            sign = -1.0 if label else 1.0
-            linear += sign * clusters.target.linear[j]
-            precision += sign * (clusters.pulls[0, j] - (clusters.pulls[slot, j] if members else 0.0))
-            for c in range(1, size + 1):
-                clusters.overlap[c] += sign * clusters.pulls[c, j]
-    direction = aim(clusters, linear, precision)
-    choices = (size + 1) / (size + 1 + (zeros > 0) - (members > 0))
-    odds = _log_prior(clusters, members, zeros) - _log_prior(clusters, zeros, members) + math.log(choices)
-    if _accept(clusters, direction, 0, slot, odds, rng.random()):
+    if source != to:
+        kept, moved = clusters.counts[to], clusters.counts[source]
+        apart = _log_prior(clusters, 0, moved) + (
+            _log_prior(clusters, 0, kept) if to else _log_prior(clusters, kept, 0)
+        )
+        together = _log_prior(clusters, 0, kept + moved) if to else _log_prior(clusters, kept + moved, 0)
+        direction = _aim_at_slots(clusters, source, clusters.frame.size[0] + 1)
+        if not _accept(clusters, direction, source, to, together - apart, uniform):
+            return
         for j, label in enumerate(clusters.labels):
-            clusters.labels[j] = slot if label == 0 else 0 if label == slot else label
-        for j in range(len(clusters.labels)):
-            of_cluster = clusters.pulls[slot, j] if members else 0.0
-            clusters.pulls[slot, j], clusters.pulls[0, j] = clusters.pulls[0, j], of_cluster
-        clusters.counts[0], clusters.counts[slot] = members, zeros
-        settle(clusters, direction, 0, slot)
+            clusters.marks[j] = label == source
+        _shift_slots(clusters, direction, source, to, False)
+    log_ratio = _split(clusters, stays, leaves, source != to, rng)
+    if math.log(uniform) < -log_ratio if source != to else not math.log(uniform) < log_ratio:
+        _merge(clusters, stays, leaves)

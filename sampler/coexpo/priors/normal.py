@@ -12,7 +12,17 @@ from coexpo.model import EffectPrior, Floats, InverseGamma
 from coexpo.numerics.elementary import log
 from coexpo.numerics.jit import helper, kernel, summing
 from coexpo.numerics.linear import dot
-from coexpo.priors.base import LARGEST_VARIANCE, SWEEP, Prior, Scratch, Target, pair, start_variances
+from coexpo.priors.base import (
+    LARGEST_VARIANCE,
+    SWEEP,
+    Prior,
+    Scratch,
+    Target,
+    draw_stretch,
+    draw_variance,
+    pair,
+    start_variances,
+)
 from coexpo.priors.frame import Frame, new_frame
 
 _SLICE_WIDTH = 2.5
@@ -51,13 +61,24 @@ def _slice(target: Target, log_variance: float, rng: np.random.Generator) -> flo
 
 
 @kernel(SWEEP)
-def sweep(target: Target, frame: Frame, rounds: float, scratch: Scratch, rng: np.random.Generator) -> None:
-    if rounds and target.settings[0]:
-        frame.hyperparameters[0] = math.exp(_slice(target, math.log(frame.hyperparameters[0]), rng))
-    precision, eigenvalues = 1 / frame.hyperparameters[0], target.precision[0]
+def sweep(
+    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+) -> None:
+    shape, scale, variance = target.settings[0], target.settings[1], frame.hyperparameters
+    if shape and len(effects):
+        if rng.random() < 0.5:
+            variance[0] = draw_variance(shape, scale, len(effects), dot(effects, effects, len(effects)), rng)
+        else:
+            stretch = draw_stretch(shape, scale, variance[0], rng)
+            variance[0] *= stretch**2
+            for j in range(len(effects)):
+                effects[j] *= stretch
+    elif shape and rounds:
+        variance[0] = math.exp(_slice(target, math.log(variance[0]), rng))
+    precision, eigenvalues = 1 / variance[0], target.precision[0]
     for j in range(len(eigenvalues)):
-        scale = 1 / math.sqrt(eigenvalues[j] + precision)
-        frame.prior_precision[j], frame.scale[j], frame.mean[j] = precision, scale, target.linear[j] * scale * scale
+        sd = 1 / math.sqrt(eigenvalues[j] + precision)
+        frame.prior_precision[j], frame.scale[j], frame.mean[j] = precision, sd, target.linear[j] * sd * sd
     frame.peak[0] = dot(frame.mean, target.linear, len(eigenvalues)) / 2
 
 
@@ -65,6 +86,7 @@ class NormalPrior(Prior):
     """Fixed variances are scaled into the basis, which leaves phi2 = 1."""
 
     sweep = sweep
+    most_rounds = 1
 
     def __init__(self, effects: EffectPrior) -> None:
         super().__init__(effects)

@@ -1,0 +1,35 @@
+"""Quadratics that stand in for a likelihood. A better one is accepted more often; any one leaves the chain exact."""
+
+import numpy as np
+
+from coexpo.chains.geometry import Parameters, Quadratic
+from coexpo.likelihoods.base import Likelihood
+from coexpo.likelihoods.maximum import climb
+from coexpo.model import Floats
+
+
+def at_mode(likelihood: Likelihood, parameters: Parameters) -> Quadratic:
+    """The likelihood's expansion at the posterior mode under a normal stand-in for the prior."""
+    effects, k, p = parameters.prior.effects, parameters.k, parameters.p
+    mean, variance = effects.mean, parameters.prior.stand_in_variances()
+    if stage := effects.second_stage:
+        mean, variance = mean + stage.z @ stage.mean, variance + stage.z**2 @ stage.variance
+    rows = parameters.rows[: p - k, :p]
+    precision = rows.T @ rows + np.diag(np.r_[1 / variance, np.zeros(p - k)])
+    linear = (parameters.means[: p - k] + rows @ parameters.offset[:p]) @ rows + np.r_[mean / variance, np.zeros(p - k)]
+    peak = climb(likelihood, precision, lambda x: (x @ (linear - precision @ x / 2), linear - precision @ x), 0.05)
+    return Quadratic(peak.expansion.gradient + peak.information @ peak.theta, peak.information)
+
+
+def averaged(likelihood: Likelihood, thetas: Floats) -> Quadratic:
+    """The quadratic whose gradient and Hessian are the likelihood's, on average over posterior draws."""
+    gradient, weights, centre = np.zeros(thetas.shape[1]), np.zeros(len(likelihood.data.offset)), thetas.mean(axis=0)
+    for theta in thetas:
+        expansion = likelihood.expand(theta.copy())
+        gradient += expansion.gradient / len(thetas)
+        if likelihood.weights:
+            weights += likelihood.weights(expansion.eta) / len(thetas)
+    precision = (
+        likelihood.gram(weights) if likelihood.weights else likelihood.information(likelihood.expand(centre).eta)
+    )
+    return Quadratic(gradient + precision @ centre, precision)
