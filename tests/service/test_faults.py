@@ -112,5 +112,9 @@ def test_every_job_ends_with_the_draws_of_an_undisturbed_run(tmp_path):
             eventually(lambda worker=worker: cluster.keep_busy(worker))
         for job, wanted in cluster.jobs.items():
             assert_undisturbed(cluster.clients[1], job, wanted)
+        cluster.redis.kill()  # now under idle workers, who depend on it to be woken
+        waiting = submit(cluster.clients[0], spec(), cluster.dataset)
+        cluster.redis.start()
+        assert_undisturbed(cluster.clients[1], waiting, spec())
         assert [worker.stop() for worker in cluster.workers] == [0, 0]
         print(f"{len(cluster.jobs)} jobs through {FAULTS} faults: {dict(Counter(faults))}")

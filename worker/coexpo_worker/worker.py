@@ -6,13 +6,11 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Self
 
 import psutil
 from celery.bootsteps import CLOSE
-from celery.concurrency.thread import TaskPool
 from celery.utils.sysinfo import cpu_budget
 from celery.worker.consumer import Consumer
 
@@ -22,18 +20,12 @@ from coexpo_store.database import Database
 from coexpo_store.logs import log, trace
 from coexpo_store.refusals import Unavailable
 from coexpo_store.settings import Settings
+from coexpo_worker.pool import Threads
 from coexpo_worker.runner import Run
 from coexpo_worker.slot import Slot
 
 HOST = socket.gethostname()
 GRACE_SECONDS = 20.0
-
-
-class _Threads(TaskPool):
-    """Celery's threads pool, whose threads would otherwise look for tasks in the process's default app."""
-
-    def on_start(self) -> None:
-        self.executor = ThreadPoolExecutor(self.limit, "slot", initializer=self.app.set_current)
 
 
 class Worker:
@@ -84,9 +76,7 @@ class Worker:
         celery.task(name=TASK, shared=False, lazy=False)(work)
         alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
         while not self._stopping.is_set():
-            controller = celery.WorkController(
-                pool=_Threads, concurrency=self.size, ready_callback=start_slots, **alone
-            )
+            controller = celery.WorkController(pool=Threads, concurrency=self.size, ready_callback=start_slots, **alone)
             self._consumer = controller.consumer
             controller.start()
             controller.stop()
