@@ -1,7 +1,8 @@
 """Results as tables, figures, a report and a folder. Names load on first use, so tables need no NumPy."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from coexpo.lazy import exports
 
 if TYPE_CHECKING:
     from coexpo.report.folder import write_archive as write_archive
@@ -15,17 +16,12 @@ if TYPE_CHECKING:
     from coexpo.report.tables.answers import overview as overview
     from coexpo.report.tables.answers import tabulate as tabulate
 
-_MODULES = {
-    "folder": ("write_archive", "write_folder"),
-    "markup": ("notebook",),
-    "rendering": ("figure", "prior_figure", "render", "table", "write_report"),
-    "tables.answers": ("overview", "tabulate"),
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __all__ = exports(
+    __name__,
+    {
+        "folder": ["write_archive", "write_folder"],
+        "markup": ["notebook"],
+        "rendering": ["figure", "prior_figure", "render", "table", "write_report"],
+        "tables.answers": ["overview", "tabulate"],
+    },
+)

@@ -17,23 +17,27 @@ def findings(summary: Summary, joint: Joint) -> list[str]:
 
 
 def _single(summary: Summary) -> Iterator[str]:
-    exposures, level = summary.exposures, words.percent(summary.level)
-    write = words.Precision((each.ratio or each for each in exposures), summary.measure != "difference")
+    exposures, measure = summary.exposures, summary.measure
+    write = words.Precision((each.ratio or each for each in exposures), measure != "difference")
     ordered = sorted(exposures, key=lambda each: (-_certainty(each), -abs(each.median)))
     clear = [each for each in ordered if is_clear(each)]
+    excludes = f"a {words.percent(summary.level)} interval that excludes {words.no_effect(measure)}"
     for rising in True, False:
         if members := [each for each in clear if (each.median > 0) == rising]:
-            names = words.series((f"{each.name}, {write(each.ratio or each)}" for each in members), MOST_NAMED, "; ")
+            named = (f"{e.name}, {measure} {write(e.ratio or e)} {words.per(e.per or 'step')}" for e in members)
+            verb = "is" if len(members) == 1 else "are"
             yield (
-                f"{words.capital(counted(len(members), 'exposure'))} of {len(exposures):,} "
-                f"{'goes' if len(members) == 1 else 'go'} with {_direction(summary, rising)}, by the {summary.measure} and "
-                f"its {level} interval: {names}."
+                f"{counted(len(members), 'exposure')} of {len(exposures):,} {verb} associated with "
+                f"{_direction(summary, rising)}, with {excludes}: {words.series(named, MOST_NAMED)}."
             )
     if not clear:
-        yield f"No single exposure has a {level} interval that excludes no effect, once the others are allowed for."
+        yield f"Once the others are allowed for, no single exposure has {excludes}."
     if leaning := [each for each in ordered if not is_clear(each)][:LEANING]:
-        named = (f"{each.name} ({_side(each)}, {words.probability(_certainty(each))})" for each in leaning)
-        yield f"The {'next ' * bool(clear)}most probable effects, with their direction and its probability: {words.series(named)}."
+        named = (f"{each.name} ({words.probability(_certainty(each))} for {_side(each)})" for each in leaning)
+        yield (
+            f"{'Among the rest, the' if clear else 'The'} probability of an effect in one direction is greatest for "
+            f"{words.series(named)}."
+        )
 
 
 def _together(summary: Summary, joint: Joint) -> Iterator[str]:
@@ -48,7 +52,7 @@ def _together(summary: Summary, joint: Joint) -> Iterator[str]:
         f"is {words.probability(_certainty(everything))}."
     )
     if clear := [f"{each.name}, {write(each.ratio or each)}" for each in classes if is_clear(each)]:
-        yield f"Classes whose joint effect excludes no effect: {words.series(clear, MOST_NAMED, '; ')}."
+        yield f"Classes whose joint interval excludes {words.no_effect(summary.measure)}: {words.series(clear, MOST_NAMED)}."
     if everything.prob_any_nonzero is not None and everything.prior_prob_any_nonzero is not None:
         yield (
             f"The probability that at least one exposure has an effect is {words.probability(everything.prob_any_nonzero)}; "

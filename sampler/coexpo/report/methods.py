@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from coexpo.design.cleaning import substitute
 from coexpo.design.schema import Flow
+from coexpo.design.terms import PER_UNIT
 from coexpo.report import words
 from coexpo.report.priors import prior_sentences, wide_priors
 from coexpo.report.words import series
@@ -73,7 +74,7 @@ def _regression(spec: Spec, design: "Design") -> Iterator[str]:
     if outcome.time:
         start = f" from {outcome.entry}" if outcome.entry else ""
         strata = f", and a separate baseline hazard for each level of {series(outcome.strata)}" * bool(outcome.strata)
-        yield f"Follow-up ran{start} to {outcome.time}; we used the partial likelihood with Efron's rule for ties{strata}."
+        yield f"Follow-up ran{start} to the column {outcome.time}; we used the partial likelihood with Efron's rule for ties{strata}."
 
 
 def _exposures(design: "Design") -> Iterator[str]:
@@ -83,7 +84,7 @@ def _exposures(design: "Design") -> Iterator[str]:
         for column in entry.columns:
             codings.setdefault(_exposure_coding(entry, kinds.get(column) == "flag"), []).append(column)
     for coding, columns in codings.items():
-        yield f"{'Each exposure' if len(codings) == 1 else series(columns, 8)} entered {coding}."
+        yield f"We entered {'each exposure' if len(codings) == 1 else series(columns, 8)} {coding}."
     if design.classes:
         sizes = (f"{label} ({len(members)})" for label, members in design.classes.items())
         yield f"The classes of exposure were {series(sizes)}."
@@ -93,13 +94,15 @@ def _exposure_coding(entry: Exposures, flag: bool) -> str:
     if entry.type == "categorical":
         return "as categories, each compared with a reference"
     if flag:
-        return "as an indicator of its higher value" + _detection(entry)
+        return "as 0 or 1" + _detection(entry)
     if entry.quantiles:
         return f"as a score of {entry.quantiles} quantile groups, with effects per group" + _detection(entry)
     scale = entry.scale or "sd"
     step = SCALES[scale] if isinstance(scale, str) else f"per {plain(scale)} units"
-    form = f"as its {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else "linearly"
+    form = f"by the {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else "linearly"
     on = " on that scale" * (entry.transform in TRANSFORMS)
+    if scale == "none" and entry.transform in PER_UNIT:
+        step, on = f"per {PER_UNIT[entry.transform]}", ""
     return f"{form}, with effects {step}{on}{_detection(entry)}"
 
 
@@ -113,7 +116,7 @@ def _covariates(design: "Design") -> Iterator[str]:
     described = []
     for each in design.spec.covariates:
         details = [
-            each.type == "categorical" and f"categorical, reference {references.get(each.column)}",
+            each.type == "categorical" and f"categorical with reference {references.get(each.column)}",
             TRANSFORMS.get(each.transform or ""),
             each.spline and f"natural cubic spline with {each.spline} degrees of freedom",
         ]

@@ -14,7 +14,7 @@ MOST_RANGES = 4
 
 def prior_sentences(summary: Summary) -> Iterator[str]:
     prior = summary.spec.prior
-    effects = "differences" if summary.measure == "difference" else f"log {summary.measure}s"
+    effects = "effects" if summary.measure == "difference" else f"log {summary.measure}s"
     normal = f"a normal distribution with {_value('mean', prior.mean)} and {_value('variance', prior.variance)}"
     if prior.model in ("P1", "P2"):
         yield f"Under the prior {prior.model}, the exposures' {effects} came from {normal}."
@@ -88,7 +88,10 @@ def _belief(belief: Any) -> str:
 def _ranges(summary: Summary) -> str:
     ranges = summary.prior_ranges
     ends = [each.ratio or each.effect for each in ranges]
-    spans = [f"between {short(each.lower, 2)} and {short(each.upper, 2 + (each.upper > 1))}" for each in ends]
+    spans = [
+        f"between {short(each.lower, 2 + (each.lower > 1))} and {short(each.upper, 2 + (each.upper > 1))}"
+        for each in ends
+    ]
     if len(ranges) > MOST_RANGES:
         spans = [
             f"in ranges that all lie between {short(min(e.lower for e in ends))} and {short(max(e.upper for e in ends))}"

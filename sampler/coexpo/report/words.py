@@ -11,7 +11,7 @@ PRIORS = {
     "P1": "The prior pulls every effect toward its mean by an amount that was fixed in advance.",
     "P2": "The prior pulls every effect toward its mean, and the data decide how strongly.",
     "SP1": "The prior lets exposures fall into groups that share one effect size.",
-    "SP2": "The prior lets exposures fall into groups that share one effect size, and one group have exactly no effect.",
+    "SP2": "The prior lets exposures fall into groups that share one effect size, and it allows effects of exactly zero.",
 }
 REGRESSIONS = {
     "logistic": "logistic regression",
@@ -34,13 +34,13 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def series(items: Iterable[str], most: int = 12, separator: str = ", ") -> str:
-    """A list as prose: a, b and c."""
+def series(items: Iterable[str], most: int = 12) -> str:
+    """A list as prose: a, b and c. Semicolons part items that have commas."""
     names = list(items)
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} others"]
-    last = " and " if separator == ", " else separator
-    return last.join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
+    comma, last = ("; ", "; and ") if any(", " in name for name in names) else (", ", " and ")
+    return last.join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
 
 
 def percent(share: float) -> str:
@@ -67,7 +67,7 @@ def subject(summaries: Iterable[Summary]) -> str:
 
 def per(step: str) -> str:
     """What an effect refers to, as it reads after the effect."""
-    return step if " vs " in step else f"per {step}"
+    return f"for {step}" if " vs " in step else f"per {step}"
 
 
 def per_in_common(steps: Iterable[str | None]) -> str | None:

@@ -4,6 +4,7 @@ Placing things by measurement takes a fraction of the time of matplotlib's layou
 """
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
@@ -62,6 +63,8 @@ STYLE: dict[Any, Any] = {
     },
     **{f"{axis}tick.major.{key}": v for axis in "xy" for key, v in {"size": 2.5, "width": 0.6, "pad": 2}.items()},
 }
+NEEDLESS_DIGITS = re.compile(rb"^(L -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
+"""Of a point on an SVG path, past a hundredth of a printer's point. They are a third of a file of curves."""
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
@@ -112,7 +115,7 @@ class Picture:
         with styled():
             metadata = {"Title": self.title, **UNDATED[format]}
             self.figure.savefig(file := io.BytesIO(), format=format, dpi=dpi, metadata=metadata, facecolor="white")
-        return file.getvalue()
+        return NEEDLESS_DIGITS.sub(rb"\1 \2", file.getvalue()) if format == "svg" else file.getvalue()
 
     def save(self, path: str | Path) -> None:
         """Write an `.svg`, `.pdf` or `.png` file."""

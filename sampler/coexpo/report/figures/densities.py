@@ -1,6 +1,7 @@
 """Priors and posteriors as curves, with the mass at zero as a stem."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,29 +13,43 @@ from coexpo.report.figures.scales import axis_name, effect_axis, padded
 from coexpo.results.schema.answers import Density, Preview
 
 MOST_EXPOSURES = 20
-HEADROOM = 1.08
-STEM = {"marker": "o", "markevery": [1], "markersize": 3.5, "solid_capstyle": "butt", "clip_on": False, "zorder": 4}
+HEADROOM = 1.15
+STEM: dict[str, Any] = {
+    "marker": "o",
+    "markevery": [1],
+    "markersize": 3.5,
+    "solid_capstyle": "butt",
+    "clip_on": False,
+    "zorder": 4,
+}
 
 
 def densities(curves: Sequence[Density], measure: str, title: str, warning: str | None, *notes: str | None) -> Picture:
     across = len(curves) if len(curves) < 4 else 3 if len(curves) in (5, 6, 9) else 4
     canvas, spike = Canvas(title, warning, PAGE if across > 1 else PAGE / 2), curves[0].prob_zero is not None
-    keys = {"Prior": {"color": MUTED, "linestyle": (0, (3, 1.5))}, "Posterior": {"color": BLUE, "linewidth": 1.3}}
+    keys: dict[str, dict[str, Any]] = {
+        "Prior": {"color": MUTED, "linestyle": (0, (3, 1.5))},
+        "Posterior": {"color": BLUE, "linewidth": 1.3},
+    }
     stems = {"Prior P(zero)": STEM | {"color": MUTED, "mfc": "white"}, "Posterior P(zero)": STEM | {"color": ORANGE}}
-    canvas.legend(keys | (stems if spike and across > 1 else {}))  # type: ignore[operator]
+    canvas.legend(keys | (stems if spike and across > 1 else {}))
     width = canvas.width / across - 0.25
-    for curve, axes in zip(curves, canvas.grid([c.name for c in curves], across, 0.52 * width), strict=True):
+    for curve, axes in zip(
+        curves, canvas.grid([c.name for c in curves], across, 0.52 * width, share=0.65 if spike else 1), strict=True
+    ):
         grid, prior, posterior = np.array([curve.grid, curve.prior, curve.posterior])
-        effect_axis(axes, _window(grid, posterior), measure != "difference", width)
+        effect_axis(axes, _window(grid, posterior), measure != "difference", width, line=not spike)
         axes.fill_between(grid, prior, color=RULE, alpha=0.35, linewidth=0)
-        axes.plot(grid, prior, **keys["Prior"], linewidth=0.8)  # type: ignore[arg-type]
+        axes.plot(grid, prior, **keys["Prior"], linewidth=0.8)
         axes.fill_between(grid, posterior, color=BLUE, alpha=0.22, linewidth=0)
-        axes.plot(grid, posterior, **keys["Posterior"])  # type: ignore[arg-type]
+        axes.plot(grid, posterior, **keys["Posterior"])
         height = max(prior.max(), posterior.max()) or 1
         axes.set_ylim(0, HEADROOM * height / (max(0.3, 1 - curve.prob_zero) if curve.prob_zero is not None else 1))
         if curve.prob_zero is not None and curve.prior_prob_zero is not None:
             _stem(axes, curve.prior_prob_zero, -1, MUTED, "white")
             _stem(axes, curve.prob_zero, 1, ORANGE, ORANGE)
+            change = f"P(zero)\n{words.probability(curve.prior_prob_zero)} → {words.probability(curve.prob_zero)}"
+            axes.text(1, 1.22, change, size=SMALL - 0.5, color=MUTED, ha="right", va="top", transform=axes.transAxes)
     canvas.axis_label(axis_name(measure))
     mass = "Stems are the probability of exactly zero, where a panel's height is 1; curves are the rest of the probability."
     return canvas.finish(mass if spike else None, *notes)
@@ -46,19 +61,14 @@ def _window(grid: np.ndarray, posterior: np.ndarray) -> tuple[float, float]:
         return padded(grid[0], grid[-1], 0)
     mass = np.cumsum(np.diff(grid, prepend=grid[0]) * posterior)
     low, high = np.interp([0.01, 0.99], mass / mass[-1], grid)
-    return padded(max(grid[0], low - (high - low) / 2), min(grid[-1], high + (high - low) / 2), 0.02)
+    return padded(max(grid[0], low - (high - low) / 2), min(grid[-1], high + (high - low) / 2), 0.05)
 
 
 def _stem(axes: Axes, probability: float, side: int, colour: str, fill: str) -> None:
-    """At no effect, a little to one `side`, with its label beyond."""
+    """At no effect, a little to one `side`."""
     low, high = axes.get_xlim()
     x, frame = side * 0.018 * (high - low), axes.get_xaxis_transform()
-    axes.plot([x, x], [0, probability], color=colour, mfc=fill, linewidth=1.4, transform=frame, **STEM)  # type: ignore[arg-type]
-    at, align = x + (side or 1) * 0.028 * (high - low), "right" if side < 0 else "left"
-    text = words.probability(probability)
-    axes.text(
-        at, min(max(probability, 0.09), 0.95), text, size=SMALL, color=colour, ha=align, va="center", transform=frame
-    )
+    axes.plot([x, x], [0, probability], color=colour, mfc=fill, linewidth=1.4, transform=frame, **STEM)
 
 
 def preview(prior: Preview) -> Picture:
@@ -68,7 +78,7 @@ def preview(prior: Preview) -> Picture:
     width = (0.58 if prior.cluster_count else 1) * (canvas.width - 2 * MARGIN)
     axes = canvas.axes(MARGIN, top, width, height)
     grid, density = np.array([prior.grid, prior.density])
-    effect_axis(axes, padded(grid[0], grid[-1], 0), ratio, width)
+    effect_axis(axes, padded(grid[0], grid[-1], 0), ratio, width, line=not prior.prob_zero)
     axes.set_ylim(0, HEADROOM * density.max() / (1 - min(prior.prob_zero or 0, 0.7)))
     axes.set_xlabel(axis_name(prior.measure))
     axes.plot(grid, density, color=BLUE, linewidth=1.3)
@@ -87,5 +97,9 @@ def preview(prior: Preview) -> Picture:
         bars.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         bars.set(xlabel="Distinct non-zero effect sizes", ylabel="Probability")
     canvas.y += height + 0.33
-    stem = "The stem is the probability of exactly zero." if prior.prob_zero else None
+    stem = (
+        f"The stem is the probability of exactly zero, {words.probability(prior.prob_zero)}."
+        if prior.prob_zero
+        else None
+    )
     return canvas.finish(f"Shaded: the range of 95% of {'non-zero ' * bool(stem)}effects.", stem)

@@ -1,5 +1,6 @@
 """The forest plot: a line for each exposure, and a panel for each model."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -30,7 +31,9 @@ MOST_EXPOSURES, MOST_PANELS = 300, 8
 ROOMY, DENSE = 30, 66
 """The most lines that get full-size type, and the most that stand in one column with their numbers."""
 LINES_A_COLUMN = 110
-GAP, NARROWEST_PANEL = 0.14, 0.8
+GAP, NARROWEST_PANEL = 0.14, 0.75
+OVERHANG = 0.35
+"""How far the name of a class, whose line is otherwise empty, may reach past the exposures' names."""
 
 Line = Row | str
 """An exposure, or the name of a class."""
@@ -104,7 +107,7 @@ def _names(canvas: Canvas, left: float, right: float, block: Lines, lines: list[
 def _names_width(lines: list[Line], size: float, most: int = 36) -> float:
     headings = [clipped(line, most) for line in lines if isinstance(line, str)]
     names = [clipped(line.name, most) for line in lines if isinstance(line, Row)]
-    return max(widest(names, size), 1.1 * widest(headings, size)) + 0.03
+    return max(widest(names, size), 1.1 * widest(headings, size) - OVERHANG) + 0.03
 
 
 def _in_columns(canvas: Canvas, answer: Comparison, lines: list[Line]) -> bool:
@@ -141,7 +144,12 @@ def _written(answer: Comparison, lines: list[Line], with_per: bool) -> tuple[lis
         right.append(Written(effect_label(measure, answer.level), texts))
     if answer.columns[-1].method == "SP2" and sum(column.method == "SP2" for column in answer.columns) == 1:
         zeros = [cell.prob_zero if row and (cell := row.cells[-1]) else None for row in rows]
-        right.append(Written("P(zero)", ["" if zero is None else words.probability(zero) for zero in zeros]))
+        right.append(
+            Written(
+                "SP2 " * (len(answer.columns) > 1) + "P(zero)",
+                ["" if zero is None else words.probability(zero) for zero in zeros],
+            )
+        )
     return [each for each in left if any(each.texts)], right
 
 
@@ -151,7 +159,8 @@ def _side_by_side(
     (pitch, size), columns = _spacing(len(lines)), answer.columns
     left, right = _written(answer, lines, with_per)
     widths = [
-        max(widest(each.texts, size), 1.08 * widest(each.heading.split(), SMALL), 0.3) + GAP for each in left + right
+        max(widest(each.texts, size), 1.08 * widest(re.split(r" (?=cases|P\()", each.heading), SMALL)) + GAP
+        for each in left + right
     ]
     names = max(_names_width(lines, size), 0.55) + GAP
     fixed = 2 * MARGIN + names + sum(widths) + GAP * (len(columns) - 1)

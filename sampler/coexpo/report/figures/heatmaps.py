@@ -10,7 +10,7 @@ from coexpo.model import Floats
 from coexpo.report import words
 from coexpo.report.figures.canvas import INK, MARGIN, PAGE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
 
-MOST_NAMED, MOST_NUMBERED = 70, 20
+MOST_NAMED, MOST_LEGIBLE, MOST_NUMBERED = 70, 45, 20
 LARGEST_CELL, NARROWEST, BAR = 0.5, 3.6, 0.75
 
 
@@ -40,7 +40,7 @@ def heat_map(
     k, values = len(order), matrix[np.ix_(order, order)]
     every = -(-k // MOST_NAMED)
     labels = {at: clipped(names[order[at]], 28) for at in range(0, k, every)}
-    size = TEXT if k <= MOST_NUMBERED else SMALL if k <= 45 else TINY
+    size = TEXT if k <= MOST_NUMBERED else SMALL if k <= MOST_LEGIBLE else TINY
     room = widest(labels.values(), size) + 0.06
     side = min(LARGEST_CELL * k, PAGE - 2 * MARGIN - room - BAR)
     canvas = Canvas(title, warning, max(NARROWEST, 2 * MARGIN + room + side + BAR))
@@ -49,7 +49,9 @@ def heat_map(
     colouring = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
     if k <= MOST_NAMED:
         edges = np.arange(k + 1) - 0.5
-        image = axes.pcolormesh(edges, edges, values, edgecolors="white", linewidth=0.4 * (k <= 45), **colouring)
+        image = axes.pcolormesh(
+            edges, edges, values, edgecolors="white", linewidth=0.4 * (k <= MOST_LEGIBLE), **colouring
+        )
         axes.invert_yaxis()
     else:
         image = axes.imshow(values, interpolation="none", aspect="auto", **colouring)

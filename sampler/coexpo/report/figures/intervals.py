@@ -20,8 +20,8 @@ LOOKS = {
     "SP1": (PURPLE, "o"),
     "SP2": (ORANGE, "o"),
 }
-WIDEST_UNSHRUNK = 4.0
-"""How many times the posteriors' range the axis may grow to, for maximum likelihood's sake."""
+FARTHEST_POINT = 2.0
+"""How many times its usual reach the axis may grow, to show a maximum-likelihood estimate."""
 
 
 class Mark(NamedTuple):
@@ -53,15 +53,15 @@ def stripes(canvas: Canvas, left: float, right: float, lines: Lines, shaded: Ite
 
 
 def ends_of(marks: Iterable[Mark]) -> tuple[float, float]:
-    """Every posterior interval fits. One wild maximum-likelihood interval may not flatten the rest."""
+    """Every posterior interval fits. The wildest quarter of the maximum-likelihood ones may not flatten the rest."""
     found = [(m.column.method in UNSHRUNK, m.cell.effect.lower, m.cell.effect.upper) for m in marks if m.cell.effect]
     posterior, unshrunk = (np.reshape([e[1:] for e in found if e[0] == kind], (-1, 2)) for kind in (False, True))
     low, high = posterior.min(initial=0), posterior.max(initial=0)
     if len(unshrunk):
-        typical = np.median(np.abs(unshrunk).max(axis=1))
-        reach = max(WIDEST_UNSHRUNK * max(-low, high), 1.5 * typical)
-        reach = min(reach, max(3 * typical, -low, high))
-        low, high = min(low, max(unshrunk.min(), -reach)), max(high, min(unshrunk.max(), reach))
+        reach = max(-low, high, float(np.quantile(np.abs(unshrunk).max(axis=1), 0.75, method="lower")))
+        points = np.clip(1.1 * unshrunk.mean(axis=1), -FARTHEST_POINT * reach, FARTHEST_POINT * reach)
+        low = min(low, points.min(), max(unshrunk.min(), -reach))
+        high = max(high, points.max(), min(unshrunk.max(), reach))
     return padded(low, high)
 
 
@@ -80,7 +80,7 @@ def panel(
     axes.set_ylim(lines.number - 0.5, -0.5)
     if lines.number * lines.pitch > 12:
         axes.tick_params(top=True, labeltop=True)
-    dot, cut = min(4.2, 0.52 * 72 * lines.pitch), False
+    dot, cut = min(4.2 if width > 1.2 else 3.4, 0.52 * 72 * lines.pitch), False
     for line, _, cell in marks:
         if cell.inestimable:
             box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}

@@ -77,12 +77,13 @@ def _same_effect(study: Study, request: FigureRequest) -> Picture:
 
     summary = clustered(_only(study)).summary
     exposures, same = summary.exposures, np.array(summary.same_effect)
-    places, left_out = choose_exposures(exposures, request, len(exposures))
+    names, distinct = [each.name for each in exposures], (-same.sum(axis=1)).tolist()
+    places, left_out = choose(names, distinct, request, heatmaps.MOST_LEGIBLE, "least shared effects")
     effect, shown = [each.mean or each.median for each in exposures], set(places)
     groups = [kept for group in grouping(same) if (kept := sorted(shown.intersection(group), key=effect.__getitem__))]
     groups.sort(key=lambda group: sum(effect[j] for j in group) / len(group))
     return heatmaps.heat_map(
-        [each.name for each in exposures],
+        names,
         same,
         groups,
         heatmaps.SAME_EFFECT,
@@ -109,7 +110,7 @@ def _chains(draw: Callable[..., Picture], title: str, study: Study, request: Fig
 
 def _predictive(study: Study, _: FigureRequest) -> Picture:
     fit = _only(study)
-    title = f"Observed and simulated {fit.summary.spec.outcome.column} under {fit.summary.prior}"
+    title = f"Observed and simulated {words.outcome(fit.summary)} under {fit.summary.prior}"
     return soundness.predictive(study.predictive(fit), title, study.warning)
 
 

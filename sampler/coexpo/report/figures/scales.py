@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from coexpo.report import words
-from coexpo.report.figures.canvas import MUTED, SMALL, width_of
+from coexpo.report.figures.canvas import SMALL, width_of
 
 LADDERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
 NARROW = math.log(4)
-LABEL_GAP = 0.09
+LABEL_GAP, OVERHANG = 0.07, 0.06
 LARGEST_LOG = 300.0
 
 
@@ -20,14 +20,15 @@ def axis_name(measure: str) -> str:
     return words.capital(measure) + (" (log scale)" if measure != "difference" else "")
 
 
-def effect_axis(axes: Axes, ends: tuple[float, float], ratio: bool, width: float) -> None:
+def effect_axis(axes: Axes, ends: tuple[float, float], ratio: bool, width: float, line: bool = True) -> None:
     """Set the horizontal axis of a panel `width` inches wide, and draw the line of no effect."""
     axes.set_xlim(*ends)
     marks = ticks(*ends, ratio, width)
     axes.set_xticks(list(marks), list(marks.values()))
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
-    axes.axvline(0, color=MUTED, linewidth=0.6, zorder=1)
+    if line:
+        axes.axvline(0, color="#8A9099", linewidth=0.5, zorder=1)
 
 
 def ticks(low: float, high: float, ratio: bool, width: float) -> dict[float, str]:
@@ -37,6 +38,11 @@ def ticks(low: float, high: float, ratio: bool, width: float) -> dict[float, str
     for values in _candidates(low, high, ratio):
         positions = np.log(values) if ratio else values
         found = {float(at): words.short(v, 7) for at, v in zip(positions, values, strict=True) if low <= at <= high}
+        found = {
+            at: text
+            for at, text in found.items()
+            if min(at - low, high - at) / inch + OVERHANG >= width_of(text, SMALL) / 2
+        }
         needs = [(at, (width_of(text, SMALL) + LABEL_GAP) * inch / 2) for at, text in found.items()]
         marks = found or marks
         if found and all(left + reach <= right - other for (left, reach), (right, other) in pairwise(needs)):

@@ -14,9 +14,9 @@ from coexpo.summary.estimates import each_column
 from coexpo.summary.schema import Parameter
 
 MOST_QUANTITIES = 8
-TRACE_POINTS, RANKED_DRAWS, BINS = 400, 20_000, 20
-SKEWED = 30
-"""A positive quantity whose highest draw is this many times its lowest is traced on a log scale."""
+TRACE_POINTS, RANKED_DRAWS, BINS = 300, 20_000, 20
+SKEWED = 20
+"""A positive quantity whose highest draw is this many times its median is traced on a log scale."""
 
 
 def trace(
@@ -29,7 +29,7 @@ def trace(
             axes.plot(np.arange(len(line)) * step + 1, line, color=_colour(chain), linewidth=0.45, alpha=0.8)
         axes.set_xlim(0, draws.shape[1])
         _round_ticks(axes)
-        if values.max() > SKEWED * values.min() > 0:
+        if values.min() > 0 and values.max() > SKEWED * np.median(values):
             axes.set_yscale("log")
             axes.minorticks_off()
             axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: words.short(value)))
@@ -86,7 +86,12 @@ def predictive(answer: Predictive, title: str, warning: str | None) -> Picture:
     canvas = Canvas(title, warning)
     dot = {"linestyle": "none", "markevery": [1], "markersize": 4}
     keys = {
-        f"Simulated from the fit ({words.percent(answer.level)} range)": {"color": BLUE, "alpha": 0.35, "linewidth": 6},
+        f"Simulated from the fit ({words.percent(answer.level)} range)": {
+            "color": BLUE,
+            "alpha": 0.35,
+            "linewidth": 6,
+            "solid_capstyle": "butt",
+        },
         "Observed": dot | {"color": INK, "marker": "o"},
         "Observed, outside the range": dot | {"color": ORANGE, "marker": "D"},
     }

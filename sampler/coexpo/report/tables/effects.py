@@ -91,7 +91,7 @@ def clusters(answer: Clusters) -> ResultTable:
     groups = answer.groups
     label = f"Average {answer.measure} ({words.percent(answer.level)} CrI)"
     columns = [
-        b.texts("Group", "group", (f"{i}{' (at zero)' * group.zero}" for i, group in enumerate(groups, 1))),
+        b.texts("Group", "group", (f"{i}{' (mostly zero)' * group.zero}" for i, group in enumerate(groups, 1))),
         b.counts("Size", "size", (len(group.exposures) for group in groups)),
         b.effects(label, answer.measure, [group.effect for group in groups]),
         b.probabilities("P(same)", "prob_same", (group.prob_same for group in groups)),

@@ -42,10 +42,12 @@ class Printed(NamedTuple):
         for place, heading in enumerate(self.table.headings):
             longest = max((cell_len(row.cells[place].text) for row in self.table.rows), default=0)
             longest_word = max(map(cell_len, heading.label.split() or [""]))
-            width = max(longest, longest_word, cell_len(heading.label) if cell_len(heading.label) <= 8 else 0)
+            width = max(
+                longest, longest_word, cell_len(heading.label) if cell_len(heading.label) <= max(8, longest + 3) else 0
+            )
             widths.append(width if heading.numeric else min(width, WIDEST_TEXT))
         sections = max((cell_len(row.section or "") for row in self.table.rows), default=0)
-        return [max(widths[0], min(sections, 24)), *widths[1:]]
+        return [max(widths[0], min(sections, 30)), *widths[1:]]
 
     def _blocks(self, widths: list[int], room: int) -> list[list[int]]:
         blocks = [[0]]
