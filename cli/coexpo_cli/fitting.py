@@ -79,6 +79,8 @@ def _run(
 ) -> None:
     options = read.options()
     check_outputs(outputs, submission.detach, several=lead != "estimates")
+    if Path(data).resolve() in (target.path.resolve() for target in outputs.targets()):
+        raise InputError(Fault("/save", f"{data} is the data. Save the result under another name, as NAME=FILE."))
     with (
         connected(must_last=submission.detach, quiet=outputs.quiet) as client,
         dataset(client, data, options) as stored,
@@ -131,7 +133,6 @@ def batch(
     """Fit every combination in a grid, or a list of specs, and say which conclusions change.
 
     For example: coexpo batch study.csv --spec spec.json --priors P2,SP2 --ratio-ranges 0.5:2,0.25:4
-    --save sensitivity.pdf
     """
     warm_up()
     grid = axes.build()

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from coexpo.errors import Fault, InputError
 from coexpo_cli.options import panel, split
+from coexpo_cli.terms import Terms, spelled_out
 
 if TYPE_CHECKING:
     from coexpo.spec import Spec
     from coexpo.table.description import ReadOptions
 
-Text, Whole, List, Range = str | None, int | None, list[str] | None, tuple[float, float] | None
+Text = str | None
+Whole = int | None
+List = list[str] | None
+Range = tuple[float, float] | None
 model, design, sampling, reading = map(panel, ("Model", "Study design", "Sampling", "Reading the file"))
 
 PriorFlag = Annotated[Text, model("NAME", "P1, P2 (the default), SP1 or SP2.")]
@@ -42,6 +46,7 @@ class ReadFlags:
     header_row: Annotated[Whole, reading("N", "The row with the columns' names.")] = None
     last_row: Annotated[Whole, reading("N", "The table's last row, above any totals or notes.")] = None
     skip_rows: Annotated[List, reading("N,...", "Rows to leave out, such as one of units.")] = None
+    short_rows: Annotated[Text, reading("RULE", "error (the default), or pad to read absent cells as missing.")] = None
     delimiter: Annotated[Text, reading("MARK", "One of , ; | or the word tab or space.")] = None
     decimal: Annotated[Text, reading("MARK", "The decimal mark.")] = None
     thousands: Annotated[Text, reading("MARK", "The mark between groups of digits.")] = None
@@ -118,7 +123,7 @@ class SpecFlags:
     def _outcome(self, outcome: Any) -> dict[str, Any]:
         flags = given(column=self.outcome, event=self.event, transform=self.outcome_transform)
         flags |= given(strata=split(self.strata)) | self._picked(OUTCOME_KEYS)
-        return {"outcome": _spelled_out(outcome, "column") | flags} if flags else {}
+        return {"outcome": spelled_out(outcome, "column") | flags} if flags else {}
 
     def _sampling(self, written: Any) -> dict[str, Any]:
         if not (flags := self._picked(SAMPLING_KEYS)) or not isinstance(written, dict):
@@ -127,29 +132,21 @@ class SpecFlags:
         return {"sampling": {key: value for key, value in written.items() if key not in replaced} | flags}
 
     def _terms(self, spec: dict[str, Any]) -> dict[str, Any]:
-        listed = split(self.exposures) or spec.get("exposures", [])
-        exposures = [_spelled_out(each, "columns") for each in _many(listed)]
-        listed = spec.get("covariates", []) if self.covariates is None else split(self.covariates)
-        covariates = [_spelled_out(each, "column") for each in _many(listed)]
-        if self.classes or self.categorical or self.numeric:
-            exposures = [group | {"columns": name} for group in exposures for name in _many(group.get("columns"))]
-        for text in self.classes or ():
-            _add_class(text, exposures)
+        terms = Terms(
+            split(self.exposures) or spec.get("exposures", []),
+            spec.get("covariates", []) if self.covariates is None else split(self.covariates),
+        )
+        for label, _, names in (text.partition("=") for text in self.classes or ()):
+            if not (label and names):
+                raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
+            for name in split([names]):
+                terms.classify(name, label)
         for kind in "categorical", "numeric":
             for name in split(getattr(self, kind)):
-                _declare(name, kind, exposures, covariates)
+                terms.declare(name, kind)
         detection = self.detection and {"substitute": self.detection}
-        coding = given(transform=self.transform, scale=_number_or_text(self.scale), detection=detection)
-        exposures = [each if each.get("type") == "categorical" else each | coding for each in exposures]
-        return given(exposures=exposures) | {"covariates": covariates}
-
-
-def _many(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _spelled_out(value: Any, key: str) -> dict[str, Any]:
-    return dict(value) if isinstance(value, dict) else {key: value}
+        terms.code(given(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
+        return given(exposures=terms.exposures) | {"covariates": terms.covariates}
 
 
 def _number_or_text(text: Text) -> float | Text:
@@ -157,37 +154,3 @@ def _number_or_text(text: Text) -> float | Text:
         return float(text or "")
     except ValueError:
         return text
-
-
-def _covers(pattern: Any, name: Any) -> bool:
-    from coexpo.design.matching import matches
-
-    return bool(matches(str(pattern), [str(name)]))
-
-
-def _add_class(text: str, exposures: list[dict[str, Any]]) -> None:
-    label, _, names = text.partition("=")
-    if not (label and names):
-        raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
-    for name in split([names]):
-        for entry in _entries(name, exposures, "columns") or _appended(exposures, {"columns": name}):
-            entry["class"] = [*_many(entry.get("class", [])), label]
-
-
-def _declare(name: str, kind: str, exposures: list[dict[str, Any]], covariates: list[dict[str, Any]]) -> None:
-    found = _entries(name, exposures, "columns") + _entries(name, covariates, "column")
-    for entry in found or _appended(covariates, {"column": name}):
-        entry["type"] = kind
-
-
-def _entries(name: str, entries: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
-    """The entries that `name` stands for. If it is part of a wider pattern, it first gets an entry of its own."""
-    if found := [entry for entry in entries if _covers(name, entry.get(key))]:
-        return found
-    wider = next((entry for entry in entries if _covers(entry.get(key), name)), None)
-    return _appended(entries, wider | {key: name}) if wider else []
-
-
-def _appended(entries: list[dict[str, Any]], entry: dict[str, Any]) -> list[dict[str, Any]]:
-    entries.append(entry)
-    return [entry]

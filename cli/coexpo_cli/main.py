@@ -23,8 +23,9 @@ def coexpo(
 ) -> None:
     """Bayesian hierarchical models for highly correlated exposures.
 
-    New here? Run `coexpo example demo`. Commands use the service at COEXPO_SERVER, with the key in COEXPO_API_KEY;
-    with none set, they run on this computer.
+    Commands run on this computer, unless COEXPO_SERVER and COEXPO_API_KEY name a service.
+
+    New here? Run `coexpo example demo`.
     """
 
 

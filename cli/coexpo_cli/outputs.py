@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 import typer
 
 from coexpo.errors import Fault, InputError
 from coexpo.wording import quoted, suggestion
+from coexpo_cli import cautions
 from coexpo_cli.options import panel, split
-from coexpo_cli.running import Exit, complain, is_remote, phrasing, say
+from coexpo_cli.running import Exit, complain, phrasing, say
 
 if TYPE_CHECKING:
     from coexpo.report.tables.schema import ResultTable
@@ -32,7 +33,6 @@ SAVE = (
     "Write the result that the file is named after, or give NAME=FILE: a table as .csv, .xlsx, .html, .txt or .json; "
     f"a figure ({FIGURES}) as .svg, .pdf or .png; report.html; draws as .csv, .parquet or .nc."
 )
-MOST_FITS_PRINTED = 24
 
 
 class Target(NamedTuple):
@@ -83,7 +83,7 @@ class Outputs:
         for name in split(self.show):
             _require_known(name, get_args(TableName), "/show", "table")
         self._weights()
-        for target in map(self._target, self.save or ()):
+        for target in self.targets():
             require_writable(target.path)
             if several and target.kind == "draws":
                 raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
@@ -105,6 +105,9 @@ class Outputs:
             found[text] = ContrastRequest.parse({"weights": dict(terms)}).weights
         return found
 
+    def targets(self) -> list[Target]:
+        return [self._target(text) for text in self.save or ()]
+
     def _target(self, text: str) -> Target:
         from coexpo.report.formats import format_of
         from coexpo.report.requests import FigureFormat, FigureName, TableFormat, TableName
@@ -116,7 +119,7 @@ class Outputs:
             return Target(name, name, path)
         if name in ("report", "draws"):
             raise InputError(Fault("/save", f"The report is .html, and the draws are {', '.join(SUFFIXES)}."))
-        is_figure = format_of(path, TableFormat | FigureFormat) in get_args(FigureFormat)
+        is_figure = format_of(path, Literal[TableFormat, FigureFormat]) in get_args(FigureFormat)
         kind, names = ("figure", get_args(FigureName)) if is_figure else ("table", get_args(TableName))
         remedy = f" For a file of another name, write --save NAME={path}."
         _require_known(name, [*names, *["contrast"] * bool(self.contrast and not is_figure)], "/save", kind, remedy)
@@ -127,7 +130,7 @@ class Outputs:
 
         One result's refusal does not hold back the others, since the fit may be gone when the command ends.
         """
-        steps: list[Callable[[], None]] = [partial(self._save, work, self._target(text)) for text in self.save or ()]
+        steps: list[Callable[[], None]] = [partial(self._save, work, target) for target in self.targets()]
         steps += [partial(self._save, work, Target("folder", "", self.out))] if self.out else []
         codes: list[Exit] = []
         steps += [partial(self._print, work, lead, codes)] if lead else []
@@ -136,7 +139,7 @@ class Outputs:
                 step()
             except Exception as error:
                 codes.append(complain(error))
-        if code := min([*codes, *_shortfalls(work)], default=0):
+        if code := min([*codes, *cautions.tell(work)], default=0):
             raise typer.Exit(code)
 
     def _save(self, work: "Work", target: Target) -> None:
@@ -195,8 +198,10 @@ class Outputs:
         result = work.summary if is_one and self.level == LEVEL else getattr(work, lead)(self.level)  # type: ignore[union-attr]
         if self.as_json:
             typer.echo(result.model_dump_json(indent=2))
-        elif is_one or len(result.columns) <= MOST_FITS_PRINTED:
+        elif is_one or len(result.columns) <= cautions.MOST_FITS:
             print_tables(overview(result))
+            if is_one:
+                typer.echo(f"\n{cautions.basis(result)}")
         else:
             typer.echo(
                 f"{getattr(result, 'verdict', '')} The table is too wide to print: use --save {lead}.csv.".strip()
@@ -206,21 +211,3 @@ class Outputs:
 def _require_known(name: str, names: Iterable[str], at: str, noun: str, remedy: str = "") -> None:
     if name not in names:
         raise InputError(Fault(at, f"There is no {noun} {quoted(name)}. {suggestion(name, names, noun + 's')}{remedy}"))
-
-
-def _shortfalls(work: "Work") -> list[Exit]:
-    """Say which jobs have no result or did not converge."""
-    from coexpo.wording import listed
-    from coexpo_client import RemoteFit
-    from coexpo_client.fit import failure
-
-    jobs = [work.state] if isinstance(work, RemoteFit) else work.state.jobs
-    lost = [job for job in jobs if job.status != "succeeded"]
-    for job in lost[:MOST_FITS_PRINTED]:
-        say(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(failure(job)))}")
-    if unsettled := [job for job in jobs if job.converged is False]:
-        remedy = "Run it again with a higher --draws or --max-draws."
-        if is_remote():
-            remedy = f"Draw more with: coexpo jobs extend {unsettled[0].id}"
-        say(f"Not converged: {listed([job.label for job in unsettled])}. Do not report these numbers. {remedy}")
-    return [Exit.FAILED] * bool(lost) + [Exit.NOT_CONVERGED] * bool(unsettled)

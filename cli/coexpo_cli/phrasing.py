@@ -33,13 +33,16 @@ Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 _ALWAYS: list[Rule] = [
     (rf"[Tt]he reading options? ({_READING}) (or|and) ({_READING})", lambda m: f"{_flag(m[1])} {m[2]} {_flag(m[3])}"),
     (rf"[Tt]he reading option ({_READING})", lambda m: _flag(m[1])),
-    (r"the reading option (\w+)", r"the key \1 in a --read file"),
+    (rf"with ({_READING}) set to", lambda m: f"with {_flag(m[1])}"),
+    (r"set short_rows to pad", "add --short-rows pad"),
+    (r"\??cascade=true", "--cascade"),
+    (r"extend the run, or raise", "raise"),
     (r"sampling\.(draws|max_draws|target_ess|chains|seed)", lambda m: _flag(m[1])),
 ]
 _WITHOUT_A_FILE: list[Rule] = [
     (r'set "?missing"?: "drop"', "add --missing drop"),
     (
-        rf'Write \{{"column": {_VALUE}, "type": "categorical"\}}, or "numeric"',
+        rf'Write \{{"column": {_VALUE}, "type": "categorical"\}}, or "type": "numeric"',
         lambda m: f"Add --categorical {_typed(m[1])}, or --numeric {_typed(m[1])}",
     ),
     (rf'\{{"column": {_VALUE}, "event": {_VALUE}\}}', lambda m: f"--event {_typed(m[2])}"),

@@ -59,7 +59,7 @@ def complain(error: Exception) -> Exit:
         raise error
     status = error.status if isinstance(error, ServiceError) else None
     hint = " Check COEXPO_SERVER." * (isinstance(error, Unreachable) and is_remote())
-    say(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{error}{hint}")
+    say(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{phrasing.get().text(str(error))}{hint}")
     return Exit.BAD_INPUT if status in (404, 413) else Exit.FAILED
 
 
@@ -69,16 +69,19 @@ class UserCommand(ListsCommand):
         file = flags.get("--jobs") or flags.get("--spec")
         typed = frozenset(flag for flag, value in flags.items() if value not in (None, (), []))
         phrasing.set(Phrasing(typed, frozenset(flags), file and Path(file)))
-        _exit_on_signals()
         try:
-            super().invoke(ctx)
+            with _exiting_on_signals():
+                super().invoke(ctx)
         except typer.Exit:
             raise
         except Exception as error:
             raise typer.Exit(complain(error)) from None
+        finally:
+            gc.enable()
 
 
-def _exit_on_signals() -> None:
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
     """Leave by an exception, so that jobs are cancelled and files removed. A second press does not cut that short."""
     last = -float("inf")
 
@@ -88,10 +91,12 @@ def _exit_on_signals() -> None:
             last = time.monotonic()
             sys.exit(128 + number)
 
-    for name in "SIGINT", "SIGTERM", "SIGHUP":
-        number = getattr(signal, name, None)
-        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
-            signal.signal(number, leave)
+    with ExitStack() as stack:
+        for name in "SIGINT", "SIGTERM", "SIGHUP":
+            number = getattr(signal, name, None)
+            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # as under nohup
+                stack.callback(signal.signal, number, signal.signal(number, leave))
+        yield
 
 
 def is_remote() -> bool:

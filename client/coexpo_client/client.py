@@ -112,7 +112,7 @@ class Client:
         try:
             body = {"spec": _plain(spec)}
         except InputError as error:
-            return Check(ok=False, problems=[fault._asdict() for fault in error.faults])  # type: ignore[misc]
+            return Check(ok=False, problems=[fault._asdict() for fault in error.faults])
         with self.stored(data) as dataset:
             return self._connection.result(Check, "/checks", json=body | {"dataset_id": dataset.id})
 

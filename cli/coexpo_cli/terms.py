@@ -1,0 +1,54 @@
+"""A spec's lists of exposures and covariates, as flags change them. The spec refuses what is malformed."""
+
+from typing import Any
+
+Entry = dict[str, Any]
+
+
+def spelled_out(value: Any, key: str) -> Entry:
+    """The object that a bare name is short for."""
+    return dict(value) if isinstance(value, dict) else {key: value}
+
+
+class Terms:
+    def __init__(self, exposures: Any, covariates: Any) -> None:
+        self.exposures = [spelled_out(each, "columns") for each in _many(exposures)]
+        self.covariates = [spelled_out(each, "column") for each in _many(covariates)]
+
+    def classify(self, name: str, label: str) -> None:
+        """Put exposures in a class. A name that is not listed yet becomes an exposure."""
+        for entry in self._among_exposures(name) or _added(self.exposures, {"columns": name}):
+            entry["class"] = [*_many(entry.get("class", [])), label]
+
+    def declare(self, name: str, kind: str) -> None:
+        """Set columns' type. A name that is not listed yet becomes a covariate."""
+        found = self._among_exposures(name) + _entries(name, self.covariates, "column")
+        for entry in found or _added(self.covariates, {"column": name}):
+            entry["type"] = kind
+
+    def code(self, coding: Entry) -> None:
+        """Set keys of all the exposures that are numbers."""
+        self.exposures = [each if each.get("type") == "categorical" else each | coding for each in self.exposures]
+
+    def _among_exposures(self, name: str) -> list[Entry]:
+        self.exposures = [each | {"columns": one} for each in self.exposures for one in _many(each.get("columns"))]
+        return _entries(name, self.exposures, "columns")
+
+
+def _many(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _entries(name: str, entries: list[Entry], key: str) -> list[Entry]:
+    """The entries that `name` stands for. If it is part of a wider pattern, it first gets an entry of its own."""
+    from coexpo.design.matching import matches
+
+    if found := [entry for entry in entries if matches(name, [str(entry.get(key))])]:
+        return found
+    wider = next((entry for entry in entries if matches(str(entry.get(key)), [name])), None)
+    return _added(entries, wider | {key: name}) if wider else []
+
+
+def _added(entries: list[Entry], entry: Entry) -> list[Entry]:
+    entries.append(entry)
+    return [entry]
