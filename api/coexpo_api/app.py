@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import coexpo
-from coexpo_api import docs, problems
+from coexpo_api import docs, page, problems
 from coexpo_api.gate import Gate
 from coexpo_api.gauges import Gauges
 from coexpo_api.observing import Observer
@@ -36,6 +36,7 @@ def create_app(service: Service) -> FastAPI:
     for routes in datasets, jobs, draws, batches, results, operation:
         app.include_router(routes.router)
     docs.describe(app)
+    page.mount(app)
     problems.handle_errors(app)
     app.add_middleware(Gate, service=service)
     app.add_middleware(Observer, registry=registry)

@@ -1,0 +1,121 @@
+// The panel that checks the model as it is being written, and runs it.
+
+import * as api from "../api.js";
+import { action, checkbox, failure, fill, h, notice, waiting } from "../dom.js";
+import { count, counted } from "../words.js";
+import { specOf, submissionOf, usedGroups } from "./draft.js";
+import { reworded } from "./problems.js";
+
+const SETTLE_SECONDS = 0.25;
+
+/** What must be chosen before the service is worth asking. */
+function lacking(draft) {
+  const { family, outcome, range } = draft;
+  return [
+    !outcome.column && ["/outcome", "Choose the outcome."],
+    outcome.column && !family && ["/family", "Choose the kind of outcome."],
+    ["logistic", "conditional_logistic", "cox"].includes(family) && outcome.column && !outcome.event && ["/outcome/event", "Choose the value that is a case."],
+    family === "cox" && !outcome.time && ["/outcome/time", "Choose the column of times."],
+    family === "conditional_logistic" && !outcome.matched_set && ["/outcome/matched_set", "Choose the column of matched sets."],
+    !usedGroups(draft).length && ["/exposures", "Choose at least one exposure."],
+    range.filter((end) => end.trim()).length === 1 && ["/prior", "Give both ends of the prior's range, or neither."],
+  ].filter(Boolean).map(([pointer, detail]) => ({ pointer, detail }));
+}
+
+/** Missing values are let through here, so that the panel can say what leaving them out would cost. */
+async function ask(dataset, draft) {
+  try {
+    return await api.json("checks", { body: { dataset_id: dataset.id, spec: { ...specOf(draft), missing: "drop" } } });
+  } catch (error) {
+    if (error.status !== 422) throw error;
+    return { ok: false, problems: error.errors.map(({ pointer, detail }) => ({ pointer: pointer.replace(/^\/spec/, ""), detail })) };
+  }
+}
+
+function facts({ flow, exposures, covariates, correlations: [pair] }) {
+  const rows = [
+    ["Rows", flow.rows_dropped ? `${count(flow.rows_used)} of ${count(flow.rows_read)}` : count(flow.rows_used)],
+    ...flow.dropped.map(({ reason, rows: dropped }) => [h("span.hint", `Left out: ${reason}`), h("span.hint", count(dropped))]),
+    flow.events !== null && ["Events", count(flow.events)],
+    flow.sets && ["Sets or strata", count(flow.sets)],
+    flow.copies > 1 && ["Imputed copies", count(flow.copies)],
+    ["Exposures", count(exposures.length)],
+    ["Covariate terms", count(covariates.length)],
+    pair && [h("span", "Strongest correlation", h("span.hint.pair", `${pair.first}, ${pair.second}`)), pair.r.toFixed(2)],
+  ];
+  return h("dl", rows.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]));
+}
+
+const hasMissing = (check) => Object.values(check.flow.missing).some(Boolean);
+
+export function checkPanel(form, problems, report) {
+  const { dataset, draft } = form;
+  const [body, errors, signal] = [h("div", { "aria-live": "polite" }), h("div"), api.screenSignal()];
+  const drop = checkbox("Leave out the rows with missing values", draft.drop, (checked) => {
+    draft.drop = checked;
+    form.changed();
+  });
+  const missing = h("div.notice.caution", { hidden: true }, h("p"), drop);
+  let [latest, current] = [0, null];
+
+  function showProblems(found) {
+    const { used, homeless } = problems.show(found);
+    const link = (place) => h("li", h("button.link", { type: "button", onclick: () => place.focus() }, place.firstChild.textContent));
+    fill(body, notice("bad", h("p", h("strong", `${counted(found.length, "problem")} to fix`)), h("ul", used.slice(0, 5).map(link), homeless.map((text) => h("li", text)))));
+    return used[0];
+  }
+
+  function show(check) {
+    missing.hidden = !(check.ok && hasMissing(check));
+    if (!check.ok) return showProblems(check.problems);
+    problems.show([]);
+    const worst = Object.entries(check.flow.missing).sort(([, one], [, other]) => other - one)[0];
+    if (worst) fill(missing.firstChild, `Some rows have missing values, most often in ${worst[0]} (${count(worst[1])}).`);
+    const warnings = check.warnings.length > 0 && notice("caution", h("ul", check.warnings.map((text) => h("li", reworded(text)))));
+    fill(body, facts(check), warnings);
+  }
+
+  async function check(turn) {
+    const absent = lacking(draft);
+    if (absent.length) {
+      problems.show([]);
+      missing.hidden = true;
+      fill(body, h("ul.to-do", absent.map(({ detail }) => h("li", detail))));
+      return report(null);
+    }
+    if (!body.querySelector("dl, .notice")) fill(body, waiting("Checking"));
+    body.ariaBusy = "true";
+    await api.pause(SETTLE_SECONDS, signal);
+    const found = turn === latest && (await ask(dataset, draft));
+    if (turn !== latest) return null;
+    show(found);
+    report(found);
+    return found;
+  }
+
+  function refresh() {
+    const turn = ++latest;
+    run.textContent = draft.prior === "all" ? "Fit all four priors" : `Fit ${draft.prior}`;
+    fill(errors);
+    current = check(turn)
+      .catch((error) => void (turn === latest && fill(body, failure(error, refresh))))
+      .finally(() => turn === latest && (body.ariaBusy = null));
+    once = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  }
+
+  let once;
+  const run = action("button.primary.run", "Fit", errors, async () => {
+    let [found, awaited] = [null, null];
+    while (awaited !== current) found = await (awaited = current);
+    if (lacking(draft).length) return showProblems(lacking(draft))?.focus();
+    if (!found?.ok) return found ? show(found)?.focus() : refresh();
+    if (hasMissing(found) && !draft.drop) {
+      drop.firstChild.focus();
+      throw new Error("Tick the box above to use the complete rows only, or choose columns with no missing values.");
+    }
+    const [kind, request] = submissionOf(dataset, draft, found.prior_range);
+    location.hash = `#/${kind}/${(await api.json(kind, { body: request, once })).id}`;
+  });
+  form.onChange(refresh);
+  return h("aside.card.check", { "aria-label": "Check" }, h("h2", "Check"), body, missing, errors, run);
+}

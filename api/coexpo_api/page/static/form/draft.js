@@ -1,0 +1,118 @@
+// What the user has chosen so far, and the spec that it stands for.
+
+import * as session from "../session.js";
+
+export const PRIORS = ["P1", "P2", "SP1", "SP2"];
+export const FAMILIES = {
+  logistic: { text: "Cases and non-cases (logistic)", measure: "odds ratio", keys: ["event"] },
+  gaussian: { text: "A measurement (linear)", measure: "difference", keys: ["transform"] },
+  poisson: { text: "Counts or rates (Poisson)", measure: "rate ratio", keys: ["person_time", "dispersion"] },
+  conditional_logistic: { text: "Matched cases and controls", measure: "odds ratio", keys: ["event", "matched_set"] },
+  cox: { text: "Time to an event (Cox)", measure: "hazard ratio", keys: ["event", "time", "entry", "strata"] },
+};
+
+export const newGroup = () => ({ columns: [], name: "", transform: "", scale: "", detection: "" });
+
+function blank() {
+  return {
+    family: "",
+    outcome: { column: "" },
+    groups: [newGroup()],
+    covariates: [],
+    filter: [],
+    drop: false,
+    codes: "",
+    imputation: "",
+    prior: "all",
+    previewed: "P2",
+    range: ["", ""],
+    widths: false,
+    sampling: {},
+  };
+}
+
+export const draftOf = (dataset) => session.recall(`draft.${dataset.id}`) ?? blank();
+export const keepDraft = (dataset, draft) => session.keep(`draft.${dataset.id}`, draft);
+
+export function keepExampleDraft(dataset) {
+  const columns = dataset.columns.map(({ name }) => name).filter((name) => name.startsWith("herbicide_"));
+  keepDraft(dataset, {
+    ...blank(),
+    family: "logistic",
+    outcome: { column: "case", event: "1" },
+    groups: [{ ...newGroup(), columns }],
+    covariates: [{ column: "smoker", form: "numeric" }, { column: "age_band", form: "categorical" }],
+  });
+}
+
+/** The outcome's keys that its family has a use for. */
+export function outcomeOf({ family, outcome }) {
+  const keys = ["column", ...(FAMILIES[family]?.keys ?? [])];
+  return Object.fromEntries(keys.filter((key) => outcome[key]).map((key) => [key, outcome[key]]));
+}
+
+/** The columns that have a role, and so cannot be given another. */
+export function taken(draft) {
+  const { column, time, matched_set, strata } = outcomeOf(draft);
+  const covariates = draft.covariates.map((each) => each.column);
+  return new Set([column, time, matched_set, strata, draft.imputation, ...draft.groups.flatMap((group) => group.columns), ...covariates]);
+}
+
+export const usedGroups = (draft) => draft.groups.filter((group) => group.columns.length);
+export const usedFilters = (draft) => draft.filter.filter(({ column, value }) => column && value.trim());
+export const rangeKey = (draft) => (draft.family === "gaussian" ? "difference_range" : "ratio_range");
+const given = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value));
+
+/** Text that is no number is sent as it is, for the service to name the fault. */
+function number(text) {
+  const value = Number(text.replace("−", "-"));
+  return text.trim() && Number.isFinite(value) ? value : text;
+}
+
+function exposures({ columns, name, transform, scale, detection }) {
+  const coding = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
+  return given({ columns, class: name.trim(), transform, ...coding, detection: detection && { substitute: detection } });
+}
+
+function covariate({ column, form, reference }) {
+  const codings = { categorical: { type: form, reference }, spline: { spline: 4 }, log: { transform: "log" } };
+  return given({ column, ...(codings[form] ?? { type: "numeric" }) });
+}
+
+export function priorOf(draft) {
+  const model = draft.prior === "all" ? draft.previewed : draft.prior;
+  return draft.range.some((end) => end.trim()) ? { model, [rangeKey(draft)]: draft.range.map(number) } : { model };
+}
+
+export function specOf(draft) {
+  const codes = draft.codes.split(/[\s,;]+/).filter(Boolean).map(number);
+  const filter = usedFilters(draft).map(({ column, test, value }) => ({ column, [test]: value.trim() }));
+  return given({
+    family: draft.family,
+    outcome: outcomeOf(draft),
+    exposures: usedGroups(draft).map(exposures),
+    covariates: draft.covariates.map(covariate),
+    filter: filter.length && filter,
+    missing: draft.drop && "drop",
+    missing_codes: codes.length && codes,
+    imputation: draft.imputation,
+    prior: priorOf(draft),
+    sampling: Object.fromEntries(Object.entries(given(draft.sampling)).map(([key, text]) => [key, number(text)])),
+  });
+}
+
+/** The route and the body that run a draft. `usual` is the range of the default prior. */
+export function submissionOf(dataset, draft, usual) {
+  const spec = specOf(draft);
+  const body = { dataset_id: dataset.id, spec };
+  if (draft.prior !== "all" && !draft.widths) return ["jobs", body];
+  const grid = { priors: draft.prior === "all" ? PRIORS : [draft.prior] };
+  if (draft.widths) {
+    const [to, from] = draft.family === "gaussian" ? [Number, Number] : [Math.log, Math.exp];
+    const [low, high] = (spec.prior[rangeKey(draft)] ?? usual).map(to);
+    const ends = (factor) => [-1, 1].map((side) => Number(from((low + high + side * factor * (high - low)) / 2).toPrecision(3)));
+    grid[`${rangeKey(draft)}s`] = [0.5, 1, 2].map(ends);
+  }
+  const priors = draft.prior === "all" ? "four priors" : draft.prior;
+  return ["batches", { ...body, grid, label: `${spec.outcome.column.slice(0, 100)} under ${priors}${draft.widths ? ", at three widths" : ""}` }];
+}

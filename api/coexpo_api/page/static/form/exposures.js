@@ -1,0 +1,68 @@
+// The step that names the exposures, class by class.
+
+import { field, fill, h, input, select } from "../dom.js";
+import { newGroup, usedGroups } from "./draft.js";
+import { picker } from "./picker.js";
+
+const TRANSFORMS = [["", "None"], ["log", "Natural log"], ["log2", "Log base 2"], ["log10", "Log base 10"], ["log1p", "Log of 1 + value"], ["sqrt", "Square root"]];
+const SCALES = [["", "Standard deviation"], ["iqr", "Interquartile range"], ["none", "Unit (after any transform)"], ["quartiles", "Quartile"], ["categorical", "Category"]];
+const SUBSTITUTES = [["", "Choose a value"], ["limit/sqrt2", "Limit / √2"], ["limit/2", "Limit / 2"], ["limit", "The limit"], ["zero", "Zero"]];
+
+function groupFields(form, group, remove) {
+  const setter = (key) => (value) => {
+    group[key] = value;
+    form.changed();
+  };
+  const columns = picker(form, "exposures", () => group.columns, setter("columns"));
+  const transform = field("Transform", select(TRANSFORMS, group.transform, setter("transform")));
+  const scale = field("Report effects per", select(SCALES, group.scale, setter("scale")));
+  const detection = field("Below the detection limit, use", select(SUBSTITUTES, group.detection, setter("detection")));
+  const flags = h("p.hint", "Exposures with two values compare one with the other.");
+
+  function refresh() {
+    columns.refresh();
+    const profiles = group.columns.map(form.profile);
+    detection.hidden = !group.detection && !profiles.some(({ stray }) => stray);
+    flags.hidden = !profiles.some(({ distinct }) => distinct === 2);
+  }
+
+  refresh();
+  const name = field("Class (optional)", input(group.name, setter("name"), { placeholder: "Such as PCBs" }));
+  const element = h(
+    "div.group",
+    columns.element,
+    h("div.fields", transform, scale, name, detection),
+    flags,
+    form.problemsAt(() => `/exposures/${usedGroups(form.draft).indexOf(group)}`),
+    remove && h("button.link", { type: "button", onclick: remove }, "Remove this class"),
+  );
+  return { element, refresh };
+}
+
+export function exposuresStep(form) {
+  const { groups } = form.draft;
+  const place = h("div");
+  let shown = [];
+
+  function show() {
+    const remover = (at) => () => {
+      groups.splice(at, 1);
+      show();
+      add.focus();
+      form.changed();
+    };
+    shown = groups.map((group, at) => groupFields(form, group, groups.length > 1 && remover(at)));
+    fill(place, shown.map(({ element }) => element));
+  }
+
+  const add = h("button", { type: "button" }, "Add another class");
+  add.onclick = () => {
+    groups.push({ ...newGroup(), transform: groups.at(-1).transform, scale: groups.at(-1).scale });
+    show();
+    place.lastChild.querySelector("input").focus();
+    form.changed();
+  };
+  form.onChange(() => shown.forEach(({ refresh }) => refresh()));
+  show();
+  return [place, form.problemsAt("/exposures"), h("div.buttons", add, h("span.hint", "Each class gets a joint effect, and can have its own transform."))];
+}

@@ -1,0 +1,92 @@
+// The step that states the prior, with a preview of what it implies.
+
+import * as api from "../api.js";
+import { checkbox, field, fill, h, input, newId, select } from "../dom.js";
+import { brief } from "../words.js";
+import { FAMILIES, PRIORS, priorOf, usedGroups } from "./draft.js";
+
+const CHOICES = {
+  all: ["All four", "See whether the conclusions depend on the prior"],
+  P1: ["P1", "Shrink by an amount that you fix"],
+  P2: ["P2", "Let the data set the shrinkage"],
+  SP1: ["SP1", "Group effects of like size"],
+  SP2: ["SP2", "Group them, and allow exact zeros"],
+};
+
+/** The prior as the check resolved it is the one that would be fitted. Before that, the draft's own will do. */
+function previewRequest(draft, check) {
+  const family = draft.family || "logistic";
+  if (check?.ok) {
+    const flags = check.exposures.filter(({ kind }) => kind === "flag").length;
+    return { prior: check.spec.prior, family, exposures: check.exposures.length, flags };
+  }
+  const [prior, exposures] = [priorOf(draft), usedGroups(draft).flatMap(({ columns }) => columns).length];
+  const ends = Object.values(prior)[1];
+  const sound = ends?.every((end) => typeof end === "number") && ends[0] < ends[1] && (family === "gaussian" || ends[0] > 0);
+  return sound && exposures ? { prior, family, exposures } : null;
+}
+
+function preview(form) {
+  const place = h("div.preview", { "aria-live": "polite" });
+  let latest;
+  form.onCheck(async (check) => {
+    const body = previewRequest(form.draft, check);
+    const asked = JSON.stringify(body);
+    if (asked === latest) return;
+    latest = asked;
+    place.ariaBusy = "true";
+    let content = h("p.empty", "A preview of the prior appears once the model is complete.");
+    try {
+      if (body) {
+        const [{ statements }, image] = await Promise.all([
+          api.json("priors/preview", { body }),
+          api.image("priors/figure", "The effects that the prior expects", 1.15, { body }),
+        ]);
+        content = [image, h("ul", statements.map((each) => h("li", each)))];
+      }
+    } catch (error) {
+      content = h("p.empty", error.message);
+    }
+    if (asked === latest) fill(place, content).ariaBusy = null;
+  });
+  return place;
+}
+
+export function priorStep(form) {
+  const { draft } = form;
+  const name = newId();
+  const set = (key) => (value) => {
+    draft[key] = value;
+    form.changed();
+  };
+  const cards = Object.entries(CHOICES).map(([value, [title, meaning]]) => {
+    const radio = h("input", { type: "radio", name, checked: draft.prior === value, onchange: () => set("prior")(value) });
+    return h("label", radio, h("strong", title), h("span.hint", meaning));
+  });
+  const ends = ["Lower end of the range", "Upper end of the range"].map((label, at) =>
+    input(draft.range[at], (text) => set("range")(draft.range.with(at, text)), { "aria-label": label, inputMode: "decimal" }),
+  );
+  const measure = h("span");
+  const previewed = field("Preview", select(PRIORS.map((each) => [each, each]), draft.previewed, set("previewed")));
+
+  function refresh() {
+    measure.textContent = `95% of ${FAMILIES[draft.family]?.measure ?? "ratio"}s lie between`;
+    previewed.hidden = draft.prior !== "all";
+    for (const [at, end] of ends.entries()) if (end.value !== draft.range[at]) end.value = draft.range[at];
+  }
+
+  form.onChange(refresh);
+  form.onCheck((check) => {
+    if (check?.ok && !draft.range.some(Boolean)) for (const [at, end] of ends.entries()) end.placeholder = brief(check.prior_range[at]);
+  });
+  refresh();
+  const belief = h(
+    "div",
+    h("p.belief", "Before seeing the data, I expect that ", measure, " ", h("span.ends", ends[0], " and ", ends[1])),
+    h("p.hint", "Leave both empty for the default. Under SP2 this describes the effects that are not zero. P2, SP1 and SP2 start from your range and learn the width, so their preview is a little wider."),
+    form.problemsAt("/prior"),
+    checkbox("Also fit with a range half as wide and twice as wide", draft.widths, set("widths")),
+    previewed,
+  );
+  return [h("div.priors", { role: "radiogroup", "aria-label": "Prior" }, cards), h("div.beside", belief, preview(form))];
+}

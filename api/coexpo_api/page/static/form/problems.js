@@ -1,0 +1,51 @@
+// Putting each of a check's problems at the field that it concerns.
+
+import { fill, h, newId } from "../dom.js";
+
+const MOST_AT_A_FIELD = 4;
+const CONTROLS = "select, input";
+
+/** The service words its remedies for a spec file. Here they are fields. */
+const REMEDIES = [
+  [/, so say what it is: .*/, ", so choose the kind of outcome."],
+  [/[^.:]*\{"column": .*"event": .*/, " Choose the value that is a case."],
+  [/"detection": \{[^}]*\}/, "a value for cells below the detection limit"],
+  [/\bmissing_codes\b/g, "“Codes for missing” in More options"],
+  [/[Ss]et outcome\.dispersion/, "Set the outcome's dispersion"],
+];
+export const reworded = (text) => REMEDIES.reduce((result, [pattern, words]) => result.replace(pattern, words), text);
+
+export function problemPlaces() {
+  let places = [];
+
+  /** A place for the problems under some JSON pointers. A pointer that moves is given as a function. */
+  function at(...pointers) {
+    const element = h("div.problems", { id: newId(), tabIndex: -1 });
+    places.push({ element, pointers });
+    return element;
+  }
+
+  function nearest(pointer) {
+    const own = places.flatMap(({ element, pointers }) => pointers.map((each) => [each instanceof Function ? each() : each, element]));
+    const above = own.filter(([each]) => `${pointer}/`.startsWith(`${each}/`));
+    return above.sort(([one], [other]) => other.length - one.length)[0]?.[1];
+  }
+
+  /** Show these in place of the last. Returns the places used, and the problems that have none. */
+  function show(problems) {
+    places = places.filter(({ element }) => element.isConnected);
+    const found = Map.groupBy(problems, ({ pointer }) => nearest(pointer));
+    for (const { element } of places) {
+      const texts = [...new Set((found.get(element) ?? []).map(({ detail }) => reworded(detail)))];
+      const rest = texts.length > MOST_AT_A_FIELD && h("p", `And ${texts.length - MOST_AT_A_FIELD} more.`);
+      fill(element, texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)), rest);
+      const control = element.parentElement.matches(".field") && element.parentElement.querySelector(CONTROLS);
+      if (control) control.ariaInvalid = texts.length ? "true" : null;
+      if (texts.length) element.closest("details")?.setAttribute("open", "");
+    }
+    const homeless = (found.get(undefined) ?? []).map(({ detail }) => reworded(detail));
+    return { used: [...found.keys()].filter(Boolean), homeless };
+  }
+
+  return { at, show };
+}

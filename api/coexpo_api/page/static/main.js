@@ -1,0 +1,65 @@
+// From the address to a screen. The address holds all that a reload needs.
+
+import * as api from "./api.js";
+import { failure, fill, h, heading, waiting } from "./dom.js";
+import { datasetScreen } from "./form/screen.js";
+import { homeScreen } from "./home.js";
+import { batchScreen } from "./results/batch.js";
+import { jobScreen } from "./results/job.js";
+import * as session from "./session.js";
+import { signInScreen } from "./sign-in.js";
+
+const SCREENS = { "": homeScreen, datasets: datasetScreen, jobs: jobScreen, batches: batchScreen };
+const [screen, accountBar, userName, signOut] = ["screen", "account", "user", "sign-out"].map((id) =>
+  document.getElementById(id),
+);
+let account = null;
+
+function askForKey(message) {
+  api.leaveScreen();
+  session.signOut();
+  [account, accountBar.hidden] = [null, true];
+  fill(screen, signInScreen(show, message));
+}
+
+/** A link's key leaves the address at once, so that it is not bookmarked or passed on. */
+function takeKeyFromAddress() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (key === null) return;
+  history.replaceState(null, "", `${location.pathname}#/`);
+  session.signIn(encodeURIComponent(key));
+  account = null;
+}
+
+async function show() {
+  takeKeyFromAddress();
+  if (!session.key()) return askForKey();
+  api.leaveScreen();
+  const signal = api.screenSignal();
+  const [, kind = "", id = "", tab] = location.hash.split("/");
+  fill(screen, waiting("Loading"));
+  try {
+    account ??= await api.json("me");
+    [userName.textContent, accountBar.hidden] = [account.user, false];
+    if (!Object.hasOwn(SCREENS, kind) || (kind && !/^\w+$/.test(id))) throw new api.Problem({ status: 404, detail: "There is no such page." });
+    const content = await SCREENS[kind]({ id, tab, account, refresh: show });
+    if (!signal.aborted) fill(screen, content);
+  } catch (error) {
+    if (signal.aborted) return;
+    const absent = error.status === 404;
+    const back = h("p", h("a", { href: "#/" }, "Go to your data and fits"));
+    fill(screen, heading(absent ? "Not found" : "This did not load"), failure(error, absent ? null : show), back);
+  }
+}
+
+signOut.onclick = () => {
+  history.replaceState(null, "", location.pathname);
+  askForKey();
+};
+addEventListener("keyrefused", (event) => askForKey(event.detail));
+addEventListener("hashchange", () => {
+  scrollTo(0, 0);
+  show();
+});
+for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
+show();

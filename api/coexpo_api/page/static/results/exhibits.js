@@ -1,0 +1,86 @@
+// The tables and figures of a finished job or batch, in tabs, each with its downloads.
+
+import * as api from "../api.js";
+import { action, field, fill, h, later, select } from "../dom.js";
+import * as session from "../session.js";
+import { table } from "../table.js";
+
+const LEVELS = ["0.8", "0.9", "0.95", "0.99"];
+const FORMATS = { csv: "CSV", xlsx: "Excel", svg: "SVG", pdf: "PDF", png: "PNG" };
+const MOST_ROWS = 2000;
+
+const level = () => session.recall("level") ?? "0.95";
+
+/** The makers of one subject's tables, figures and download buttons. `path` is like jobs/ID. */
+export function exhibits(path) {
+  const address = (route, format) => `${path}/${route}?level=${level()}${format ? `&format=${format}` : ""}`;
+
+  function downloads(route, name, formats) {
+    const errors = h("div");
+    const buttons = formats.map((format) => {
+      const button = action("button.link", FORMATS[format], errors, () => api.download(address(route, format), `${name}.${format}`));
+      button.ariaLabel = `Download ${name} as ${FORMATS[format]}`;
+      return button;
+    });
+    return [h("p.downloads", "Download", buttons), errors];
+  }
+
+  async function shownTable(name) {
+    const found = await api.json(address(`tables/${name}`));
+    const notes = found.rows.length > MOST_ROWS ? [`Only the first ${MOST_ROWS} rows are shown. Download the table for all.`] : [];
+    return [table({ ...found, rows: found.rows.slice(0, MOST_ROWS), notes: [...notes, ...found.notes] }), downloads(`tables/${name}`, name, ["csv", "xlsx"])];
+  }
+
+  async function shownFigure(name, alt) {
+    const image = await api.image(address(`figures/${name}`), alt, 1.35);
+    return [h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, image), downloads(`figures/${name}`, name, ["svg", "pdf", "png"])];
+  }
+
+  return {
+    table: (name) => h("div.exhibit", later("Computing", () => shownTable(name))),
+    figure: (name, alt) => h("div.exhibit", later("Drawing", () => shownFigure(name, alt))),
+    files: (errors) => [
+      action("button.primary", "Download the report", errors, () => api.download(address("report"), "report.html")),
+      action("button", "All files (zip)", errors, () => api.download(address("archive"), "coexpo-results.zip")),
+    ],
+  };
+}
+
+/** `panels` maps a name in the address to a title and a function that makes the content. */
+export function tabs(path, panels, chosen) {
+  const names = Object.keys(panels).filter((name) => panels[name]);
+  const panel = h("div.panel", { role: "tabpanel" });
+
+  function open(name) {
+    chosen = name;
+    history.replaceState(null, "", `#/${path}/${name}`);
+    for (const [at, button] of buttons.entries()) {
+      Object.assign(button, { ariaSelected: names[at] === name, tabIndex: names[at] === name ? 0 : -1 });
+    }
+    panel.ariaLabel = panels[name][0];
+    fill(panel, panels[name][1]());
+  }
+
+  function move(event) {
+    const at = names.indexOf(chosen);
+    const to = { ArrowRight: at + 1, ArrowLeft: at - 1 + names.length, Home: 0, End: names.length - 1 }[event.key] % names.length;
+    if (Number.isNaN(to)) return;
+    event.preventDefault();
+    open(names[to]);
+    buttons[to].focus();
+  }
+
+  const buttons = names.map((name) => h("button", { type: "button", role: "tab", onclick: () => open(name) }, panels[name][0]));
+  const levels = select(LEVELS.map((each) => [each, `${100 * each}%`]), level(), (value) => {
+    session.keep("level", value);
+    open(chosen);
+  });
+  open(names.includes(chosen) ? chosen : names[0]);
+  return h("section.card.results", h("div.tabs", h("div", { role: "tablist", onkeydown: move }, buttons), field("Intervals", levels)), panel);
+}
+
+/** The panel that describes the data, which is the same for a job and a batch. */
+export function dataPanel(show, withFigure) {
+  const figure = withFigure && show.figure("correlations", "Heat map of the correlations between the exposures");
+  return ["Data", () => [show.table("flow"), show.table("descriptives"), figure, show.table("terms")]];
+}
