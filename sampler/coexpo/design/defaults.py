@@ -11,14 +11,11 @@ from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior,
 
 FLAG_VARIANCE = 0.35
 PER_SD_VARIANCE = 0.07
-"""What P1 fixes: 95% of ratios within 0.31 to 3.2 for a flag, and 0.60 to 1.7 per SD."""
+"""What P1 fixes, and the others' prior mean: 95% of ratios within 0.31 to 3.2 for a flag, and 0.60 to 1.7 per SD."""
 GAUSSIAN_FACTOR = 0.3
 """A standardised difference is about a log odds ratio divided by 1.8."""
-VARIANCE_SHAPE = 1.0
-VARIANCE_SCALE = 0.5
-"""The other priors' variance is InvGamma(shape, this share of P1's), whose heavy tail lets large effects through."""
-RANGE_SHAPE = 3.0
-"""The shape of a variance whose prior mean is set by a range of effects; it must be above 1."""
+VARIANCE_SHAPE = 3.0
+"""Under a heavier tail, a table that the exposures separate completely leaves the effects without a finite variance."""
 CONCENTRATION = ShapeScale(shape=2, scale=2)
 NULL_PROBABILITY = AlphaBeta(alpha=1, beta=1)
 WIDE = 100.0
@@ -36,7 +33,7 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
     def variance(flag_share: float) -> float | ShapeScale:
         fixed = flag_share * FLAG_VARIANCE + (1 - flag_share) * PER_SD_VARIANCE
         fixed *= GAUSSIAN_FACTOR * spread**2 if spread else 1
-        return fixed if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=VARIANCE_SCALE * fixed)
+        return fixed if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=(VARIANCE_SHAPE - 1) * fixed)
 
     defaults: dict[str, Any] = {"mean": 0.0, "variance": variance(flags / (flags + others))}
     apart = flags and others and prior.model in ("P1", "P2") and prior.variance_by != "class"

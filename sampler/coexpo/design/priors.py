@@ -85,7 +85,7 @@ def _by_parameters(prior: Prior) -> Prior:
         if ends := belief.difference_range or list(map(math.log, belief.ratio_range or ())):
             variance: Any = ((ends[1] - ends[0]) / (2 * Z95)) ** 2
             if prior.model != "P1":
-                variance = {"shape": defaults.RANGE_SHAPE, "scale": variance * (defaults.RANGE_SHAPE - 1)}
+                variance = {"shape": defaults.VARIANCE_SHAPE, "scale": variance * (defaults.VARIANCE_SHAPE - 1)}
             derived = _derived(Belief, mean=sum(ends) / 2, variance=variance)
             return belief.replace(mean=derived.mean, variance=derived.variance, ratio_range=None, difference_range=None)
         if isinstance(given := belief.variance, Moments):
