@@ -103,7 +103,15 @@ def test_sensitivity_names_the_conclusions_that_change():
     table = study(effects=(0.6, 0, 0), correlation=0)
     fits = {f"to {top}": fitted(table, {"model": "P1", "ratio_range": [1 / top, top]}) for top in (1.02, 4, 8)}
     result = coexpo.sensitivity(fits)
-    assert result.changes[0].name == "x1"
+    assert [change.name for change in result.changes] == ["x1"]
     assert 'open to no effect in "to 1.02", but above no effect in "to 4", "to 8"' in result.changes[0].detail
     del fits["to 1.02"]
     assert coexpo.sensitivity(fits).verdict == "No conclusion changes across the 2 fits."
+
+
+def test_sensitivity_does_not_hold_one_outcome_against_another():
+    table = study(effects=(0.6,)).assign(survived=lambda t: 1 - t["case"])
+    fits = {outcome: fitted(table, outcome=outcome) for outcome in ("case", "survived")}
+    result = coexpo.sensitivity(fits)
+    assert [cell.conclusion for cell in result.rows[0].cells] == ["positive", "negative"]
+    assert result.changes == []

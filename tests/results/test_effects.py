@@ -150,3 +150,8 @@ def test_every_result_is_given_or_refused_with_the_reason(family, prior):
 def test_a_fit_loads_only_what_a_result_needs(fit):
     assert Fit(pytest.fail, pytest.fail, fit.summary).selection() == fit.selection()
     assert Fit(lambda: fit.design, pytest.fail, fit.summary).comparison() == fit.comparison()
+
+
+def test_effects_that_are_all_probably_zero_form_one_group():
+    (group,) = fitted(study(3000, (0, 0, 0, 0)), "SP2").clusters().groups
+    assert (group.exposures, group.zero, group.effect.median) == (["x1", "x2", "x3", "x4"], True, 0)

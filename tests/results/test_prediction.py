@@ -17,7 +17,15 @@ PRIOR = {"model": "P1", "variance": 0.3}
 
 def test_loo_matches_exact_gaussian_refits():
     table = study(40)
-    fit = fitted(table, PRIOR, "gaussian", residual_prior={"variance": 1}, intercept_prior={"variance": 0.3}, **FIXED)
+    fit = fitted(
+        table,
+        PRIOR,
+        "gaussian",
+        {"draws": 4000},
+        residual_prior={"variance": 1},
+        intercept_prior={"variance": 0.3},
+        **FIXED,
+    )
     x, y, exact = table.filter(like="x").assign(one=1.0).to_numpy(), table["measure"].to_numpy(), []
     for i in range(40):
         others = np.delete(x, i, axis=0)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from coexpo.results.schema.batches import Change, Column, Comparison, Row, Sensitivity
+from coexpo.results.schema.batches import Cell, Change, Comparison, Sensitivity
 from coexpo.wording import counted, listed
 
 SIDES = {"positive": "above no effect", "negative": "below no effect", "unclear": "open to no effect"}
@@ -11,11 +11,15 @@ LARGE_SHIFT = 0.25  # of the widest interval: about one posterior SD
 
 
 def changes(table: Comparison) -> Sensitivity:
-    found = [
-        Change(name=row.name, detail=" ".join(details))
-        for row in table.rows
-        if (details := list(_differences(row, table.columns, table.level)))
-    ]
+    """Fits of different outcomes are not expected to agree, and are not held against each other."""
+    found = []
+    for row in table.rows:
+        by_outcome: dict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
+        for column, cell in zip(table.columns, row.cells, strict=True):
+            if cell:
+                by_outcome[column.outcome, column.measure][column.label] = cell
+        if details := [detail for cells in by_outcome.values() for detail in _differences(cells, table.level)]:
+            found.append(Change(name=row.name, detail=" ".join(details)))
     fits = counted(len(table.columns), "fit")
     verdict = f"No conclusion changes across the {fits}."
     if found:
@@ -23,13 +27,13 @@ def changes(table: Comparison) -> Sensitivity:
         verdict = f"Across the {fits}, the conclusion changes for {len(found)} of {len(table.rows)} exposures: {names}."
     rule = (
         "A conclusion changes if the interval excludes no effect in some fits and not in others, if an SP2 effect is "
-        "probably zero in some and not in others, or if the median moves by over a quarter of the widest interval."
+        "probably zero in some and not in others, or if the median of an association moves by over a quarter of the "
+        "widest interval."
     )
     return Sensitivity(**dict(table) | {"notes": [*table.notes, rule]}, changes=found, verdict=verdict)
 
 
-def _differences(row: Row, columns: list[Column], level: float) -> Iterator[str]:
-    cells = {column.label: cell for column, cell in zip(columns, row.cells, strict=True) if cell}
+def _differences(cells: dict[str, Cell], level: float) -> Iterator[str]:
     sides, zeros = defaultdict(list), defaultdict(list)
     for label, cell in cells.items():
         sides[SIDES[cell.conclusion or "unclear"]].append(label)
@@ -42,6 +46,8 @@ def _differences(row: Row, columns: list[Column], level: float) -> Iterator[str]
                 + ", but ".join(f"{state} in {listed(where, 4)}" for state, where in split.items())
                 + "."
             )
+    if all(cell.conclusion == "unclear" for cell in cells.values()):
+        return
     effects = {label: cell.effect for label, cell in cells.items() if cell.effect}
     low, high = (choose(effects, key=lambda label: effects[label].median) for choose in (min, max))
     if effects[high].median - effects[low].median > LARGE_SHIFT * max(e.upper - e.lower for e in effects.values()):

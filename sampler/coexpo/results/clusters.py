@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 NOTES = [
     "Exposures are grouped by having the same effect size. That says nothing of their correlation or their chemistry.",
     "The grouping is one summary of an uncertain matrix: groups are joined while their members are, on average, more "
-    "likely than not to have the same effect size.",
+    "likely than not to have the same effect size. Under SP2, the effects that are probably zero form one group.",
 ]
 
 
@@ -25,10 +25,11 @@ def clusters(fit: "Fit", level: float) -> Clusters:
     if summary.same_effect is None:
         raise InputError(Fault("", f"Under {summary.prior} no two effects are equal. Fit SP1 or SP2 for this."))
     same = np.array(summary.same_effect)
-    groups = [_group(fit, members, same, level) for members in grouping(same)]
-    count = np.bincount(
-        fit.draws[:, :, summary.columns.index(summary.hyperparameters["clusters"].name)].ravel().astype(int)
-    )
+    zero = np.array([(exposure.prob_zero or 0) > 0.5 for exposure in summary.exposures])
+    others = np.flatnonzero(~zero)
+    parts = [others[members].tolist() for members in grouping(same[np.ix_(others, others)])]
+    groups = [_group(fit, members, same, level) for members in (*parts, np.flatnonzero(zero).tolist()) if members]
+    count = np.bincount(fit["clusters"].ravel().astype(int))
     return Clusters(
         converged=fit.converged,
         notes=NOTES,
@@ -43,8 +44,8 @@ def clusters(fit: "Fit", level: float) -> Clusters:
 
 def grouping(same: Floats) -> list[list[int]]:
     """Average linkage, cut at one half: exactly the merges that lower Binder's expected loss."""
-    if len(same) == 1:
-        return [[0]]
+    if len(same) < 2:
+        return [list(range(len(same)))]
     labels = fcluster(linkage(1 - same[np.triu_indices(len(same), 1)], "average"), 0.5, "distance")
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
 

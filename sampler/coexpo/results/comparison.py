@@ -59,7 +59,12 @@ def _unshrunk_columns(fit: "Fit", level: float, suffix: str) -> list[tuple[Colum
 
 def _column(label: str, method: Any, summary: Summary, converged: bool) -> Column:
     return Column(
-        label=label, method=method, measure=summary.measure, rows_used=summary.data.rows_used, converged=converged
+        label=label,
+        method=method,
+        outcome=summary.spec.outcome.column,
+        measure=summary.measure,
+        rows_used=summary.data.rows_used,
+        converged=converged,
     )
 
 

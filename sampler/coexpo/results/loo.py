@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from coexpo.results.fit import Fit
 
 BLOCK_CELLS = 100_000
+MATCHED_BLOCK_CELLS = 2_000_000  # matched sets cost a call for each draw of each block
 TOTAL_CELLS = 100_000_000  # with many rows, leaving one out moves the posterior little, so few draws are needed
 FEWEST_DRAWS, MOST_DRAWS = 500, 4000
 EVEN_WEIGHTS = 2.0  # no weight this many times the mean: smoothing would change nothing
@@ -91,7 +92,8 @@ def _units(model: Model, rows: Rows, draws: Floats, efficiency: float) -> Floats
     assert pointwise is not None
     distinct, spread = _distinct(model, rows, draws)
     results = []
-    for block in _blocks(rows, distinct, max(1, BLOCK_CELLS // len(draws))):
+    cells = BLOCK_CELLS if rows.group is None else MATCHED_BLOCK_CELLS
+    for block in _blocks(rows, distinct, max(1, cells // len(draws))):
         part = _subset(rows, block)
         results.append(_smooth(pointwise(part, predictor(model, part.x, draws), variance), efficiency))
     return np.concatenate(results, axis=1)[:, spread]

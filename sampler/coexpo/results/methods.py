@@ -53,7 +53,9 @@ class Results(ABC):
     def __getitem__(self, name: str) -> "Floats":
         """One column's draws, as chains x draws."""
         if name not in self.summary.columns:
-            raise KeyError(f"There is no column {quoted(name)}. {suggestion(name, self.summary.columns, 'columns')}")
+            raise KeyError(
+                f"There is no column {quoted(name)}. {suggestion(str(name), self.summary.columns, 'columns')}"
+            )
         return self.draws[:, :, self.summary.columns.index(name)]
 
     def estimates(self, level: float = LEVEL) -> Summary:

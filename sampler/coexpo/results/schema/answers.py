@@ -56,7 +56,7 @@ class Selection(Effects):
 
 class Group(Record):
     exposures: list[str]
-    zero: bool = Field(description="True for the group whose members are mostly at zero.")
+    zero: bool = Field(description="True for the group of effects that are more likely zero than not.")
     effect: Estimate = Field(description="The average effect of the members.")
     prob_same: float | None = Field(description="The average probability that two members are equal.")
 

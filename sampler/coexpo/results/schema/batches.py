@@ -15,6 +15,7 @@ class Column(Record):
     method: Literal["single", "adjusted", "P1", "P2", "SP1", "SP2"] = Field(
         description="Single-exposure or mutually adjusted maximum likelihood, or a prior."
     )
+    outcome: str
     measure: str
     rows_used: int
     converged: bool

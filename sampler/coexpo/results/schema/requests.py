@@ -14,21 +14,23 @@ class Request(Part):
     """A request for one result, named by its `kind`."""
 
 
-class EstimatesRequest(Request):
+class IntervalsRequest(Request):
+    level: Level = LEVEL
+
+
+class EstimatesRequest(IntervalsRequest):
     """The summary, with intervals at another level."""
 
     kind: Literal["estimates"] = "estimates"
-    level: Level = LEVEL
 
 
-class JointRequest(Request):
+class JointRequest(IntervalsRequest):
     """The effect of raising all exposures together, and those of each class."""
 
     kind: Literal["joint"] = "joint"
-    level: Level = LEVEL
 
 
-class ContrastRequest(Request):
+class ContrastRequest(IntervalsRequest):
     """A weighted sum of effects."""
 
     kind: Literal["contrast"] = "contrast"
@@ -37,21 +39,18 @@ class ContrastRequest(Request):
         description="A weight for each exposure, covariate or class. A class gives its weight to every member.",
         examples=[{"pcb_118": 1, "pcb_153": -1}],
     )
-    level: Level = LEVEL
 
 
-class SelectionRequest(Request):
+class SelectionRequest(IntervalsRequest):
     """SP2 only: the evidence that each effect is not zero."""
 
     kind: Literal["selection"] = "selection"
-    level: Level = LEVEL
 
 
-class ClustersRequest(Request):
+class ClustersRequest(IntervalsRequest):
     """SP1 and SP2 only: which exposures have the same effect size."""
 
     kind: Literal["clusters"] = "clusters"
-    level: Level = LEVEL
 
 
 class LooRequest(Request):
@@ -60,11 +59,10 @@ class LooRequest(Request):
     kind: Literal["loo"] = "loo"
 
 
-class PredictiveRequest(Request):
+class PredictiveRequest(IntervalsRequest):
     """The observed outcome beside outcomes simulated from the fit."""
 
     kind: Literal["predictive"] = "predictive"
-    level: Level = LEVEL
 
 
 class DescriptivesRequest(Request):
@@ -85,19 +83,17 @@ class DensitiesRequest(Request):
     kind: Literal["densities"] = "densities"
 
 
-class ComparisonRequest(Request):
+class ComparisonRequest(IntervalsRequest):
     """Maximum likelihood beside one or more fits."""
 
     kind: Literal["comparison"] = "comparison"
-    level: Level = LEVEL
     maximum_likelihood: bool = True
 
 
-class SensitivityRequest(Request):
+class SensitivityRequest(IntervalsRequest):
     """Which conclusions change from one fit to another."""
 
     kind: Literal["sensitivity"] = "sensitivity"
-    level: Level = LEVEL
 
 
 class RankingRequest(Request):

@@ -1,0 +1,1 @@
+"""A simulation study of the priors' error and coverage: `python -m benchmarks.simulation --help`."""
