@@ -56,10 +56,15 @@ def follow(work: "Work", outputs: Outputs, lead: str, detach: bool, note: str = 
     if detach:
         typer.echo(work.id)
         return
-    with work.cancelled_if_interrupted():
-        if is_remote() and not outputs.quiet:
-            say(f"Queued {work.id}{note}.")
-        work.wait()
+    try:
+        with work.cancelled_if_interrupted():
+            if is_remote() and not outputs.quiet:
+                say(f"Queued {work.id}{note}.")
+            work.wait()
+    except SystemExit:
+        if is_remote() and work.state.status == "cancelled":
+            say(f"Cancelled {work.id}. `coexpo jobs extend` resumes a job.")
+        raise
     outputs.deliver(work, lead)
 
 

@@ -1,5 +1,7 @@
 """The `coexpo` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -46,4 +48,6 @@ app.add_typer(admin.admin, name="admin", rich_help_panel=SERVICE)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a file or a pipe would get a code page
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     app(prog_name="coexpo")

@@ -186,8 +186,10 @@ class Outputs:
                 codes.append(complain(error))
         if self.as_json:
             typer.echo(json.dumps({name: table.columns() for name, table in tables.items()}, indent=2))
-        else:
+        elif tables:
             print_tables(tables.values())
+        else:
+            self._print_lead(work, lead)
 
     def _print_lead(self, work: "Work", lead: str) -> None:
         from coexpo.report import overview

@@ -1,5 +1,6 @@
 """Progress on standard error: a bar in a terminal or a notebook, and a line now and then in a log."""
 
+import shutil
 import sys
 import threading
 import time
@@ -10,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from coexpo.resources import Progress
 
 LOG_SECONDS = 10
+BAR = "{desc:<11} {percentage:3.0f}% |{bar:16}| {postfix[0]}"
 COMPILING = "Compiling the sampler. This happens once after an install, and can take a minute."
 
 
@@ -54,7 +56,8 @@ def _bar(**options: Any) -> Any:
         monitor_interval = 0
 
     Bar.set_lock(threading.RLock())  # the default lock is shared between processes, and starts one more to track it
-    return Bar(leave=False, dynamic_ncols=True, file=sys.stderr, **options)
+    columns, rows = shutil.get_terminal_size()  # left to itself, tqdm draws nothing where a terminal reports no size
+    return Bar(leave=False, ncols=columns - 1, nrows=rows, file=sys.stderr, **options)
 
 
 @contextmanager
@@ -64,11 +67,11 @@ def display(visible: bool) -> Iterator[Show]:
     elif not _is_watched():
         yield _announcing(_logging(), lambda line: print(line, file=sys.stderr))
     else:
-        with _bar(total=1, desc="waiting", bar_format="{desc:<11} {percentage:3.0f}% |{bar:24}|{postfix}") as bar:
+        with _bar(total=1, desc="waiting", postfix=[""], bar_format=BAR) as bar:
 
             def draw(update: Update) -> None:
-                bar.n, bar.desc = update.fraction, update.doing
-                bar.set_postfix_str(", ".join(update.remarks))
+                bar.n, bar.desc, bar.postfix = update.fraction, update.doing, [", ".join(update.remarks)]
+                bar.refresh()
 
             yield _announcing(draw, lambda line: bar.write(line, sys.stderr))
 

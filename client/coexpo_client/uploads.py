@@ -33,7 +33,7 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:
         if isinstance(source, str | PathLike):
             path = Path(source).expanduser()
             try:
-                source, name = stack.enter_context(path.open("rb")), path.name
+                source, name = stack.enter_context(path.open("rb")), path.name.encode(errors="replace").decode()
             except OSError as error:
                 raise InputError(Fault("", f"Cannot open {path}: {error.strerror}.")) from None
             if path.is_file():
