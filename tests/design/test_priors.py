@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from coexpo.model import InverseGamma
-from tests.design.study import STUDY, design
+from tests.design.study import STUDY, design, warned
 from tests.faults import refused
 
 EXPOSURES = [{"columns": ["a", "b"], "class": "metals"}, {"columns": "age", "class": "other"}, "flag"]
@@ -95,6 +95,12 @@ def test_an_impossible_prior(exposures, prior, pointer, pattern):
 def test_ratios_are_refused_for_a_gaussian_outcome():
     with refused("/prior/ratio_range", "difference_range"):
         design(outcome="weight", prior={"model": "P1", "ratio_range": [0.5, 2]})
+
+
+def test_the_default_prior_on_an_unscaled_exposure_is_pointed_out():
+    exposures = {"columns": ["a", "weight"], "scale": "none"}
+    assert warned(design(exposures=exposures), 'effects of "weight" are per a unit far from')
+    assert not design(exposures=exposures, prior={"model": "P1", "variance": 1e-6}).warnings
 
 
 def test_given_priors_are_on_the_columns_as_they_are():

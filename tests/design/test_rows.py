@@ -14,6 +14,11 @@ def test_one_blank_cell_is_an_error_that_says_what_to_do():
         design(edited("age", row17=None), covariates=["age"])
 
 
+def test_the_incomplete_columns_of_a_pattern_are_one_fault():
+    with refused("/exposures/0", r'"a" has 1 missing value.*also missing in "age" \(2\)'):
+        design(edited("a", row1=None) | edited("age", row2=None, row3=None), exposures="a*")
+
+
 def test_dropped_rows_are_counted_by_column_and_leave_the_scale():
     columns = edited("a", row1=None, row2="refused") | edited("y", row2=None, row3=9)
     made = design(columns, missing="drop", missing_codes=[9, "refused"])

@@ -11,6 +11,7 @@ from coexpo.design.matching import shown
 from coexpo.design.schema import Term
 from coexpo.design.terms import two_valued
 from coexpo.model import Floats, Ints
+from coexpo.numerics.blas import one_thread
 from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.wording import counted, listed, quoted
@@ -77,6 +78,17 @@ def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int,
         findings.warn(f"The model has more terms than its {rows:,} rows can tell apart, so it leans on the prior.")
 
 
+def far_from_one_sd(exposures: Sequence[Term], x: Floats, findings: Findings) -> None:
+    """The default prior is for effects per standard deviation, or per some unit of about that size."""
+    sample = x[:: 1 + len(x) // 5000]
+    own_units = [j for j, t in enumerate(exposures) if t.kind == "continuous" and not t.per.startswith(("SD", "IQR"))]
+    if far := [exposures[j].name for j in own_units if not 0.1 < sample[:, j].std() < 10]:
+        findings.warn(
+            f"The effects of {listed(far)} are per a unit far from one standard deviation, which the default prior "
+            'does not suit. State the prior for that unit, or use "scale": "sd".'
+        )
+
+
 def thin_levels(column: Column, levels: list[Level], cases: Ints | None, findings: Findings) -> None:
     """`levels` starts with the reference, and `cases` are the places of the rows with events."""
     name = quoted(column.name)
@@ -123,6 +135,7 @@ def duplicates(terms: Sequence[Term], x: Floats, findings: Findings) -> None:
         findings.warn("More pairs of terms are nearly duplicates.")
 
 
+@one_thread
 def correlations(x: Floats | Ints) -> Floats:
     """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
     means, products = x.mean(axis=0), np.zeros((x.shape[1], x.shape[1]))

@@ -24,13 +24,19 @@ def usable(variable: Variable, profile: Profile, findings: Findings) -> bool:
     return not profile.problem and profile.type != "empty"
 
 
-def complete(variable: Variable, profile: Profile, findings: Findings) -> None:
-    if profile.missing:
-        findings.fault(
-            variable.pointer,
-            f"{quoted(profile.name)} has {counted(profile.missing, 'missing value')}, the first in data row "
-            f'{profile.first_missing_row:,}. Fill them in, or set missing: "drop" to use the complete rows only.',
-        )
+def complete(pointer: str, profiles: list[Profile], findings: Findings) -> None:
+    """One fault for all the incomplete columns that one entry of the spec names."""
+    if not (gaps := [profile for profile in profiles if profile.missing]):
+        return
+    first, others = gaps[0], [f"{quoted(profile.name)} ({profile.missing:,})" for profile in gaps[1:40]]
+    others += [f"and {len(gaps) - 40:,} more columns"] * (len(gaps) > 40)
+    also = f" Values are also missing in {', '.join(others)}." if others else ""
+    findings.fault(
+        pointer,
+        f"{quoted(first.name)} has {counted(first.missing, 'missing value')}, the first in data row "
+        f"{first.first_missing_row:,}.{also} "
+        'Fill them in, or set missing: "drop" to use the complete rows only.',
+    )
 
 
 def numeric(variable: Variable, profile: Profile, findings: Findings) -> bool:

@@ -50,7 +50,8 @@ def as_number(wanted: object) -> float | None:
 class Wanted:
     """Values from a spec, which can be held against cells.
 
-    Text like "1" means the number, unless that is labelled with another number. True also means "Yes", since YAML turns the one into the other.
+    Text like "1" means the number, unless that is labelled with another number.
+    True also means "Yes", since YAML turns the one into the other.
     """
 
     def __init__(self, values: Collection[object]) -> None:

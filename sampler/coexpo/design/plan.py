@@ -63,12 +63,14 @@ def plan(
     findings: Findings,
 ) -> Plan:
     """Decide the family, the event and each term's type. `profile_of` gives None for a column that is not yet known."""
-    profiles = {}
+    profiles: dict[str, Profile] = {}
+    by_entry: dict[str, list[Profile]] = {}
     for variable in selection.modelled:
         if (profile := profile_of(variable)) and coding.usable(variable, profile, findings):
             profiles[variable.name] = profile
-            if spec.missing == "error":
-                coding.complete(variable, profile, findings)
+            by_entry.setdefault(variable.pointer, []).append(profile)
+    for at, named_there in by_entry.items() if spec.missing == "error" else ():
+        coding.complete(at, named_there, findings)
     terms = [
         v
         for each in selection.terms

@@ -92,6 +92,8 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     xs, made = matrix.fill()
     findings.stop_if_faulty()
 
+    if not spec.prior.given("variance", "ratio_range", "difference_range", "by_class", "by_exposure"):
+        cautions.far_from_one_sd(made[:k], xs[0], findings)
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
     terms = _named_apart(made, model.hyperparameters)
