@@ -14,11 +14,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import polars as pl
 import psutil
 
 import coexpo
 from benchmarks import workloads
 from coexpo.chains.kernels import compile_all
+from coexpo.design import Size
+from coexpo_api.submission import memory_needed
 from tests.servers import Postgres, Redis, Server, Site, eventually
 from tests.service.calls import ended, fitted, ok, spec, submit, upload
 
@@ -177,7 +181,24 @@ def draws(folder: Path) -> None:
                 print(f"  {format}: {size / 1e6:,.0f} MB in {time.perf_counter() - began:.2f} s, server at {peaks()}")
 
 
-BENCHMARKS = {function.__name__: function for function in (command, overhead, workers, batch, draws)}
+def large(folder: Path) -> None:
+    """Upload a file of over 1 GB, and fit 40 of its columns."""
+    rng, file = np.random.default_rng(1), folder / "large.csv"
+    table = pl.DataFrame(rng.standard_normal((1_300_000, 100)), [f"{'xu'[j >= 40]}{j}" for j in range(100)])
+    table.with_columns(y=(rng.random(len(table)) < 0.05).astype(int)).write_csv(file, float_precision=6)
+    with shared(folder, 1) as server, file.open("rb") as source:
+        client, began = server.client(server.new_key()), time.perf_counter()
+        with peak_memory([psutil.Process(server.popen.pid)]) as peaks:
+            dataset = ok(client.post("/v1/datasets", files={"file": source}))
+        print(f"{file.stat().st_size / 1e9:.2f} GB in {time.perf_counter() - began:.1f} s, the API at {peaks()}")
+        [worker] = [p for p in psutil.Process().children() if p.cmdline()[-1:] == ["worker"]]
+        with peak_memory([worker, *(p for helper in worker.children() for p in helper.children())]) as peaks:
+            seconds = timed(fitted, client, spec(draws=100) | {"covariates": []}, dataset["id"])
+        estimate = memory_needed(Size(dataset["rows"], 40, 1)) / 1e6
+        print(f"a short fit in {seconds:.1f} s; the worker and its process at {peaks()}, estimated {estimate:.0f} MB")
+
+
+BENCHMARKS = {function.__name__: function for function in (command, overhead, workers, batch, draws, large)}
 
 if __name__ == "__main__":
     compile_all()

@@ -59,7 +59,7 @@ def _fault(error: Any) -> Fault:
         return Fault("", f"The body is not valid JSON: {error['ctx']['error']}, at character {path[0]}.")
     if error["type"] == "missing" and not path:
         return Fault("", "This call needs a body.")
-    if error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] == PRINTABLE:
+    if PRINTABLE in error["msg"]:
         return Fault(pointer(*path), "Use no control characters.")
     return Fault(pointer(*path), error["msg"])
 

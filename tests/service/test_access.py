@@ -80,8 +80,9 @@ def test_the_docs_load_nothing_from_another_host(server):
         (100_000 * b"[", "application/json", 400, "nested"),
         (2 * limits.SPEC_BYTES * b" ", "application/json", 413, "limit"),
         (b'{"dataset_id": "\\ud800", "spec": {"outcome": NaN, "\\ud800": 1}}', "application/json", 422, "/spec"),
+        (b'{"label": "a\\u0000"}', "application/json", 422, "/label: Use no control characters"),
     ],
-    ids=["syntax", "empty", "form", "deep", "large", "unencodable"],
+    ids=["syntax", "empty", "form", "deep", "large", "unencodable", "control"],
 )
 def test_a_malformed_body_is_named(client, content, content_type, status, words):
     response = client.post("/v1/jobs", content=content, headers={"Content-Type": content_type})

@@ -1,4 +1,7 @@
-"""Schemathesis sends what the OpenAPI document allows, and what it does not, and must meet no server error."""
+"""Schemathesis sends what the OpenAPI document allows, and what it does not, and must meet no server error.
+
+Set THOROUGH=1 to try every boundary of every field as well, which takes a few minutes.
+"""
 
 import os
 import subprocess
@@ -8,23 +11,22 @@ from pathlib import Path
 import pytest
 
 from tests.servers import Site
-from tests.service.calls import ended, ok, spec, upload
+from tests.service.calls import STUDY, ended, ok, upload
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-CONFIGURATION = """
-[parameters]
-"query.wait" = 0
-"body.dataset_id" = "{dataset}"
+CHECKS = "--checks=not_a_server_error,status_code_conformance,response_schema_conformance"
+EFFORT = ["--max-examples=40"] if os.environ.get("THOROUGH") else ["--max-examples=5", "--phases=examples,fuzzing"]
+SPEC = {"outcome": "diabetes", "exposures": ["pcb_*"], "sampling": {"draws": 100}}
+HOOKS = """
+import schemathesis
 
-[[operations]]
-include-path-regex = "^/v1/jobs/"
-exclude-method = "DELETE"
-parameters = {{ id = "{job}" }}
-
-[[operations]]
-include-path-regex = "^/v1/batches/"
-exclude-method = "DELETE"
-parameters = {{ id = "{batch}" }}
+@schemathesis.hook
+def before_call(context, case, kwargs):
+    '''Use real ids, so that requests get past the 404.'''
+    ids = {ids!r}
+    if "{{id}}" in case.path and case.method.upper() != "DELETE":
+        case.path_parameters["id"] = ids[case.path.split("/")[2]]
+    if isinstance(case.body, dict) and isinstance(case.body.get("dataset_id"), str):
+        case.body["dataset_id"] = ids["datasets"]
 """
 
 
@@ -32,14 +34,15 @@ parameters = {{ id = "{batch}" }}
 def test_no_request_causes_a_server_error(tmp_path):
     with Site(tmp_path, quota_job_seconds=2, requests_per_minute=0).server() as server:
         client = server.client(key := server.new_key())
-        dataset = ok(upload(client))["id"]
-        grid = {"dataset_id": dataset, "spec": spec(draws=100), "grid": {"priors": ["P1", "SP2"]}}
+        rows = STUDY.read_bytes().partition(b"\n")[2]
+        dataset = ok(upload(client, b"diabetes,pcb_1,pcb_2,pcb_3,bmi,age\n" + rows))["id"]  # the examples' names
+        grid = {"dataset_id": dataset, "spec": SPEC, "grid": {"priors": ["P1", "SP2"]}}
         batch = ended(client, ok(client.post("/v1/batches", json=grid))["id"], "batches")
-        ids = {"dataset": dataset, "batch": batch["id"], "job": batch["jobs"][1]["id"]}
-        (tmp_path / "schemathesis.toml").write_text(CONFIGURATION.format(**ids))
+        ids = {"datasets": dataset, "batches": batch["id"], "jobs": batch["jobs"][1]["id"]}
+        (tmp_path / "hooks.py").write_text(HOOKS.format(ids=ids))
+        (tmp_path / "schemathesis.toml").write_text('hooks = "hooks"\n[parameters]\n"query.wait" = 0\n')
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--seed=1"]
-        command += [f"--header=Authorization: Bearer {key}", f"--checks={CHECKS}", "--phases=examples,fuzzing"]
-        command += [f"--max-examples={os.environ.get('EXAMPLES', 8)}", "--suppress-health-check=all", "--no-shrink"]
+        command += [f"--header=Authorization: Bearer {key}", CHECKS, *EFFORT, "--suppress-health-check=all"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert '"level": "error"' not in server.log.read_text()

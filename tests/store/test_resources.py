@@ -21,7 +21,7 @@ from coexpo_store.orders import Question
 from coexpo_store.outcomes import Answered, Failed
 from coexpo_store.owned import Once
 from coexpo_store.quotas import out_of_time
-from coexpo_store.refusals import Conflict, NotFound, Refusal
+from coexpo_store.refusals import Conflict, NotFound, Refusal, Unavailable
 
 
 def answer(store, user, question):
@@ -184,3 +184,18 @@ def test_only_scratch_folders_that_nobody_holds_are_removed(tmp_path, monkeypatc
         scratch.remove_orphans()
         assert (held.exists(), Path(orphan).exists()) == (True, False)
     assert not held.exists()
+
+
+def test_the_databases_own_report_of_a_full_disk_is_a_passing_fault(store, ada):
+    def fill(tx):
+        audit.record(tx, "ada", "upload", "half done")
+        if not store.database.is_sqlite:
+            tx.exec_driver_sql("DO $$ BEGIN RAISE disk_full; END $$")
+        tx.exec_driver_sql("PRAGMA max_page_count=1")
+        audit.record(tx, "ada", "upload", 10**6 * "x")
+
+    with pytest.raises(Unavailable) as caught:
+        store.write(fill)
+    store.database.close()  # SQLite's cap lasts as long as its connection
+    assert "full" in caught.value.cause
+    assert store.read(audit.latest, 9, "ada") == []
