@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,6 +120,24 @@ def test_labels_and_declared_missing_values_are_kept(tmp_path):
     smoke, sex = read_table(tmp_path / "a.sav").description.columns
     assert (smoke.label, smoke.missing, smoke.declared_missing) == ("Smokes now", 1, ["9"])
     assert [level.label for level in smoke.levels + sex.levels] == ["Yes", "No", "Female", "Male"]
+
+
+@pytest.mark.parametrize("name", ["saved_by_r.rds", "saved_by_r.RData"])
+def test_a_data_frame_that_r_saved(name):
+    """The files are written by saved_by_r.R."""
+    table = read_table(Path(__file__).parent / name)
+    assert contents(table) == {
+        "id": [1, 2, 3],
+        "count": [4, None, 6],
+        "dose": ["low", None, "high"],
+        "case": [1, 0, None],
+        "town": ["Århus", None, "b"],
+        "day": ["2020-01-02", None, "1950-03-04"],
+        "smoke": [1, 2, None],
+        "notes": [None] * 3,
+    }
+    assert table["dose"].words == ("low", "high")
+    assert (table["smoke"].label, table["smoke"].value_labels[1]) == ("Smokes now", "Yes")
 
 
 def test_sheets():

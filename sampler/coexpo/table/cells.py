@@ -152,13 +152,15 @@ def no_numbers(rows: int) -> Floats:
 
 def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
     """Cells from Python's or NumPy's values, or else a column that says why they are of no use."""
-    if isinstance(objects, np.ndarray):
-        if objects.dtype.kind == "f" or (
-            objects.dtype.kind in "iu" and np.abs(objects).max(initial=0) < EXACT_INTEGERS
-        ):
-            return Cells().add(np.ma.filled(objects.astype(float, copy=False), np.nan))
+    if isinstance(objects, np.ndarray) and objects.dtype.kind not in "iuf":
         objects = (objects.astype("datetime64[s]") if objects.dtype.kind == "M" else objects).tolist()
-    if set(map(type, objects)) <= {float, type(None)}:
+    if isinstance(objects, np.ndarray):
+        numbers = np.ma.filled(objects.astype(float, copy=False), np.nan)
+        if objects.dtype.kind == "f" or not (np.abs(numbers) >= EXACT_INTEGERS).any():
+            return Cells().add(numbers)
+        objects = objects.tolist()
+    kinds = set(map(type, objects)) - {float, type(None)}
+    if not kinds or (kinds == {int} and max(map(abs, filter(None, objects)), default=0) < EXACT_INTEGERS):
         return Cells().add(np.array(objects, float))
     numbers, text = np.full(len(objects), np.nan), {}
     for place, item in enumerate(objects):

@@ -61,7 +61,7 @@ def _store(source: str | Path, destination: str | Path, options: ReadOptions, na
 def _run(request: str, size: int, seconds: float, memory: int | None) -> bytes:
     import psutil
 
-    memory = memory or min(2**31 + limits.UNPACKING_RATIO * size, psutil.virtual_memory().total // 2)
+    memory = memory or min(2**30 + limits.UNPACKING_RATIO * size, psutil.virtual_memory().total // 2)
     deadline = time.monotonic() + seconds
     # The child's scratch files are removed here, even if it is killed. What it prints on failing may quote cells.
     with (

@@ -1,4 +1,4 @@
-"""R's RDS files: a data frame, with its factors and the labels that haven and Hmisc give columns."""
+"""R's RDS and RData files: a data frame, with its factors and the labels that haven and Hmisc give columns."""
 
 import warnings
 from dataclasses import replace
@@ -23,7 +23,7 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         return convert(bare, default_encoding=options.encoding or "utf-8")
 
     def attribute(node: RObject, name: str) -> list[Any]:
-        return value(found).tolist() if (found := _attributes(node).get(name)) else []
+        return value(found).tolist() if (found := _pairs(node.attributes).get(name)) else []
 
     def column(node: RObject, rows: int) -> Cells | Column:
         classes, vector = attribute(node, "class"), value(node)
@@ -42,23 +42,27 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         return from_objects(vector)
 
     with warnings.catch_warnings(action="ignore"):
-        frame = parse_data(path.read_bytes(), extension=".rds").object
-        if frame.info.type != RObjectType.VEC or "data.frame" not in attribute(frame, "class"):
-            refuse("This R file does not hold one data frame. Save the data frame alone, with saveRDS().")
+        content = parse_data(path.read_bytes()).object
+        saved = _pairs(content).values() if content.info.type == RObjectType.LIST else [content]
+        frames = [n for n in saved if n.info.type == RObjectType.VEC and "data.frame" in attribute(n, "class")]
+        if len(frames) != 1:
+            refuse(f"This R file holds {len(frames)} data frames. Save the one to use alone, with saveRDS().")
+        (frame,) = frames
         row_names = attribute(frame, "row.names")
         rows = abs(row_names[1]) if row_names[:1] == [None] else len(row_names)
         nodes = zip(attribute(frame, "names"), frame.value, strict=True)
         columns = parsed(((name, column(node, rows)) for name, node in nodes), options)
         for place, node in enumerate(frame.value):
-            labels = _attributes(node).get("labels")
+            labels = _pairs(node.attributes).get("labels")
             pairs = zip(value(labels).tolist(), attribute(labels, "names"), strict=False) if labels else ()
             label = next(map(str, attribute(node, "label")), None)
             columns[place] = labelled(columns[place], label, (pair for pair in pairs if pair[0] is not None))
     return columns, Reading(format="rds")
 
 
-def _attributes(node: RObject) -> dict[str, RObject]:
-    found, link = {}, node.attributes
+def _pairs(link: RObject | None) -> dict[str, RObject]:
+    """The items of a pair list, as attributes and workspaces are kept."""
+    found = {}
     while link is not None and link.tag is not None:
         symbol = link.tag.referenced_object or link.tag
         found[symbol.value.value.decode()], link = link.value
