@@ -69,8 +69,7 @@ class Contents:
 
 
 def document(contents: Contents) -> str:
-    study, models = contents.study, contents.models
-    summaries = {label: fit.summary for label, fit in study.fits.items()}
+    study, models, summaries = contents.study, contents.models, contents.study.summaries
     cautions: dict[str, list[str]] = {}
     for label, summary in summaries.items():
         for warning in summary.diagnostics.warnings:

@@ -20,6 +20,7 @@ class Study:
 
     def __init__(self, fits: Fits, level: float = LEVEL) -> None:
         self.fits, self.level = labelled(fits), level
+        self.summaries = {label: fit.summary for label, fit in self.fits.items()}
         self._predictive: dict[int, Predictive] = {}
         self._readings: dict[str, Reading] = {}
 

@@ -1,6 +1,7 @@
 // The service's public routes.
 
 import { h } from "./dom.js";
+import { reworded } from "./remedies.js";
 import * as session from "./session.js";
 
 const UNREACHABLE = "The service cannot be reached. Check your connection. Fits that were running carry on.";
@@ -10,7 +11,7 @@ let screen = new AbortController();
 /** An RFC 9457 problem. Its status is 0 if there was no answer. */
 export class Problem extends Error {
   constructor({ status, detail, errors = [] }) {
-    super(errors.length ? errors.map((each) => each.detail).join("\n") : detail);
+    super(reworded(errors.length ? errors.map((each) => each.detail).join("\n") : detail));
     Object.assign(this, { status, errors });
   }
 }
@@ -35,8 +36,9 @@ function refusal(status, text, ofSession = true) {
   } catch {
     // A proxy's error page is no problem document.
   }
-  if (status === 401 && ofSession) dispatchEvent(new CustomEvent("keyrefused", { detail: problem.detail }));
-  return new Problem(problem);
+  const error = new Problem(problem);
+  if (status === 401 && ofSession) dispatchEvent(new CustomEvent("keyrefused", { detail: error.message }));
+  return error;
 }
 
 /** A result that a worker is still computing comes as a 202 with no Location, and is asked for again. */

@@ -46,7 +46,7 @@ function entry(kind, item, errors, refresh) {
       "li",
       h("a", { href: `#/${kind}/${item.id}` }, name(item)),
       state,
-      h("span.hint", [about(item), when(item.created_at)].filter(Boolean).join(" · ")),
+      h("span.hint.about", [about(item), when(item.created_at)].map((each) => each && h("span", each))),
       remove,
     ),
   };

@@ -21,7 +21,7 @@ export function table({ title, headings, rows, notes = [], warning }) {
     "figure.coexpo-table",
     title && h("figcaption", title),
     warning && h("p.alarm", warning),
-    rows.length > 0 && h("div.scroll", { tabIndex: 0, role: "region", "aria-label": title ?? "Table" }, grid),
+    rows.length > 0 && h(rows.length > 45 ? "div.scroll.long" : "div.scroll", { tabIndex: 0, role: "region", "aria-label": title ?? "Table" }, grid),
     notes.length > 0 && h("p.notes", notes.join(" ")),
   );
 }

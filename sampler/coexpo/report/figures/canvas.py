@@ -63,7 +63,7 @@ STYLE: dict[Any, Any] = {
     },
     **{f"{axis}tick.major.{key}": v for axis in "xy" for key, v in {"size": 2.5, "width": 0.6, "pad": 2}.items()},
 }
-NEEDLESS_DIGITS = re.compile(rb"^(L -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
+NEEDLESS_DIGITS = re.compile(rb"((?:^L| d=\"M) -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
 """Of a point on an SVG path, past a hundredth of a printer's point. They are a third of a file of curves."""
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 

@@ -73,9 +73,9 @@ def _stem(axes: Axes, probability: float, side: int, colour: str, fill: str) -> 
 
 def preview(prior: Preview) -> Picture:
     """The effects that a prior expects and, if it clusters them, how many distinct ones."""
-    canvas = Canvas(f"What the {prior.prior} prior says before any data", None, 5.2)
-    ratio, height, top = prior.measure != "difference", 1.35, canvas.y
-    width = (0.58 if prior.cluster_count else 1) * (canvas.width - 2 * MARGIN)
+    canvas = Canvas(f"What the {prior.prior} prior says before any data", None, 4.2)
+    ratio, height, top = prior.measure != "difference", 1.15, canvas.y
+    width = (0.54 if prior.cluster_count else 1) * (canvas.width - 2 * MARGIN)
     axes = canvas.axes(MARGIN, top, width, height)
     grid, density = np.array([prior.grid, prior.density])
     effect_axis(axes, padded(grid[0], grid[-1], 0), ratio, width, line=not prior.prob_zero)
@@ -93,7 +93,7 @@ def preview(prior: Preview) -> Picture:
         shares = np.array(prior.cluster_count)
         counts = np.flatnonzero(shares >= 0.005 * shares.max())
         bars.bar(counts, shares[counts], color=BLUE, linewidth=0)
-        bars.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        bars.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         bars.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         bars.set(xlabel="Distinct non-zero effect sizes", ylabel="Probability")
     canvas.y += height + 0.33

@@ -39,7 +39,7 @@ def _only(study: Study) -> Fit:
 def _side_by_side(study: Study, request: FigureRequest, answer: Comparison) -> Picture:
     if len(answer.columns) > MOST_PANELS:
         return sensitivity(answer, study.warning, request)
-    return forest(answer, words.subject(fit.summary for fit in study.fits.values()), study.warning, request)
+    return forest(answer, words.subject(study.summaries.values()), study.warning, request)
 
 
 def _densities(study: Study, request: FigureRequest) -> Picture:

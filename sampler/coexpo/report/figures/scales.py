@@ -12,7 +12,7 @@ from coexpo.report.figures.canvas import SMALL, width_of
 
 LADDERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
 NARROW = math.log(4)
-LABEL_GAP, OVERHANG = 0.07, 0.06
+LABEL_GAP, OVERHANG = 0.07, 0.03
 LARGEST_LOG = 300.0
 
 

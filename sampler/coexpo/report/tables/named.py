@@ -61,7 +61,7 @@ OF_A_STUDY: dict[TableName, Callable[[Study], ResultTable]] = {
     "sensitivity": lambda study: tabulate(study.sensitivity),
     "changes": lambda study: several.changes(study.sensitivity),
     "ranking": lambda study: tabulate(study.ranking),
-    "convergence": lambda study: soundness.convergence({label: fit.summary for label, fit in study.fits.items()}),
+    "convergence": lambda study: soundness.convergence(study.summaries).warned(study.warning),
 }
 
 
@@ -71,7 +71,7 @@ def named_table(study: Study, name: TableName) -> ResultTable:
         return OF_A_STUDY[name](study)
     if name in OF_THE_DATA:
         made = _stack(study.analyses, OF_THE_DATA[name], study.level)
-        return made.model_copy(update={"warning": study.warning})
+        return made.warned(study.warning)
     if name == "predictive":
         return _stack(study.fits, lambda fit, _: tabulate(study.predictive(fit)), study.level)
     made = _stack(study.fits, OF_A_FIT[name], study.level)

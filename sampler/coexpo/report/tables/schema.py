@@ -1,7 +1,7 @@
 """The one form of a result table. Text, HTML, CSV, Excel and the web page are all drawn from it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -38,6 +38,9 @@ class ResultTable(Record):
     section_key: str = Field("section", description="What the sections are, such as class or fit.")
     notes: list[str] = []
     warning: str | None = Field(None, description="Set if, and only if, a fit behind the table did not converge.")
+
+    def warned(self, warning: str | None) -> Self:
+        return self.model_copy(update={"warning": warning})
 
     def columns(self) -> dict[str, list[Value]]:
         """The values in full, by name, for a data frame. If a fit did not converge, a column `warning` says so."""

@@ -31,7 +31,7 @@ def comparison(answer: Comparison) -> ResultTable:
     ]
     title = f"{subject} by {'method' if unshrunk else 'model'}"
     made = (_across if len(answer.columns) <= MOST_ACROSS else _down)(answer, title, notes)
-    return made.model_copy(update={"warning": warning(answer)})
+    return made.warned(warning(answer))
 
 
 def warning(answer: Comparison) -> str | None:
@@ -111,7 +111,7 @@ def changes(answer: Sensitivity) -> ResultTable:
         b.texts("What changes", "change", (change.detail for change in answer.changes)),
     ]
     made = b.table("Conclusions that depend on the model", columns, [answer.verdict, *answer.notes])
-    return made.model_copy(update={"warning": warning(answer)})
+    return made.warned(warning(answer))
 
 
 def ranking(answer: Ranking) -> ResultTable:

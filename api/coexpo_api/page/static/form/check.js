@@ -2,9 +2,9 @@
 
 import * as api from "../api.js";
 import { action, checkbox, failure, fill, h, notice, waiting } from "../dom.js";
+import { reworded } from "../remedies.js";
 import { count, counted } from "../words.js";
 import { specOf, submissionOf, usedGroups } from "./draft.js";
-import { reworded } from "./problems.js";
 
 const SETTLE_SECONDS = 0.25;
 
@@ -56,7 +56,7 @@ export function checkPanel(form, problems, report) {
     form.changed();
   });
   const missing = h("div.notice.caution", { hidden: true }, h("p"), drop);
-  let [latest, current] = [0, null];
+  let [latest, current, once] = [0, null, null];
 
   function showProblems(found) {
     const { used, homeless } = problems.show(found);
@@ -103,7 +103,6 @@ export function checkPanel(form, problems, report) {
     once = crypto.getRandomValues(new Uint32Array(4)).join("-");
   }
 
-  let once;
   const run = action("button.primary.run", "Fit", errors, async () => {
     let [found, awaited] = [null, null];
     while (awaited !== current) found = await (awaited = current);

@@ -4,12 +4,13 @@ import { fill, h, select } from "../dom.js";
 import { levelName } from "../words.js";
 import { picker } from "./picker.js";
 
-const FORMS = [["numeric", "Linear"], ["categorical", "Categories"], ["spline", "Smooth curve (spline)"], ["log", "Natural log"]];
+const FORMS = [["numeric", "As a number"], ["categorical", "Categories"], ["spline", "Smooth curve (spline)"], ["log", "Natural log"]];
 
 /** A few whole numbers are often codes, and as categories they are never misread. */
-function likelyForm({ type, levels = [], whole, distinct }) {
+function likelyForm({ type, levels = [], whole, distinct, minimum }) {
   const labelled = levels.length && levels.every(({ label }) => label);
-  return type === "text" || labelled || (whole && distinct >= 3 && distinct <= 10) ? "categorical" : "numeric";
+  const flag = distinct === 2 && minimum === 0;
+  return type === "text" || labelled || (whole && distinct && distinct <= 10 && !flag) ? "categorical" : "numeric";
 }
 
 function coding(form, covariate, at) {

@@ -8,6 +8,8 @@ const TRANSFORMS = [["", "None"], ["log", "Natural log"], ["log2", "Log base 2"]
 const SCALES = [["", "Standard deviation"], ["iqr", "Interquartile range"], ["none", "Unit (after any transform)"], ["quartiles", "Quartile"], ["categorical", "Category"]];
 const SUBSTITUTES = [["", "Choose a value"], ["limit/sqrt2", "Limit / √2"], ["limit/2", "Limit / 2"], ["limit", "The limit"], ["zero", "Zero"]];
 
+const isFlag = ({ distinct }) => distinct === 2;
+
 function groupFields(form, group, remove) {
   const setter = (key) => (value) => {
     group[key] = value;
@@ -17,13 +19,14 @@ function groupFields(form, group, remove) {
   const transform = field("Transform", select(TRANSFORMS, group.transform, setter("transform")));
   const scale = field("Report effects per", select(SCALES, group.scale, setter("scale")));
   const detection = field("Below the detection limit, use", select(SUBSTITUTES, group.detection, setter("detection")));
-  const flags = h("p.hint", "Exposures with two values compare one with the other.");
+  const flags = h("p.hint", "An exposure with two values is compared as it is: the higher with the lower.");
 
   function refresh() {
     columns.refresh();
     const profiles = group.columns.map(form.profile);
     detection.hidden = !group.detection && !profiles.some(({ stray }) => stray);
-    flags.hidden = !profiles.some(({ distinct }) => distinct === 2);
+    flags.hidden = !profiles.some(isFlag);
+    transform.hidden = scale.hidden = profiles.length > 0 && profiles.every(isFlag) && !group.transform && !group.scale;
   }
 
   refresh();

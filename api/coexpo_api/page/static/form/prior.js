@@ -40,7 +40,7 @@ function preview(form) {
       if (body) {
         const [{ statements }, image] = await Promise.all([
           api.json("priors/preview", { body }),
-          api.image("priors/figure", "The effects that the prior expects", 1.15, { body }),
+          api.image("priors/figure", "The effects that the prior expects", 1.3, { body }),
         ]);
         content = [image, h("ul", statements.map((each) => h("li", each)))];
       }
@@ -83,7 +83,7 @@ export function priorStep(form) {
   const belief = h(
     "div",
     h("p.belief", "Before seeing the data, I expect that ", measure, " ", h("span.ends", ends[0], " and ", ends[1])),
-    h("p.hint", "Leave both empty for the default. Under SP2 this describes the effects that are not zero. P2, SP1 and SP2 start from your range and learn the width, so their preview is a little wider."),
+    h("p.hint", "Leave both empty for the default. P1 keeps to the range; the others start from it and learn from the data."),
     form.problemsAt("/prior"),
     checkbox("Also fit with a range half as wide and twice as wide", draft.widths, set("widths")),
     previewed,

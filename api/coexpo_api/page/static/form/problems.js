@@ -1,19 +1,9 @@
 // Putting each of a check's problems at the field that it concerns.
 
 import { fill, h, newId } from "../dom.js";
+import { reworded } from "../remedies.js";
 
 const MOST_AT_A_FIELD = 4;
-const CONTROLS = "select, input";
-
-/** The service words its remedies for a spec file. Here they are fields. */
-const REMEDIES = [
-  [/, so say what it is: .*/, ", so choose the kind of outcome."],
-  [/[^.:]*\{"column": .*"event": .*/, " Choose the value that is a case."],
-  [/"detection": \{[^}]*\}/, "a value for cells below the detection limit"],
-  [/\bmissing_codes\b/g, "“Codes for missing” in More options"],
-  [/[Ss]et outcome\.dispersion/, "Set the outcome's dispersion"],
-];
-export const reworded = (text) => REMEDIES.reduce((result, [pattern, words]) => result.replace(pattern, words), text);
 
 export function problemPlaces() {
   let places = [];
@@ -39,7 +29,7 @@ export function problemPlaces() {
       const texts = [...new Set((found.get(element) ?? []).map(({ detail }) => reworded(detail)))];
       const rest = texts.length > MOST_AT_A_FIELD && h("p", `And ${texts.length - MOST_AT_A_FIELD} more.`);
       fill(element, texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)), rest);
-      const control = element.parentElement.matches(".field") && element.parentElement.querySelector(CONTROLS);
+      const control = element.parentElement.matches(".field") && element.parentElement.querySelector("select, input");
       if (control) control.ariaInvalid = texts.length ? "true" : null;
       if (texts.length) element.closest("details")?.setAttribute("open", "");
     }

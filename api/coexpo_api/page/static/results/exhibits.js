@@ -32,7 +32,7 @@ export function exhibits(path) {
   }
 
   async function shownFigure(name, alt) {
-    const image = await api.image(address(`figures/${name}`), alt, 1.35);
+    const image = await api.image(address(`figures/${name}`), alt, 1.45);
     return [h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, image), downloads(`figures/${name}`, name, ["svg", "pdf", "png"])];
   }
 

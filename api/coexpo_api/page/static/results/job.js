@@ -3,7 +3,7 @@
 import * as api from "../api.js";
 import { action, failure, h, heading, later, notice } from "../dom.js";
 import { FAMILIES } from "../form/draft.js";
-import { reworded } from "../form/problems.js";
+import { reworded } from "../remedies.js";
 import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
 import { repeatPanel } from "./repeat.js";
@@ -42,7 +42,7 @@ function results(job, summary, tab, repeat) {
   const draws = action("button", "Draws (CSV)", errors, () => api.download(`${path}/draws?format=csv`, "draws.csv"));
   const extend = extender(job, converged ? "button" : "button.primary", "Run twice as long", errors);
   return [
-    converged ? h("p.hint", verdict) : notice("bad", h("p", verdict.replace(/: extend the run.*/, ".")), extend),
+    converged ? h("p.hint", verdict) : notice("bad", h("p", reworded(verdict)), extend),
     cautions(warnings.filter((text) => text !== verdict)),
     h("div.buttons", show.files(errors), draws, converged && extend),
     errors,

@@ -1,0 +1,249 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.page.steps import (
+    choose,
+    describe,
+    download,
+    fits_the_screen,
+    forest,
+    press,
+    run,
+    settle,
+    upload,
+    visit_every_tab,
+)
+from tests.results.studies import spec, study
+
+
+def latest_job(server, key):
+    return server.client(key).get("/v1/jobs").json()["items"][0]
+
+
+def test_the_page_is_public_and_has_a_strict_policy(server):
+    for path in "/", "/page/main.js", "/page/tables.css":
+        policy = server.client().get(path).raise_for_status().headers["Content-Security-Policy"]
+        assert policy.startswith("default-src 'none'")
+        assert not re.search(r"unsafe|\*|http", policy)
+
+
+def test_signing_in_and_out(visitor, key, expected):
+    expected.add(401)
+    visitor.goto("/")
+    visitor.get_by_label("API key").fill("wrong ключ")
+    visitor.keyboard.press("Enter")
+    expect(visitor.get_by_role("alert")).to_contain_text("unknown, expired or revoked")
+    visitor.get_by_label("API key").fill(f" {key} ")
+    visitor.keyboard.press("Enter")
+    expect(visitor.get_by_text("Files that you upload appear here")).to_be_visible()
+    assert visitor.evaluate("localStorage.length") == 0
+    press(visitor, "Sign out")
+    assert visitor.evaluate("sessionStorage.length") == 0
+    visitor.goto("/#key=wrong")
+    expect(visitor.get_by_role("alert")).to_contain_text("unknown, expired or revoked")
+
+
+def test_a_link_signs_in_and_leaves_no_key_in_the_address(page, key, expected):
+    assert key not in page.url
+    page.reload()
+    expect(page.get_by_role("button", name="Choose a file")).to_be_visible()
+    expected.add(404)
+    page.goto("/#/jobs/job_0")
+    expect(page.get_by_role("heading", name="Not found")).to_be_visible()
+
+
+def test_a_bad_file_names_its_fault_and_can_be_read_again(page, expected):
+    expected.add(422)
+    upload(page, b"")
+    expect(page.get_by_role("alert")).to_contain_text("empty")
+    upload(page, b"y,x,z\n0,1.5,2\n1,2.5\n0,3.5,4\n1,4.5,5\n")
+    expect(page.get_by_role("alert")).to_contain_text("short rows")
+    choose(page, "Short rows", "pad")
+    press(page, "Read study.csv again")
+    page.get_by_text("See the 3 columns").click()
+    expect(page.get_by_role("row", name="z numeric 1")).to_be_visible()
+
+
+def test_from_a_file_to_a_report(page, server, key):
+    table = study().rename(columns={"x1": "<b>x</b>"})
+    table["case"], table["site"] = table.case.map({0: "No", 1: "Yes"}), table.index % 3
+    table.loc[:9, "x2"] = None
+    describe(page, table, exposures="x", prior="SP2")
+    page.get_by_label("Class (optional)").fill("<i>all</i>")
+    for name in "age", "site":
+        page.get_by_role("group", name="Columns for covariates").get_by_label(name, exact=True).check()
+    page.get_by_label("Lower end").fill("0.25")
+    page.get_by_label("Upper end").fill("4")
+
+    run(page)
+    expect(page.get_by_label("A case is")).to_have_attribute("aria-invalid", "true")
+    choose(page, "A case is", "Yes")
+    page.reload()
+    expect(page.get_by_role("complementary")).to_contain_text("390 of 400")
+    expect(page.locator(".preview")).to_contain_text(re.compile(r"between 0\.2\d* and 4"))
+    run(page)
+    expect(page.get_by_role("alert")).to_contain_text("complete rows")
+    page.get_by_label("Leave out the rows").check()
+    run(page)
+    forest(page)
+
+    summary = server.client(key).get(f"/v1/jobs/{latest_job(server, key)['id']}/summary").json()
+    assert summary["data"]["events"] == (table.case[10:] == "Yes").sum()
+    assert [each["name"] for each in summary["covariates"]] == ["age", "site=1", "site=2"]
+    expect(page.get_by_role("row", name="<b>x</b>")).to_contain_text(
+        f"{summary['exposures'][0]['ratio']['median']:.2f}"
+    )
+    assert download(page, "Download forest as PDF").startswith(b"%PDF")
+    choose(page, "Intervals", "0.9")
+    expect(page.get_by_role("columnheader", name="Odds ratio (90% CrI)").first).to_be_visible()
+    assert b"&lt;b&gt;x&lt;/b&gt;" in download(page, "Download the report")
+    assert page.locator("b, i").count() == 0
+    visit_every_tab(page)
+    page.reload()
+    expect(page.get_by_text("coexpo fit study.csv --spec spec.json")).to_be_visible()
+    assert json.loads(download(page, "Download spec.json")) == summary["spec"]
+
+    page.get_by_role("link", name="coexpo").click()
+    expect(page.get_by_role("link", name="case under SP2")).to_be_visible()
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Delete study.csv")
+    expect(page.get_by_text("A model under one prior appears here")).to_be_visible()
+
+
+def test_problems_stand_at_their_fields(page, expected):
+    expected.add(422)
+    describe(page, study())
+    choose(page, "Transform", "log")
+    expect(page.get_by_role("region", name="Exposures step")).to_contain_text(re.compile('"x1" is -.* no log'))
+    choose(page, "Transform", "")
+    page.get_by_label("Lower end").fill("3")
+    page.get_by_label("Upper end").fill("2")
+    expect(page.get_by_role("region", name="Prior step")).to_contain_text("then a higher one")
+    run(page)
+    expect(page.get_by_role("region", name="Prior step").locator(".problems")).to_be_focused()
+    expect(page.get_by_role("region", name="Exposures step")).not_to_contain_text("no log")
+
+
+def test_by_keyboard_on_a_narrow_screen_with_300_columns(page, server, key):
+    page.set_viewport_size({"width": 360, "height": 700})
+    upload(page, study(200, np.zeros(300)))
+    expect(page.get_by_role("heading", name="study.csv")).to_be_focused()
+
+    def tab_to(locator):
+        for _ in range(25):
+            page.keyboard.press("Tab")
+            if locator.evaluate("element => element === document.activeElement"):
+                return
+        pytest.fail(f"{locator} is not within 25 tab stops")
+
+    tab_to(page.get_by_label("Outcome", exact=True))
+    page.keyboard.type("measure")
+    tab_to(page.get_by_label("Search exposures"))
+    page.keyboard.type("x29*\n")
+    for stroke in "ArrowDown", "ArrowDown", "Space":
+        page.keyboard.press(stroke)
+    tab_to(page.get_by_role("radio", name="All four"))
+    page.keyboard.press("ArrowRight")
+    assert fits_the_screen(page)
+    tab_to(page.get_by_role("button", name="Fit P1"))
+    page.keyboard.press("Enter")
+    forest(page)
+    assert fits_the_screen(page)
+    assert latest_job(server, key)["spec"]["exposures"][0]["columns"] == ["x29", *(f"x{j}" for j in range(291, 300))]
+    expect(page.get_by_role("columnheader", name="Difference (95% CrI)")).to_be_visible()
+    tab_to(page.get_by_role("tab", name="Effects", exact=True))
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("columnheader", name="Adjusted ML")).to_be_visible()
+    assert fits_the_screen(page)
+
+
+def test_cancelling_resuming_and_extending(page, server, key):
+    describe(page, study())
+    page.get_by_text("More options").click()
+    page.get_by_label("Effective draws wanted").fill("1000000")
+    run(page)
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.reload()
+    press(page, "Cancel")
+    press(page, "Resume")
+    expect(page.get_by_role("link", name="Extends an earlier fit")).to_be_visible()
+    press(page, "Cancel")
+    expect(page.get_by_text("This fit was cancelled")).to_be_visible()
+
+    order = {"dataset_id": latest_job(server, key)["dataset_id"], "spec": spec(sampling={"draws": 20})}
+    page.goto(f"/#/jobs/{server.client(key).post('/v1/jobs', json=order).json()['id']}")
+    expect(page.get_by_role("alert")).to_contain_text("Do not report these numbers")
+    expect(page.get_by_text("NOT CONVERGED: do not").first).to_be_visible()
+    press(page, "Run twice as long")
+    expect(page.get_by_role("alert")).to_contain_text("4 chains of 40 draws")
+
+
+@pytest.mark.long
+def test_the_example_under_all_four_priors(page):
+    press(page, "Try a simulated example")
+    run(page)
+    forest(page)
+    headings = page.get_by_role("columnheader").all_inner_texts()
+    assert headings[3:9] == ["Single-exposure ML", "Adjusted ML", "P1", "P2", "SP1", "SP2"]
+    visit_every_tab(page)
+    page.get_by_role("link", name="SP1").click()
+    expect(page.get_by_role("heading", name="case under SP1")).to_be_visible()
+    forest(page)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("outcome", "family", "columns", "measure"),
+    [
+        ("count", "poisson", {"Person-time": "years"}, "Rate ratio"),
+        ("case", "conditional_logistic", {"Matched set": "set"}, "Odds ratio"),
+        ("case", "cox", {"Time of event or censoring": "time"}, "Hazard ratio"),
+    ],
+)
+def test_the_other_families(page, server, key, outcome, family, columns, measure):
+    describe(page, study(), outcome)
+    choose(page, "Kind of outcome", family)
+    for label, column in columns.items():
+        choose(page, label, column)
+    expect(page.get_by_text(f"95% of {measure.lower()}s lie between")).to_be_visible()
+    run(page)
+    forest(page)
+    expect(page.get_by_role("columnheader", name=f"{measure} (95% CrI)")).to_be_visible()
+    fitted = latest_job(server, key)["spec"]
+    assert fitted["family"] == family
+    assert set(columns.values()) <= set(map(str, fitted["outcome"].values()))
+    visit_every_tab(page)
+
+
+@pytest.mark.long
+def test_classes_a_filter_and_three_widths(page, server, key):
+    describe(page, study().assign(case=lambda table: table.case == 1), exposures="x1", prior="P1")
+    page.get_by_label("Class (optional)").fill("first")
+    press(page, "Add another class")
+    second = page.get_by_role("group", name="Columns for exposures").last
+    second.get_by_label("x2").click()
+    second.get_by_label("x4").click(modifiers=["Shift"])
+    page.get_by_label("Lower end").fill("0.25")
+    page.get_by_label("Upper end").fill("4")
+    page.get_by_label("Also fit with a range").check()
+    page.get_by_text("More options").click()
+    press(page, "Keep only some rows")
+    choose(page, "Keep rows where", "set")
+    choose(page, "Test", "at_most")
+    page.get_by_label("Value", exact=True).fill("59")
+    expect(page.get_by_role("complementary")).to_contain_text("300 of 400")
+    run(page)
+    forest(page)
+    jobs = server.client(key).get("/v1/jobs").json()["items"]
+    assert {job["label"] for job in jobs} == {
+        f"P1, ratios {each}" for each in ("0.5 to 2", "0.25 to 4", "0.0625 to 16")
+    }
+    classes = [(each.get("class"), each["columns"]) for each in jobs[0]["spec"]["exposures"]]
+    assert classes == [(["first"], ["x1"]), (None, ["x2", "x3", "x4"])]
+    page.get_by_role("tab", name="Sensitivity").click()
+    settle(page)
+    expect(page.get_by_role("tabpanel")).to_contain_text("the 3 fits")

@@ -1,0 +1,138 @@
+import math
+from itertools import combinations
+from typing import get_args
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+import coexpo
+from coexpo import report
+from coexpo.report import words
+from coexpo.report.figures import canvas, scales
+from coexpo.report.requests import FigureName, PriorFigureRequest
+from tests.faults import refused
+from tests.report.conftest import NAMES
+from tests.results.studies import fitted, study
+
+
+def texts(picture):
+    return [node.text for node in ElementTree.fromstring(picture.to_bytes("svg")).iterfind(".//{*}text")]
+
+
+def assert_legible(picture):
+    """All text is on the sheet, and none lies on other text."""
+    with canvas.styled():
+        figure = picture.figure
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        figure.draw(renderer)
+        shown = [*figure.texts, *(text for axes in figure.axes for text in axes.texts)]
+        for axes in filter(lambda each: each.axison, figure.axes):
+            low, high = sorted(axes.get_xlim())
+            shown += [label for label in axes.get_xticklabels() if low <= label.get_position()[0] <= high]
+        boxes = [(text.get_text(), Text.get_window_extent(text, renderer).padded(-1.2)) for text in shown]
+    for text, box in boxes:
+        assert all(figure.bbox.contains(*corner) for corner in box.corners()), text
+    for (one, first), (other, second) in combinations(boxes, 2):
+        assert not first.overlaps(second), (one, other)
+
+
+@pytest.mark.parametrize("name", get_args(FigureName))
+def test_every_figure_warns_of_no_convergence_and_keeps_names_as_text(awkward, name):
+    picture = awkward.figure(name, most=20)
+    written = texts(picture)
+    assert any(text.startswith("NOT CONVERGED") for text in written)
+    assert name == "predictive" or set(NAMES) <= set(written)
+    assert_legible(picture)
+
+
+def test_the_three_formats_and_the_same_bytes_each_time(fit_of, tmp_path):
+    for format, start in {"svg": b"<?xml", "pdf": b"%PDF", "png": b"\x89PNG"}.items():
+        fit_of().figure().save(tmp_path / f"forest.{format}")
+        saved = (tmp_path / f"forest.{format}").read_bytes()
+        assert saved.startswith(start)
+        with mpl.rc_context({"text.usetex": True, "lines.linestyle": ":"}):
+            assert saved == fit_of().figure().to_bytes(format)
+            assert mpl.rcParams["text.usetex"]
+
+
+def test_the_forest_plot_draws_each_interval_on_a_log_axis(fit_of):
+    fit = fit_of()
+    [axes] = fit.figure().figure.axes
+    drawn = [segment[:, 0] for segment in axes.collections[0].get_segments()]
+    assert np.exp(drawn) == pytest.approx(np.array([[e.ratio.lower, e.ratio.upper] for e in fit.summary.exposures]))
+    assert [float(label.get_text()) for label in axes.get_xticklabels()] == pytest.approx(np.exp(axes.get_xticks()))
+
+
+def test_models_stand_side_by_side_on_one_scale(four):
+    picture = report.figure(four, "comparison")
+    assert len(picture.figure.axes) == 6
+    assert len({axes.get_xlim() for axes in picture.figure.axes}) == 1
+    assert {"Adjusted ML", *four, "active", "Odds ratio (log scale)"} <= set(texts(picture))
+    assert_legible(picture)
+
+
+def test_outcomes_of_different_kinds_keep_their_own_axes(fit_of):
+    fits = {"cases": fit_of(), "levels": fit_of("P2", "gaussian")}
+    ratios, differences = report.figure(fits).figure.axes
+    for axes, none in (ratios, "1"), (differences, "0"):
+        assert axes.get_xticklabels()[list(axes.get_xticks()).index(0)].get_text() == none
+    assert_legible(report.figure(fits, "sensitivity"))
+
+
+def test_the_spike_is_drawn_as_mass(fit_of):
+    fit = fit_of("SP2")
+    for axes, exposure in zip(fit.figure("densities").figure.axes, fit.summary.exposures, strict=True):
+        stems = [line.get_ydata()[1] for line in axes.lines if line.get_marker() == "o"]
+        assert stems == [exposure.prior_prob_zero, exposure.prob_zero]
+
+
+@given(st.floats(-12, 0), st.floats(0, 12), st.floats(0.75, 6), st.booleans())
+def test_ticks_stand_where_their_labels_say_and_mark_no_effect(low, high, width, ratio):
+    with canvas.styled():
+        ticks = scales.ticks(*scales.padded(round(low, 3), round(high, 3)), ratio, width)
+    assert ticks
+    for at, label in ticks.items():
+        value = float(label.replace(words.MINUS, "-").replace(",", ""))
+        assert value == pytest.approx(math.exp(at) if ratio else at, rel=1e-6, abs=1e-12)
+
+
+@pytest.mark.parametrize("count", [1, 18, pytest.param(300, marks=pytest.mark.long)])
+def test_figures_are_legible_with_few_and_many_long_names(count):
+    table = study(600, [0.5, *[0] * (count - 1)])
+    table.columns = [f"x_serum_lipid_adjusted_congener_{name}" if name[0] == "x" else name for name in table]
+    fit = fitted(table, "SP2", sampling={"draws": 100})
+    for name in get_args(FigureName) if count != 18 else ("forest", "densities", "correlations"):
+        assert_legible(fit.figure(name))
+
+
+def test_choosing_exposures(fit_of):
+    names = {"x1", "x2", "x3", "x4"}
+    assert names & set(texts(fit_of().figure(exposures=["x3", "*1"]))) == {"x1", "x3"}
+    written = texts(fit_of().figure(most=2))
+    assert names & set(written) == {"x1", "x2"}
+    assert "the 2 of 4 with the clearest effects" in " ".join(written)
+    with refused("/exposures/0", "no exposure"):
+        fit_of().figure(exposures=["x9"])
+
+
+def test_what_cannot_be_drawn_is_refused_with_the_reason(four, fit_of):
+    with refused("/name", "one fit at a time"):
+        report.figure(four, "trace")
+    with refused("", "SP1 or SP2"):
+        fit_of().figure("same_effect")
+    with refused("", "Cox"):
+        fit_of("P2", "cox").figure("predictive")
+
+
+@pytest.mark.parametrize(("prior", "family", "panels"), [("P1", "gaussian", 1), ("SP2", "cox", 2)])
+def test_the_preview_of_a_prior(prior, family, panels):
+    picture = report.prior_figure(coexpo.preview(prior=prior, exposures=18, family=family))
+    assert len(picture.figure.axes) == panels
+    assert report.render(PriorFigureRequest(prior=prior, exposures=18, family=family)) == picture.to_bytes("svg")
+    assert_legible(picture)

@@ -1,0 +1,169 @@
+import csv
+import io
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from coexpo import report
+from coexpo.report import words
+from coexpo.report.requests import TableName, TableRequest
+from coexpo.report.tables.schema import ResultTable
+from coexpo.summary.schema import Interval
+from tests.faults import refused
+from tests.report.conftest import NAMES
+from tests.results.studies import fitted, study
+
+MEASURES = {
+    "logistic": "Odds ratio",
+    "conditional_logistic": "Odds ratio",
+    "gaussian": "Difference",
+    "poisson": "Rate ratio",
+    "cox": "Hazard ratio",
+}
+
+
+def file(fits, name, format):
+    return report.render(TableRequest(name=name, format=format), fits)
+
+
+def number(text):
+    return float(text.replace(words.MINUS, "-").replace(",", ""))
+
+
+@pytest.mark.parametrize("family", MEASURES)
+def test_estimates_are_the_quantiles_of_the_draws_under_the_right_name(fit_of, family):
+    fit = fit_of("P2", family)
+    table = fit.table(level=0.9)
+    expected = np.quantile(fit["x1"], [0.5, 0.05, 0.95])
+    expected = expected if family == "gaussian" else np.exp(expected)
+    place = [heading.label for heading in table.headings].index(f"{MEASURES[family]} (90% CrI)")
+    cell = table.rows[0].cells[place]
+    assert cell.values == pytest.approx(expected)
+    assert [number(part.strip("(,)")) for part in cell.text.split()] == pytest.approx(expected, abs=0.005)
+    assert cell.strong
+    assert [row.section for row in table.rows] == ["active", "active", "inert", "inert"]
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e3))
+def test_the_ends_of_an_interval_are_told_apart_among_wider_ones(centre, reach):
+    interval = Interval(median=centre, lower=centre - reach, upper=centre + reach)
+    write = words.Precision([interval, *[Interval(median=0, lower=-500, upper=500)] * 2], ratio=False)
+    lower, upper = map(number, write(interval).partition("(")[2].rstrip(")").split(", "))
+    assert lower < upper
+    assert (lower, upper) == pytest.approx((interval.lower, interval.upper), abs=1.01 * reach)
+
+
+def test_extreme_numbers_stay_short_and_honest():
+    wild = Interval(median=1234.5, lower=1e-30, upper=1e300)
+    assert words.Precision([wild], ratio=True)(wild) == "1,234 (<0.01, >9,999)"
+    assert [words.probability(p) for p in (0, 0.5, 1)] == ["<0.01", "0.50", ">0.99"]
+    assert words.fixed(-0.0001, 2) == "0.00"
+
+
+@pytest.mark.parametrize("name", get_args(TableName))
+def test_every_table_says_in_every_format_that_its_fit_did_not_converge(awkward, name):
+    table = awkward.table(name)
+    assert ResultTable.model_validate_json(file(awkward, name, "json")) == table
+    for format in "txt", "html", *["csv"] * bool(table.rows):
+        assert b"NOT CONVERGED" in file(awkward, name, format)
+    assert "NOT CONVERGED" in openpyxl.load_workbook(io.BytesIO(file(awkward, name, "xlsx"))).active["A2"].value
+
+
+@pytest.mark.parametrize("name", get_args(TableName))
+def test_every_table_takes_several_fits_and_raises_no_false_alarm(four, name):
+    table = report.table(four, name)
+    assert table.warning is None
+    assert all(len(row.cells) == len(table.headings) for row in table.rows)
+    assert {len(values) for values in table.columns().values()} == {len(table.rows)}
+
+
+def test_stacked_fits_keep_their_numbers_in_their_columns(four):
+    columns = report.table(four, "joint").columns()
+    assert columns["fit"] == [prior for prior in four for _ in range(3)]
+    assert columns["odds_ratio"] == [each.ratio.median for fit in four.values() for each in fit.joint().effects]
+    assert [value is not None for value in columns["prob_any_nonzero"]] == [False] * 9 + [True] * 3
+
+
+def test_only_the_fit_that_did_not_converge_is_blamed(fit_of):
+    fits = {"long": fit_of(), "short": fitted(study(), sampling={"draws": 20})}
+    for name in "comparison", "estimates", "convergence":
+        assert "(short)" in report.table(fits, name).warning
+
+
+def test_many_fits_run_down_the_comparison(fit_of):
+    fit = fit_of()
+    columns = report.table({f"fit {i}": fit for i in range(13)}, "sensitivity").columns()
+    assert columns["exposure"] == [name for name in ("x1", "x2", "x3", "x4") for _ in range(13)]
+    assert columns["estimate"][13] == fit.summary.exposures[1].ratio.median
+
+
+def test_an_effect_that_the_data_cannot_bound_is_marked():
+    table = study()
+    table["x5"] = ((table.case == 0) & (table.index < 15)).astype(int)
+    row = fitted(table).table("comparison").rows[-1]
+    assert [cell.text for cell in row.cells[2:5]] == ["0", "inestimable", "inestimable"]
+    assert row.cells[5].text.endswith("†")
+
+
+def test_names_stay_text(awkward):
+    rows = list(csv.DictReader(io.StringIO(file(awkward, "correlations", "csv").decode())))
+    assert [row["exposure"] for row in rows] == list(rows[0])[1:5] == ["'=cmd()", *NAMES[1:]]
+    for name in "estimates", "correlations":
+        sheet = openpyxl.load_workbook(io.BytesIO(file(awkward, name, "xlsx"))).active
+        cells = [cell for row in sheet.iter_rows() for cell in row]
+        assert set(NAMES) <= {cell.value for cell in cells}
+        assert all(cell.data_type != "f" for cell in cells)
+    assert all(name in str(awkward.table()) for name in NAMES)
+    for html in awkward._repr_html_(), awkward.selection()._repr_html_():
+        assert "&lt;b&gt;x&lt;/b&gt;" in html
+        assert "<b>" not in html
+        assert "<i>" not in html
+
+
+def test_a_name_cannot_command_the_terminal(fit_of):
+    assert "\x1b" not in str(report.table({"a\x1b[2J": fit_of(), "b": fit_of()}, "comparison"))
+
+
+def test_excel_has_the_numbers_in_full_level_with_their_rows(fit_of):
+    fit = fit_of()
+    rows = list(openpyxl.load_workbook(io.BytesIO(file(fit, "estimates", "xlsx"))).active.values)
+    place = rows[2].index("odds_ratio")
+    found = {row[0]: row[place] for row in rows[3:] if row[place]}
+    assert found == pytest.approx({each.name: each.ratio.median for each in fit.summary.exposures}, rel=1e-14)
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_a_narrow_terminal_cuts_no_number(four, width):
+    table, console = report.table(four, "comparison"), Console(file=io.StringIO(), width=width)
+    console.print(table)
+    printed = console.file.getvalue()
+    assert max(map(len, printed.splitlines())) <= width
+    assert all(cell.text in printed for row in table.rows for cell in row.cells)
+
+
+def test_what_has_no_meaning_is_refused_with_the_reason(fit_of, tmp_path):
+    with refused("", "Fit the prior SP2"):
+        fit_of().table("selection")
+    with refused("/name", 'Did you mean "joint"'):
+        fit_of().table("joints")
+    with refused("", r"\.csv"):
+        fit_of().table().save(tmp_path / "table.doc")
+
+
+def test_a_client_prints_a_summary_without_heavy_libraries(fit_of):
+    code = (
+        "import sys; from coexpo import report; from coexpo.summary.schema import Summary\n"
+        "print(report.tabulate(Summary.model_validate_json(sys.stdin.read())))\n"
+        "assert not {'numpy', 'matplotlib', 'polars', 'numba'} & set(sys.modules)"
+    )
+    summary = fit_of().summary.model_dump_json()
+    done = subprocess.run([sys.executable, "-c", code], input=summary, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Odds ratios for case under P2" in done.stdout
