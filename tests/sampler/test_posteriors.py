@@ -34,7 +34,9 @@ LIMIT = 4.5  # Monte Carlo errors, over some 25 quantities a test
 @cache
 def known(kind, prior):
     """A model, and the posterior means of its features with their errors."""
-    model = model_of(study(kind, n=40 if kind == "merged" else 20, columns=K + 1), PRIORS[prior])
+    rows = study(kind, n={"merged": 30, "logistic": 8}.get(kind, 20), columns=K + 1)
+    rows = replace(rows, x=4 * rows.x) if kind == "logistic" else rows  # nearly separated, and so far from normal
+    model = model_of(rows, PRIORS[prior])
     draws = prior_draws(model, 200_000, np.random.default_rng(0))
     rows, eta = model.copies[0], predictor(model, draws)
     if kind == "gaussian":

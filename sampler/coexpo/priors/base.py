@@ -77,7 +77,7 @@ class Prior(ABC):
         """The time of one round, in multiply-adds of a pass over the rows. Zero if there is nothing to move."""
 
     def stand_in_variances(self) -> Floats:
-        """The variances of a normal prior that shrinks about as much as this one, for a first look at the likelihood."""
+        """The variances of a normal prior that shrinks about as much as this one, for a first surrogate."""
         return typical_variances(self.effects)[self.effects.variance_group]
 
     def scratch(self) -> Scratch:
