@@ -1,5 +1,6 @@
 """Fitting in the calling process, with the functions that a worker drives."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from coexpo.chains.chain import advance, start
+from coexpo.chains.kernels import compile_all, compiled
 from coexpo.chains.problem import Problem, build_problem
 from coexpo.chains.state import State
 from coexpo.design import Design, prepare
@@ -45,6 +47,9 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
     """Run a design's chains to the stopping rule."""
     sampling, model = design.spec.sampling, design.model
     assert sampling.seed is not None
+    if not compiled():
+        logging.getLogger("coexpo").warning("coexpo is compiling its sampler, once for this install (about 20 s).")
+        compile_all()
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         copies = pool.map(partial(build_problem, model, kernel=sampling.kernel), range(len(model.copies)))
         problems = [problem for problem in copies for _ in range(sampling.chains)]

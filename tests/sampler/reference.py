@@ -22,7 +22,7 @@ def study(kind, seed=0, n=60, columns=3):
     if kind == "poisson":
         person_time = rng.uniform(0.2, 1, n)
         return Rows("poisson", x, rng.poisson(person_time * np.exp(eta)).astype(float), person_time=person_time)
-    if kind == "gaussian":
+    if kind in ("gaussian", "few rows"):
         return Rows("gaussian", x, 2 + eta + 3 * rng.standard_normal(n))
     if kind == "matched":
         group = rng.permutation(n) % (n // 5)

@@ -34,12 +34,12 @@ LIMIT = 4.5  # Monte Carlo errors, over some 25 quantities a test
 @cache
 def known(kind, prior):
     """A model, and the posterior means of its features with their errors."""
-    rows = study(kind, n={"merged": 30, "logistic": 8}.get(kind, 20), columns=K + 1)
+    rows = study(kind, n={"merged": 30, "logistic": 8, "few rows": 5}.get(kind, 20), columns=K + 1)
     rows = replace(rows, x=4 * rows.x) if kind == "logistic" else rows  # nearly separated, and so far from normal
     model = model_of(rows, PRIORS[prior])
     draws = prior_draws(model, 200_000, np.random.default_rng(0))
     rows, eta = model.copies[0], predictor(model, draws)
-    if kind == "gaussian":
+    if rows.family == "gaussian":
         log_weights = log_likelihood(rows, eta, draws[:, -1]) - len(rows.y) / 2 * np.log(draws[:, -1])
     else:
         log_weights = log_likelihood(rows, eta)
@@ -70,6 +70,7 @@ def error_of_move(move, prior="SP2"):
     [
         "logistic",
         "gaussian",
+        "few rows",
         *(pytest.param(k, marks=pytest.mark.long) for k in ("merged", "poisson", "matched", "cox")),
     ],
 )

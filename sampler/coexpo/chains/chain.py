@@ -11,7 +11,6 @@ from coexpo.chains.gibbs import gibbs_walk
 from coexpo.chains.problem import Problem
 from coexpo.chains.state import State
 from coexpo.chains.transition import UNTESTED, Move
-from coexpo.chains.tuning import with_rescues
 from coexpo.chains.walker import Walker
 from coexpo.model import Floats
 from coexpo.numerics.blas import one_thread
@@ -66,7 +65,7 @@ def advance(problem: Problem, state: State, target: int, seconds: float = math.i
     while done < total + target:
         warming = done < total
         count = min(block, total - done if warming else total + target - done)
-        moves = with_rescues(plan.moves[0], 0.4) if warming else plan.moves
+        moves = plan.warmup_moves if warming else plan.moves
         trace = gibbs_walk(walker, theta, count) if gibbs else walker.walk(plan.space, moves, count, plan.thinning)
         theta, done = trace.parameters[-1, : len(theta)].copy(), done + count
         if not warming:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coexpo.chains.geometry import Quadratic
+from coexpo.chains.surrogate import given_weights
 from coexpo.chains.transition import UNTESTED, Move
 from coexpo.chains.walker import Trace, Walker, make_space
 from coexpo.model import Floats
@@ -14,9 +14,7 @@ def gibbs_walk(walker: Walker, theta: Floats, draws: int) -> Trace:
     assert likelihood.augment
     traces, eta = [], likelihood.expand(theta).eta
     for _ in range(draws):
-        linear, weights = likelihood.augment(eta, walker.rng)
-        linear = linear - weights * likelihood.data.offset
-        quadratic = Quadratic(likelihood.project(linear), likelihood.gram(weights))
+        quadratic = given_weights(likelihood, *likelihood.augment(eta, walker.rng))
         space = make_space(likelihood, walker.parameters, quadratic, kicks=False)
         walker.z = walker.rng.standard_normal(len(walker.z))
         trace = walker.walk(space, [Move(1, 0, 0, kind=UNTESTED)], 1)

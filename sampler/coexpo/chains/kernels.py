@@ -27,7 +27,11 @@ def compile_all() -> None:
     from coexpo.priors import PRIORS
 
     families = (logistic, gaussian, poisson, conditional_logistic, cox)
-    cache_folder().mkdir(parents=True, exist_ok=True)
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        remedy = "Set NUMBA_CACHE_DIR to a folder that you can write to."
+        raise OSError(error.errno, f"Cannot keep compiled kernels in {cache_folder()}. {remedy}") from error
     with FileLock(cache_folder() / "lock"):
         for kernel in (transition.run, base.expand, *(f.terms for f in families), *(p.sweep for p in PRIORS)):
             _ = kernel.compiled

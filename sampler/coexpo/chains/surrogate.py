@@ -33,3 +33,8 @@ def averaged(likelihood: Likelihood, thetas: Floats) -> Quadratic:
         likelihood.gram(weights) if likelihood.weights else likelihood.information(likelihood.expand(centre).eta)
     )
     return Quadratic(gradient + precision @ centre, precision)
+
+
+def given_weights(likelihood: Likelihood, linear: Floats, weights: Floats) -> Quadratic:
+    """`linear . eta - weights . eta^2 / 2`, as a function of theta."""
+    return Quadratic(likelihood.project(linear - weights * likelihood.data.offset), likelihood.gram(weights))

@@ -16,14 +16,14 @@ from numba import types
 from numpy.typing import NDArray
 
 from coexpo.chains.geometry import Geometry
-from coexpo.likelihoods.base import DATA, TERMS, Data, log_likelihood
+from coexpo.likelihoods.base import DATA, TERMS, Data, Mixture, log_likelihood
 from coexpo.model import Floats
 from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel, record
-from coexpo.numerics.linear import combine, copy, dot, fill, project, solve_lower
-from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour, whiten
+from coexpo.numerics.linear import combine, copy, dot, fill, project, scaled, solve_lower
+from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour, log_evidence, whiten
 from coexpo.priors.frame import Frame
 
-TESTED, UNTESTED, LOCAL = 0, 1, 2
+TESTED, UNTESTED, LOCAL, REWEIGH = range(4)
 _ANGLE_JITTER = 0.1
 
 
@@ -31,7 +31,7 @@ class Move(NamedTuple):
     """A move that is chosen with probability `share`.
 
     An `UNTESTED` one draws from the surrogate posterior. A `LOCAL` one, with no rounds and no angle, is a small step
-    that keeps the prior, and is tested on the likelihood alone.
+    that keeps the prior, and is tested on the likelihood alone. `REWEIGH` moves the weight of a `Mixture`.
     """
 
     rounds: float
@@ -55,6 +55,7 @@ class Space(NamedTuple):
     target: Target
     geometry: Geometry
     rough: Rough
+    mixture: Mixture
 
 
 class Buffers(NamedTuple):
@@ -72,6 +73,8 @@ class Buffers(NamedTuple):
     rough_eta: NDArray[np.float32]
     likelihood: Floats
     prior: Scratch
+    weighted_linear: Floats
+    weighted_precision: Floats
 
 
 _SINGLES = types.float32[::1]
@@ -81,8 +84,9 @@ _SPACE = record(
     TARGET,
     record(Geometry, MATRIX, VECTOR, MATRIX, VECTOR),
     record(Rough, types.float32[:, ::1], _SINGLES),
+    record(Mixture, types.float64, types.float64),
 )
-_BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH)
+_BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH, VECTOR, MATRIX)
 
 
 class Height(NamedTuple):
@@ -99,7 +103,7 @@ def _locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
     values, point = buffers.values, buffers.point
     copy(z, values)
     colour(frame, values)
-    copy(z, point)
+    scaled(1 / math.sqrt(frame.weight[0]), z, point)
     for j, label in enumerate(frame.labels):
         point[j] = values[label - 1] if label else 0.0
     copy(space.geometry.penalty_origin, buffers.standardised)
@@ -116,7 +120,10 @@ def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffer
         return Height(0.0, 0.0, 0.0)
     exact = log_likelihood(terms, space.data, buffers.theta, buffers.eta, buffers.likelihood)
     others, standardised = z[len(frame.labels) :], buffers.standardised
-    direct, twice = exact - dot(standardised, standardised, len(standardised)) / 2, dot(others, others, len(others))
+    (shape, precision), weight = space.mixture, frame.weight[0]
+    direct = shape * math.log(weight) - weight * precision * math.exp(-exact / shape) if shape else exact
+    direct -= dot(standardised, standardised, len(standardised)) / 2
+    twice = dot(others, others, len(others))
     for i in range(frame.size[0]):
         twice += z[i] ** 2 - frame.prior_precision[i] * (buffers.values[i] - frame.prior_mean[i]) ** 2
     return Height(direct - frame.peak[0] + twice / 2, exact, direct)
@@ -149,8 +156,7 @@ def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buff
         terms(space.data.outcome, start, eta, True, buffers.likelihood)
         copy(eta, rough_eta)
         project(space.rough.columns, rough_eta, start, gradient)
-    for i in range(len(buffers.standardised)):
-        buffers.standardised[i] *= -1
+    scaled(-1.0, buffers.standardised, buffers.standardised)
     combine(space.geometry.penalty, buffers.standardised, 0, gradient)
 
     force, size, k = buffers.values, frame.size[0], len(frame.labels)
@@ -186,6 +192,25 @@ def _travel(
         for i in range(len(z)):
             z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
     return energy
+
+
+@inlined
+def _copy_state(
+    space: Space, frame: Frame, spare: Frame, kind: int, buffers: Buffers, rng: np.random.Generator
+) -> Target:
+    """Start a proposal in `spare`, and return the quadratic that it is to be swept against."""
+    copy(frame.hyperparameters, spare.hyperparameters)
+    for j, label in enumerate(frame.labels):
+        spare.labels[j] = label
+    step = 3 * rng.standard_normal() * rng.random() ** 2 if kind == REWEIGH else 0.0
+    spare.weight[0] = frame.weight[0] * math.exp(step) if step else frame.weight[0]
+    linear, precision, settings, table = space.target
+    if space.mixture.shape:
+        linear, precision = buffers.weighted_linear, buffers.weighted_precision[: len(precision)]
+        scaled(spare.weight[0], space.target.linear, linear)
+        for row in range(len(precision)):
+            scaled(spare.weight[0], space.target.precision[row], precision[row])
+    return Target(linear, precision, settings, table)
 
 
 @inlined
@@ -236,6 +261,7 @@ def run(
         for _ in range(thinning):
             move, proposal, energy = _choose(moves, rng.random()), frame, 0.0
             local, sweep_first = move.kind == LOCAL, rng.random() < 0.5
+            sweeps = move.rounds > 0 or move.kind >= LOCAL
             copy(z, buffers.trial)
             if local:
                 _locate(space, frame, z, buffers)
@@ -243,23 +269,24 @@ def run(
                 if first != sweep_first and move.angle:
                     angle = move.angle * (1 + _ANGLE_JITTER * (2 * rng.random() - 1))
                     energy = _travel(terms, space, proposal, move.kicks, angle, buffers, rng)
-                elif first == sweep_first and (move.rounds or local):
-                    copy(frame.hyperparameters, spare.hyperparameters)
-                    for j, label in enumerate(frame.labels):
-                        spare.labels[j] = label
-                    sweep(space.target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)
+                elif first == sweep_first and sweeps:
+                    target = _copy_state(space, frame, spare, move.kind, buffers, rng)
+                    sweep(target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)
                     proposal = spare
             if local:
                 _recover(proposal, effects, buffers.trial, rng)
             new = _height(terms, space, proposal, buffers.trial, move.kind, buffers)
             log_ratio = new.direct - height.direct if local else new.remainder - height.remainder - energy
+            if move.kind == REWEIGH:
+                shrinking = (len(z) - len(effects)) * math.log(proposal.weight[0] / frame.weight[0]) / 2
+                log_ratio += log_evidence(proposal) - log_evidence(frame) - shrinking
             chance = 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0  # NaN is a rejection
             acceptance += chance / thinning
             if rng.random() < chance:
                 height = new
                 copy(buffers.trial, z)
                 copy(buffers.theta, row[:width])
-                if move.rounds or local:
+                if sweeps:
                     frame, spare, swapped = spare, frame, not swapped
         copy(frame.hyperparameters, row[width:-2])
         row[-2], row[-1] = height.exact, acceptance

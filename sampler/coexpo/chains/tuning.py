@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.chains.geometry import Parameters, Quadratic
-from coexpo.chains.surrogate import at_mode, averaged
-from coexpo.chains.transition import LOCAL, UNTESTED, Move, Space
+from coexpo.chains.surrogate import at_mode, averaged, given_weights
+from coexpo.chains.transition import LOCAL, REWEIGH, UNTESTED, Move, Space
 from coexpo.chains.walker import Walker, make_space
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats
@@ -31,12 +31,13 @@ class Plan(NamedTuple):
 
     space: Space
     moves: tuple[Move, ...]
+    warmup_moves: tuple[Move, ...]
     thinning: int
     work: float
     efficiency: float
 
 
-def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
+def _with_rescues(main: Move, share: float) -> tuple[Move, ...]:
     """Add moves that free a chain where `main` sticks. Each suits another way in which a surrogate can be wrong."""
     kicks = max(main.kicks, 2)
     rescues = (
@@ -80,7 +81,10 @@ class _Pilot:
         reading = columns * (2 if columns * rows > _CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
         self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 1500))
-        self.fit(at_mode(likelihood, parameters))
+        if likelihood.mixture.shape:
+            self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.mixture.precision)))
+        else:
+            self.fit(at_mode(likelihood, parameters))
 
     @property
     def round_work(self) -> float:
@@ -135,19 +139,30 @@ class _Pilot:
             best = self.choose_kicks(0)[0]._replace(rounds=rounds)
         return best, best_mobility
 
+    def settle(self, rounds: int) -> tuple[Move, float]:
+        """Refit the surrogate until it is good, and return the best move on it, with its mobility."""
+        main, mobility = self.choose_kicks(rounds)
+        for weight in _REFIT_WEIGHTS:
+            self.refit(_with_rescues(main, min(1 - mobility, 0.6)), weight)
+            earlier, (main, mobility) = (main, mobility), self.choose_kicks(rounds)
+            if all(move.kicks <= 4 and moving > 0.5 for move, moving in (earlier, (main, mobility))):
+                break
+        return main, mobility
+
 
 @one_thread
 def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
     pilot = _Pilot(likelihood, parameters)
     rounds = pilot.choose_rounds()
-    main, mobility = pilot.choose_kicks(rounds)
-    for weight in _REFIT_WEIGHTS:
-        pilot.refit(with_rescues(main, min(1 - mobility, 0.6)), weight)
-        earlier, (main, mobility) = (main, mobility), pilot.choose_kicks(rounds)
-        if all(move.kicks <= 4 and moving > 0.5 for move, moving in (earlier, (main, mobility))):
-            break
-    share = float(np.clip(1.2 * (1 - mobility) ** 1.5, 0.04, 0.75))
-    moves, efficiency = with_rescues(main, share), _efficiency(mobility) * (1 - share)
+    if likelihood.mixture.shape:
+        main, reweigh = Move(rounds, 0, _ANGLE), Move(0, 0, 0, 0.5, REWEIGH)
+        halved = [move._replace(share=move.share / 2) for move in _with_rescues(main, 0.1)]
+        moves, warming, efficiency = (*halved, reweigh), (*halved, reweigh), 0.05
+    else:
+        main, mobility = pilot.settle(rounds)
+        share = float(np.clip(1.2 * (1 - mobility) ** 1.5, 0.04, 0.75))
+        moves, warming = _with_rescues(main, share), _with_rescues(main, max(share, 0.4))
+        efficiency = _efficiency(mobility) * (1 - share)
     thinning = int(np.clip(0.5 / efficiency, 1, 50))
     work = thinning * sum(move.share * pilot.work(move) for move in moves)
-    return Plan(pilot.space, moves, thinning, work, thinning * efficiency)
+    return Plan(pilot.space, moves, warming, thinning, work, thinning * efficiency)

@@ -29,7 +29,7 @@ def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadra
         for rows, chunk in likelihood.chunks():
             rough.columns[:, rows] = geometry.mapping[:, :p] @ chunk
             rough.offset[rows] = offset[rows] + geometry.origin[:p] @ chunk
-    return Space(likelihood.data, target, geometry, rough)
+    return Space(likelihood.data, target, geometry, rough, likelihood.mixture)
 
 
 class Walker:
@@ -43,8 +43,10 @@ class Walker:
         size, block = len(z), int(np.diff(likelihood.data.blocks).max())
         doubles = [np.zeros(length) for length in (*[size] * 6, size - parameters.k, block)]
         singles = [np.zeros(length, np.float32) for length in (size, block)]
+        weighted = parameters.k if likelihood.mixture.shape else 0
+        scratch = np.zeros(likelihood.scratch_shape), parameters.prior.scratch()
         self._buffers = Buffers._make(
-            [*doubles, *singles, np.zeros(likelihood.scratch_shape), parameters.prior.scratch()]
+            [*doubles, *singles, *scratch, np.zeros(weighted), np.zeros((weighted, weighted))]
         )
 
     def enter(self, space: Space) -> None:

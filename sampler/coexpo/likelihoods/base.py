@@ -79,6 +79,16 @@ def expand(terms: Any, data: Data, theta: Floats, eta: Floats, score: Floats, sl
     return total
 
 
+class Mixture(NamedTuple):
+    """The likelihood is the integral over log w of w^shape exp(-w precision (constant + eta . eta / 2)).
+
+    A chain then keeps the weight w in its state, and its surrogate is exact. A shape of zero stands for no mixture.
+    """
+
+    shape: float = 0.0
+    precision: float = 0.0
+
+
 class Expansion(NamedTuple):
     value: float
     gradient: Floats
@@ -104,6 +114,7 @@ class Likelihood:
     nuisance: Callable[[Floats, np.random.Generator], Floats] | None = None
     scratch_shape: tuple[int, int] = (0, 0)
     row_work: float = 12.0
+    mixture: Mixture = Mixture()  # noqa: RUF009
 
     def expand(self, theta: Floats) -> Expansion:
         eta, score = np.empty((2, len(self.data.offset)))

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from coexpo.likelihoods.base import TERMS, Data, Family, Likelihood, Outcome, Residual
+from coexpo.likelihoods.base import TERMS, Data, Family, Likelihood, Mixture, Outcome, Residual
 from coexpo.model import Floats, InverseGamma, Rows
 from coexpo.numerics.jit import kernel
 from coexpo.numerics.linear import dot
@@ -58,7 +58,11 @@ def build(rows: Rows, residual: Residual) -> Likelihood:
         return np.exp(-log_likelihood / shape) / rng.gamma(shape, size=len(log_likelihood))
 
     start = np.r_[np.zeros(len(centre)), rows.y.mean()]
-    return Likelihood(terms, data, centre, start, weights, augment, variance if random else None, row_work=2)
+    # With few rows to spare the residual variance ranges over orders of magnitude, which no single quadratic covers.
+    few_rows = random and len(rows.y) < 3 * len(start)
+    mixture = Mixture(shape, shape / (scale + len(rows.y) * float(rows.y.var()) / 4)) if few_rows else Mixture()
+    nuisance = variance if random else None
+    return Likelihood(terms, data, centre, start, weights, augment, nuisance, row_work=2, mixture=mixture)
 
 
 def pointwise(rows: Rows, eta: Floats, variance: Floats | float) -> Floats:

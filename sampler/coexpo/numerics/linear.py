@@ -32,6 +32,12 @@ def add(weight: float, source: Floats, target: Floats) -> None:
         target[i] += weight * source[i]
 
 
+@inlined
+def scaled(weight: float, source: Floats, target: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = weight * source[i]
+
+
 @summing
 def dot(a: Floats, b: Floats, size: int) -> float:
     total = 0.0

@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
 
 
 TARGET = record(Target, VECTOR, MATRIX, VECTOR, INDEX_MATRIX)
-FRAME = record(Frame, VECTOR, INDICES, INDICES, VECTOR, VECTOR, VECTOR, VECTOR, MATRIX, VECTOR)
+FRAME = record(Frame, VECTOR, INDICES, VECTOR, INDICES, VECTOR, VECTOR, VECTOR, VECTOR, MATRIX, VECTOR)
 SCRATCH = record(Scratch, MATRIX, INDEX_MATRIX)
 SWEEP = types.none(TARGET, FRAME, types.float64, VECTOR, SCRATCH, GENERATOR)
 
@@ -115,6 +115,15 @@ def factorise(frame: Frame) -> None:
     solve_lower(frame.root, frame.scale, size, frame.mean)
     frame.peak[0] = peak + dot(frame.mean, frame.mean, size) / 2
     solve_upper(frame.root, frame.scale, size, frame.mean)
+
+
+@helper
+def log_evidence(frame: Frame) -> float:
+    """The log of the quadratic likelihood's mean over the values' prior."""
+    total = frame.peak[0]
+    for i in range(frame.size[0]):
+        total += math.log(frame.scale[i] * math.sqrt(frame.prior_precision[i]))
+    return total
 
 
 @helper

@@ -8,7 +8,7 @@ from coexpo.model import Floats, Ints
 
 
 class Frame(NamedTuple):
-    """`hyperparameters` and `labels` are the state; a sweep derives the rest from them.
+    """`hyperparameters` and `labels` are the state. A sweep derives the rest, for the quadratic times `weight[0]`.
 
     Effect j is zero if `labels[j]` is 0, and else `values[labels[j] - 1]`. The `size[0]` values have independent
     N(prior_mean, 1 / prior_precision) priors and the posterior N(mean, (L L')^-1), where `scale` is 1 / diag(L) and L
@@ -18,6 +18,7 @@ class Frame(NamedTuple):
 
     hyperparameters: Floats
     labels: Ints
+    weight: Floats
     size: Ints
     prior_mean: Floats
     prior_precision: Floats
@@ -34,4 +35,6 @@ def new_frame(hyperparameters: Floats, labels: Ints, *, diagonal: bool = False) 
     k = len(labels)
     prior_mean, prior_precision, mean, scale = np.zeros((4, k))
     root = np.zeros((0, 0) if diagonal else (k, k))
-    return Frame(hyperparameters, labels, np.array([k]), prior_mean, prior_precision, mean, scale, root, np.zeros(1))
+    return Frame(
+        hyperparameters, labels, np.ones(1), np.array([k]), prior_mean, prior_precision, mean, scale, root, np.zeros(1)
+    )

@@ -16,6 +16,7 @@ from coexpo.priors.base import (
     draw_values,
     draw_variance,
     factorise,
+    log_evidence,
     pair,
     start_variances,
 )
@@ -31,10 +32,7 @@ def _refactor(target: Target, frame: Frame) -> float:
         frame.prior_precision[j] = 1 / frame.hyperparameters[group[j]]
     copy(target.linear, frame.mean)
     factorise(frame)
-    total = frame.peak[0]
-    for j in range(len(group)):
-        total += math.log(frame.scale[j] * math.sqrt(frame.prior_precision[j]))
-    return total
+    return log_evidence(frame)
 
 
 @helper
