@@ -55,14 +55,18 @@ def print_tables(tables: Iterable["ResultTable"]) -> None:
             typer.echo(str(table), nl=False)
 
 
+def _is_writable(folder: Path) -> bool:
+    return folder.is_dir() and os.access(folder, os.W_OK)
+
+
 def require_writable(path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+    if path.is_dir() or not _is_writable(path.parent):
         raise InputError(Fault("", f"Cannot write {path}. Give a file's name in a folder that you can write to."))
 
 
 @dataclass
 class Outputs:
-    out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
+    out: Annotated[Path | None, results("DIR", "A new folder for the report, tables, figures, draws and spec.")] = None
     show: Annotated[list[str] | None, results("A,B,...", f"Print these tables instead: {TABLES}.")] = None
     contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
     save: Annotated[list[str] | None, results("FILE", SAVE)] = None
@@ -74,7 +78,6 @@ class Outputs:
 
     def check(self, several: bool = False) -> None:
         """Refuse now what would be refused after the fit."""
-        from coexpo import report
         from coexpo.report.requests import FigureRequest, TableName
 
         if 50 <= self.level < 100:
@@ -88,7 +91,12 @@ class Outputs:
             if several and target.kind == "draws":
                 raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
         if self.out:
-            report.check_folder(self.out)
+            from coexpo.report.folder import require_empty
+
+            require_empty(self.out)
+            out = self.out.resolve()
+            if not _is_writable(next(folder for folder in (out, *out.parents) if folder.exists())):
+                raise InputError(Fault("/out", f"Cannot write to {self.out}. Choose another folder."))
 
     @property
     def wants_results(self) -> bool:
@@ -130,8 +138,8 @@ class Outputs:
 
         One result's refusal does not hold back the others, since the fit may be gone when the command ends.
         """
-        steps: list[Callable[[], None]] = [partial(self._save, work, target) for target in self.targets()]
-        steps += [partial(self._save, work, Target("folder", "", self.out))] if self.out else []
+        targets = [Target("folder", "", self.out)] if self.out else []  # first, while it is empty
+        steps: list[Callable[[], None]] = [partial(self._save, work, each) for each in targets + self.targets()]
         codes: list[Exit] = []
         steps += [partial(self._print, work, lead, codes)] if lead else []
         for step in steps:

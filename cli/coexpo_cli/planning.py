@@ -39,14 +39,13 @@ def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
     """Show how a file is read, and each column's type, missing count, and range or levels."""
     options = read.options()
     with connected() as client, dataset(client, data, options) as stored:
-        from coexpo.report import tabulate
         from coexpo.table.description import Description
+        from coexpo_cli.columns import described
 
-        description = Description(**{key: getattr(stored, key) for key in Description.model_fields})
-        if as_json:
-            typer.echo(description.model_dump_json(indent=2))
-        else:
-            print_tables([tabulate(description)])
+    if as_json:
+        typer.echo(stored.model_dump_json(indent=2, include=set(Description.model_fields)))
+    else:
+        print_tables([described(stored)])
 
 
 @grouped
