@@ -55,9 +55,8 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
         problems = [problem for problem in copies for _ in range(sampling.chains)]
         states = list(pool.map(start, problems, [sampling.seed] * len(problems), range(len(problems))))
         draws = np.empty((len(problems), 0, len(design.columns)))
-        target: int | None = first_target(design)
-        goal = 0.0
-        while target is not None:
+        target, goal = first_target(design), 0.0
+        while target:
             earlier, draws = draws, np.empty((len(problems), target, draws.shape[2]))
             draws[:, : earlier.shape[1]] = earlier
             del earlier
@@ -66,7 +65,7 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
                 if progress:
                     progress(done / max(target, goal))
             verdict = check_progress(design, draws)
-            target, goal = verdict.next_target, target / (verdict.fraction or 1)
+            target, goal = verdict.next_target or 0, target / (verdict.fraction or 1)
     if progress:
         progress(1.0)
     warmup, kept = sum(state.warmup_seconds for state in states), sum(state.sampling_seconds for state in states)

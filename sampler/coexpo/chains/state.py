@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class State:
 
     def to_bytes(self) -> bytes:
         """A compressed NumPy archive of the arrays, with the rest and the format's version in a JSON header."""
-        header = {field.name: getattr(self, field.name) for field in fields(self)} | {"format": _FORMAT}
+        header: dict[str, Any] = vars(self) | {"format": _FORMAT}
         arrays = {"z": header.pop("z"), "theta": header.pop("theta"), **header.pop("frame")}
         np.savez_compressed(buffer := io.BytesIO(), header=json.dumps(header).encode(), **arrays)
         return buffer.getvalue()

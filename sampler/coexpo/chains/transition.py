@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numpy.typing import NDArray
 
-from coexpo.chains.geometry import Geometry
-from coexpo.likelihoods.base import DATA, TERMS, Data, Mixture, log_likelihood
+from coexpo.chains.space import BUFFERS, SPACE, Buffers, Space, locate
+from coexpo.chains.trajectory import travel
+from coexpo.likelihoods.base import TERMS, log_likelihood
 from coexpo.model import Floats
-from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel, record
-from coexpo.numerics.linear import combine, copy, dot, fill, project, scaled, solve_lower
-from coexpo.priors.base import FRAME, SCRATCH, SWEEP, TARGET, Scratch, Target, colour, log_evidence, whiten
+from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel
+from coexpo.numerics.linear import combine, copy, dot, scaled
+from coexpo.priors.base import FRAME, SWEEP, Target, log_evidence, whiten
 from coexpo.priors.frame import Frame
 
 TESTED, UNTESTED, LOCAL, REWEIGH = range(4)
@@ -41,54 +41,6 @@ class Move(NamedTuple):
     kind: int = TESTED
 
 
-class Rough(NamedTuple):
-    """eta = offset + columns.T @ point, in single precision. The test is exact however rough the kicks are."""
-
-    columns: NDArray[np.float32] = np.empty((0, 0), np.float32)
-    offset: NDArray[np.float32] = np.empty(0, np.float32)
-
-
-class Space(NamedTuple):
-    """What a chain reads."""
-
-    data: Data
-    target: Target
-    geometry: Geometry
-    rough: Rough
-    mixture: Mixture
-
-
-class Buffers(NamedTuple):
-    """What a chain writes and need not keep."""
-
-    trial: Floats
-    momentum: Floats
-    point: Floats
-    values: Floats
-    gradient: Floats
-    theta: Floats
-    standardised: Floats
-    eta: Floats
-    rough_point: NDArray[np.float32]
-    rough_eta: NDArray[np.float32]
-    likelihood: Floats
-    prior: Scratch
-    weighted_linear: Floats
-    weighted_precision: Floats
-
-
-_SINGLES = types.float32[::1]
-_SPACE = record(
-    Space,
-    DATA,
-    TARGET,
-    record(Geometry, MATRIX, VECTOR, MATRIX, VECTOR),
-    record(Rough, types.float32[:, ::1], _SINGLES),
-    record(Mixture, types.float64, types.float64),
-)
-_BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH, VECTOR, MATRIX)
-
-
 class Height(NamedTuple):
     """At one position: r, the log likelihood, and the log likelihood plus the log priors of all but the effects."""
 
@@ -98,22 +50,9 @@ class Height(NamedTuple):
 
 
 @helper
-def _locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
-    """Set the frame's `values`, the `point` and the `standardised` parameters at z."""
-    values, point = buffers.values, buffers.point
-    copy(z, values)
-    colour(frame, values)
-    scaled(1 / math.sqrt(frame.weight[0]), z, point)
-    for j, label in enumerate(frame.labels):
-        point[j] = values[label - 1] if label else 0.0
-    copy(space.geometry.penalty_origin, buffers.standardised)
-    project(space.geometry.penalty, point, 0, buffers.standardised)
-
-
-@helper
 def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffers: Buffers) -> Height:
     """Set `theta` and measure it. The frame gives the surrogate's value without its matrix."""
-    _locate(space, frame, z, buffers)
+    locate(space, frame, z, buffers)
     copy(space.geometry.origin, buffers.theta)
     combine(space.geometry.mapping, buffers.point, 0, buffers.theta)
     if kind == UNTESTED:
@@ -138,60 +77,6 @@ def _recover(frame: Frame, effects: Floats, z: Floats, rng: np.random.Generator)
     whiten(frame, z)
     for i in range(frame.size[0], len(effects)):
         z[i] = rng.standard_normal()
-
-
-@helper
-def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buffers) -> float:
-    """Add `strength` times the gradient of r at `trial` to the momentum, and return the gain in kinetic energy."""
-    z, gradient, blocks = buffers.trial, buffers.gradient, space.data.blocks
-    _locate(space, frame, z, buffers)
-    copy(buffers.point, buffers.rough_point)
-    fill(gradient, 0.0)
-    for block in range(len(blocks) - 1):
-        start, size = blocks[block], blocks[block + 1] - blocks[block]
-        eta, rough_eta = buffers.eta[:size], buffers.rough_eta[:size]
-        copy(space.rough.offset[start:], rough_eta)
-        combine(space.rough.columns, buffers.rough_point, start, rough_eta)
-        copy(rough_eta, eta)
-        terms(space.data.outcome, start, eta, True, buffers.likelihood)
-        copy(eta, rough_eta)
-        project(space.rough.columns, rough_eta, start, gradient)
-    scaled(-1.0, buffers.standardised, buffers.standardised)
-    combine(space.geometry.penalty, buffers.standardised, 0, gradient)
-
-    force, size, k = buffers.values, frame.size[0], len(frame.labels)
-    for i in range(size):
-        force[i] = frame.prior_precision[i] * (frame.prior_mean[i] - force[i])
-    for j, label in enumerate(frame.labels):
-        if label:
-            force[label - 1] += gradient[j]
-    solve_lower(frame.root, frame.scale, size, force)
-    momentum = buffers.momentum
-    before = dot(momentum, momentum, len(z))
-    for i in range(size):
-        momentum[i] += strength * (force[i] + z[i])
-    for i in range(k, len(z)):
-        momentum[i] += strength * (gradient[i] + z[i])
-    return (dot(momentum, momentum, len(z)) - before) / 2
-
-
-@helper
-def _travel(
-    terms: Any, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
-) -> float:
-    """Rotate `trial` through `angle` with evenly spaced kicks, and return the energy that they added."""
-    z, momentum, energy = buffers.trial, buffers.momentum, 0.0
-    for i in range(len(z)):
-        momentum[i] = rng.standard_normal()
-    step = angle / max(kicks, 1)
-    for leg in range(kicks + 1):
-        if leg:
-            energy += _kick(terms, space, frame, 2 * math.sin(step / 2), buffers)  # exact for a linear r
-        turn = step / 2 if kicks and leg in (0, kicks) else step
-        cos, sin = math.cos(turn), math.sin(turn)
-        for i in range(len(z)):
-            z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
-    return energy
 
 
 @inlined
@@ -225,13 +110,13 @@ def _choose(moves: Floats, uniform: float) -> Move:
     types.boolean(
         types.FunctionType(TERMS),
         types.FunctionType(SWEEP),
-        _SPACE,
+        SPACE,
         MATRIX,
         types.int64,
         FRAME,
         FRAME,
         VECTOR,
-        _BUFFERS,
+        BUFFERS,
         GENERATOR,
         MATRIX,
     )
@@ -264,11 +149,11 @@ def run(
             sweeps = move.rounds > 0 or move.kind >= LOCAL
             copy(z, buffers.trial)
             if local:
-                _locate(space, frame, z, buffers)
+                locate(space, frame, z, buffers)
             for first in (True, False):
                 if first != sweep_first and move.angle:
                     angle = move.angle * (1 + _ANGLE_JITTER * (2 * rng.random() - 1))
-                    energy = _travel(terms, space, proposal, move.kicks, angle, buffers, rng)
+                    energy = travel(terms, space, proposal, move.kicks, angle, buffers, rng)
                 elif first == sweep_first and sweeps:
                     target = _copy_state(space, frame, spare, move.kind, buffers, rng)
                     sweep(target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.chains.geometry import Parameters, Quadratic
+from coexpo.chains.space import Space
 from coexpo.chains.surrogate import at_mode, averaged, given_weights
-from coexpo.chains.transition import LOCAL, REWEIGH, UNTESTED, Move, Space
+from coexpo.chains.transition import LOCAL, REWEIGH, UNTESTED, Move
 from coexpo.chains.walker import Walker, make_space
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.chains.geometry import Parameters, Quadratic
-from coexpo.chains.transition import Buffers, Move, Rough, Space, run
+from coexpo.chains.space import Buffers, Rough, Space
+from coexpo.chains.transition import Move, run
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats
 from coexpo.priors.frame import Frame

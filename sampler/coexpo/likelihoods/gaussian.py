@@ -5,6 +5,7 @@ drawn afterwards given each draw's RSS.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratc
 
 def _triangle(rows: Rows, centre: Floats) -> Floats:
     """R of the centred [x, 1, y]."""
-    triangle = np.empty((0, len(centre) + 2))
+    triangle: Any = np.empty((0, len(centre) + 2))
     for start in range(0, len(rows.y), _QR_ROWS):
         x, y = rows.x[start : start + _QR_ROWS], rows.y[start : start + _QR_ROWS]
         triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([x - centre, np.ones(len(y)), y])]), mode="r")

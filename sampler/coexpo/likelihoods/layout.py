@@ -11,7 +11,7 @@ _WORTH_MERGING = 0.8  # merging copies the matrix, so it has to save a fifth of 
 
 def merge_rows(x: Floats, *counts: Floats) -> tuple[Floats, Floats]:
     """The distinct rows of `x`, transposed, and the sum of each of `counts` over the copies of each."""
-    columns = np.require(x.T, requirements="CW")
+    columns = np.require(x.T, requirements=["C", "W"])
     if all(len(np.unique(column[:4096])) < 4000 for column in columns):
         key = np.random.default_rng(0).uniform(1, 2, len(columns)) / np.maximum(np.ptp(columns, axis=1), 1e-300)
         fingerprint = sum((weight * column for weight, column in zip(key, columns, strict=True)), np.zeros(len(x)))
