@@ -27,7 +27,7 @@ def describe(app: FastAPI) -> None:
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
-        return app.openapi_schema or _with_problems(generate())
+        return app.openapi_schema or _with_blank_options(_with_problems(generate()))
 
     async def swagger_ui() -> HTMLResponse:
         return get_swagger_ui_html(
@@ -58,4 +58,15 @@ def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
                 operation["responses"] |= {
                     status: {"description": meaning, "content": content} for status, meaning in REFUSALS.items()
                 }
+    return document
+
+
+def _with_blank_options(document: dict[str, Any]) -> dict[str, Any]:
+    """Swagger UI would fill an upload's optional fields with made-up values, and send them."""
+    upload = document["components"]["schemas"]["Upload"]
+    file = upload["properties"].pop("file")
+    upload["properties"] = {"file": file} | {
+        name: field | {"examples": [[] if "array" in str(field) else ""]}
+        for name, field in upload["properties"].items()
+    }
     return document

@@ -26,7 +26,8 @@ def _start_up(settings: "Settings", database: "Database") -> None:
 
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: sys.exit(0))
-    logs.configure(settings.log_level)
+    watched = settings.embedded and sys.stderr.isatty()  # a line for each request would scroll the link away
+    logs.configure(settings.log_level or ("warning" if watched else "info"))
     try:
         require_current(database)
     except Unavailable as error:

@@ -126,7 +126,7 @@ def _advance(
     target = changes["target_draws"]
     states = tx.execute(select(*(c for c in chains.c if c.name != "checkpoint")).filter_by(job_id=job.id)).all()
     behind = [state.number for state in states if state.draws < target]
-    _update_job(tx, lease, **changes, **_progress(states, target, compute_seconds))
+    _update_job(tx, lease, **changes, **_progress(job, states, target))
 
     priority = queue.priority(compute_seconds, job.batch_id)
     if lease.chain in behind:
@@ -147,15 +147,16 @@ def _advance(
             _fail(tx, lease, refusal.problem)
 
 
-def _progress(states: Sequence[Record], target: int, compute_seconds: float) -> dict[str, Any]:
-    """Count iterations, and project the job's speed so far over those that are left."""
+def _progress(job: Record, states: Sequence[Record], target: int) -> dict[str, Any]:
+    """Count iterations, and project the job's pace since it was prepared over those that are left."""
     warmup = max(state.warmup_total for state in states)
     done = sum(state.warmup_done + state.draws for state in states)
     left = max(0, len(states) * (warmup + target) - done)
     draws = min(state.draws for state in states)
-    seconds_left = None
-    if done and compute_seconds:
-        cost = sum(state.warmup_seconds + state.sampling_seconds for state in states) / done
-        seconds_left = (Now() - _JOB.started_at) * (left * cost / compute_seconds)
     phase = "summarising" if draws >= target else "sampling" if any(s.draws for s in states) else "warming up"
-    return {"phase": phase, "draws": draws, "fraction": 0.99 * done / (done + left), "seconds_left": seconds_left}
+    progress: dict[str, Any] = {"phase": phase, "draws": draws, "fraction": 0.99 * done / (done + left)}
+    if job.prepared_at is None:
+        progress |= {"prepared_at": Now(), "inherited_iterations": done}
+    elif done > job.inherited_iterations:
+        progress["seconds_left"] = (Now() - job.prepared_at) * (left / (done - job.inherited_iterations))
+    return progress

@@ -30,7 +30,7 @@ class Settings(BaseSettings):
     requests_per_minute: NonNegativeInt = 12_000
     retention_days: PositiveFloat | None = None
 
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
 
     @property
     def embedded(self) -> bool:

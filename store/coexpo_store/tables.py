@@ -115,6 +115,8 @@ jobs = _owned(
     _required("draws", BigInteger, default=0),
     Column("target_draws", BigInteger),
     Column("seconds_left", Double),
+    Column("prepared_at", Double),
+    _required("inherited_iterations", BigInteger, default=0, doc="Of all chains, made by the job that this extends."),
     Column("converged", Boolean),
     _required("compute_seconds", Double, default=0.0),
     _required("stored_bytes", BigInteger, default=0),

@@ -55,7 +55,7 @@ class Cluster:
         return self.leases(worker)
 
     def fault_kill_child(self, worker):
-        for child in worker.compute_processes():
+        for child in self.random.choice([worker.compute_processes, worker.descendants])():
             with suppress(psutil.NoSuchProcess):
                 child.kill()
 

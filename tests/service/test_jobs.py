@@ -140,6 +140,8 @@ def test_an_upload_takes_read_options_and_names_what_is_wrong(client):
     dataset = ok(upload(client, b"a;b\nkg;m\nmean;mean\n1,5;x\n2,5;3\n", skip_rows=[2, 3], missing="x", decimal=","))
     assert [(column["maximum"], column["missing"]) for column in dataset["columns"]] == [(2.5, 0), (3, 1)]
     assert ok(client.get(f"/v1/datasets/{dataset['id']}")) == dataset
+    for missing, count in ("", 1), (" ", 0):
+        assert ok(upload(client, b"a,b\nNA,1\nK,2\n", missing=missing, skip_rows=""))["columns"][0]["missing"] == count
     assert problem(upload(client, b""), 422)["errors"][0]["pointer"] == "/file"
     assert problem(upload(client, decimal="!"), 422)["errors"][0]["pointer"] == "/decimal"
     assert problem(client.post("/v1/datasets", data={"sheet": "1"}), 422)["errors"][0]["pointer"] == "/file"

@@ -11,6 +11,8 @@ from coexpo_store.orders import Prepare, Review, Sample
 from coexpo_store.outcomes import Continued, Outcome, Prepared, Sampled, Summarised
 from coexpo_worker.workbench import Workbench
 
+SLICE_BYTES = 16 * 2**20
+"""A quick chain ends its slice at this many bytes of draws, so memory does not grow with the length of a run."""
 _COUNTERS = "draws", "warmup_done", "warmup_total", "warmup_seconds", "sampling_seconds"
 
 
@@ -26,7 +28,8 @@ def run(bench: Workbench, order: Prepare | Sample | Review) -> Outcome:
             assert sampling.seed is not None
             problem = bench.problem(job, chain // sampling.chains)
             before = State.from_bytes(checkpoint) if checkpoint else start(problem, sampling.seed, chain)
-            after, draws = advance(problem, before, target, seconds)
+            most = before.draws + max(1, SLICE_BYTES // (8 * len(design.columns)))
+            after, draws = advance(problem, before, min(target, most), seconds)
             row = {"checkpoint": after.to_bytes()} | {name: getattr(after, name) for name in _COUNTERS}
             return Sampled(row, codec.encode(draws, after.draws - len(draws)))
         case Review(job, warmup_seconds, sampling_seconds):

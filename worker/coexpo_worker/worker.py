@@ -138,7 +138,8 @@ class Worker:
     def _drain(self, slot: Slot) -> None:
         fanned_out = False
         while not self._stopping.is_set():
-            slot.start()
+            with suppress(EOFError, OSError):  # the step will try again, and fail with the reason
+                slot.start()
             with self._database.write() as tx:
                 lease = steps.claim(tx, self.name, self._settings.lease_seconds)
             if lease is None:

@@ -3,11 +3,11 @@
 import io
 import shutil
 from pathlib import PureWindowsPath
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Form, Query, Response, UploadFile
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from coexpo import example
 from coexpo.errors import Fault, InputError
@@ -24,7 +24,15 @@ EXAMPLE_NAME = "simulated_herbicides.csv"
 
 
 class Upload(ReadOptions):
+    """A file, and how to read it."""
+
     file: UploadFile = Field(description="CSV, TSV (also gzipped), Excel, Parquet, SAS, Stata, SPSS, RDS or JSON.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, form: Any) -> Any:
+        """Forms send every field, filled in or not."""
+        return {name: value for name, value in form.items() if value not in ("", [""])}
 
 
 async def _keep(

@@ -106,6 +106,8 @@ def upgrade() -> None:
         sa.Column("draws", sa.BigInteger(), nullable=False),
         sa.Column("target_draws", sa.BigInteger(), nullable=True),
         sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("prepared_at", sa.Double(), nullable=True),
+        sa.Column("inherited_iterations", sa.BigInteger(), nullable=False),
         sa.Column("converged", sa.Boolean(), nullable=True),
         sa.Column("compute_seconds", sa.Double(), nullable=False),
         sa.Column("stored_bytes", sa.BigInteger(), nullable=False),
