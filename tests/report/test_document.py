@@ -15,7 +15,6 @@ from coexpo.report.findings import findings
 from coexpo.report.methods import methods
 from coexpo.report.requests import ArchiveRequest, ReportRequest
 from coexpo.table.description import ReadOptions
-from tests.faults import refused
 from tests.report.conftest import NAMES
 from tests.results.studies import fitted, spec, study
 
@@ -136,14 +135,14 @@ def test_a_folder_holds_what_repeats_its_draws(tmp_path):
     assert np.array_equal(pl.read_parquet(folder / "draws.parquet")["x1"], again["x1"].ravel())
     assert pl.read_csv(folder / "tables/estimates.csv")["odds_ratio"][0] == fit.summary.exposures[0].ratio.median
     assert {path.suffix for path in folder.glob("figures/same_effect.*")} == {".svg", ".pdf", ".png"}
-    with refused("", "not an empty folder"):
-        fit.save(folder)
 
 
 @pytest.mark.long
-def test_an_archive_gives_each_fit_a_safe_folder_of_its_own(fit_of):
+def test_an_archive_gives_each_fit_a_safe_folder_of_its_own(fit_of, tmp_path):
     fits = {"../P1": fit_of("P1"), "P1": fit_of("P1", "cox")}
-    archive = zipfile.ZipFile(io.BytesIO(report.render(ArchiveRequest(), fits)))
+    archive = zipfile.ZipFile(file := io.BytesIO(report.render(ArchiveRequest(), fits)))
+    report.unpack(file, tmp_path)
+    assert all((tmp_path / name).is_file() for name in archive.namelist())
     assert {"report.html", "tables.xlsx", "figures/sensitivity.pdf"} <= set(archive.namelist())
     specs = {name: json.loads(archive.read(name))["family"] for name in archive.namelist() if "spec" in name}
     assert specs == {"models/1-P1/spec.json": "logistic", "models/2-P1/spec.json": "cox"}

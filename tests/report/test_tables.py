@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
+import coexpo
 from coexpo import report
 from coexpo.report import words
 from coexpo.report.requests import TableName, TableRequest
@@ -155,6 +156,22 @@ def test_what_has_no_meaning_is_refused_with_the_reason(fit_of, tmp_path):
         fit_of().table("joints")
     with refused("", r"\.csv"):
         fit_of().table().save(tmp_path / "table.doc")
+
+
+def test_data_frames_hold_the_numbers(four):
+    table = report.table(four, "comparison")
+    expected = [each.prob_zero for each in four["SP2"].summary.exposures]
+    assert list(table.to_pandas()["SP2 prob_zero"]) == list(table.to_polars()["SP2 prob_zero"]) == expected
+
+
+def test_a_dataset_is_described():
+    found = coexpo.read_table(b"dose;sex\n1,5;F\n;F\n" + b"".join(b"%d,25;M\n" % n for n in range(2, 9)), name="a.csv")
+    table = report.tabulate(found.description)
+    assert [[cell.text for cell in row.cells] for row in table.rows] == [
+        ["dose", "numeric", "1", "1.5 to 8.25"],
+        ["sex", "text", "0", "F (2) and M (7)"],
+    ]
+    assert 'decimal ","' in table.notes[0]
 
 
 def test_a_client_prints_a_summary_without_heavy_libraries(fit_of):

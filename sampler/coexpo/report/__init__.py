@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from coexpo.lazy import exports
 
 if TYPE_CHECKING:
+    from coexpo.report.destination import check_folder as check_folder
+    from coexpo.report.destination import unpack as unpack
     from coexpo.report.folder import write_archive as write_archive
     from coexpo.report.folder import write_folder as write_folder
     from coexpo.report.markup import notebook as notebook
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 __getattr__, __all__ = exports(
     __name__,
     {
+        "destination": ["check_folder", "unpack"],
         "folder": ["write_archive", "write_folder"],
         "markup": ["notebook"],
         "rendering": ["figure", "prior_figure", "render", "table", "write_report"],

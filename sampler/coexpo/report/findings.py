@@ -46,17 +46,20 @@ def _together(summary: Summary, joint: Joint) -> Iterator[str]:
         return
     write = words.Precision((each.ratio or each for each in joint.effects), summary.measure != "difference")
     article = "an" if summary.measure[0] == "o" else "a"
+    direction = _direction(summary, _side(everything) == "higher")
     yield (
         f"Raising all exposures together by one step each gives {article} {summary.measure} of "
-        f"{write(everything.ratio or everything)}; the probability of {_direction(summary, _side(everything) == 'higher')} "
-        f"is {words.probability(_certainty(everything))}."
+        f"{write(everything.ratio or everything)}; the probability of {direction} is "
+        f"{words.probability(_certainty(everything))}."
     )
     if clear := [f"{each.name}, {write(each.ratio or each)}" for each in classes if is_clear(each)]:
-        yield f"Classes whose joint interval excludes {words.no_effect(summary.measure)}: {words.series(clear, MOST_NAMED)}."
-    if everything.prob_any_nonzero is not None and everything.prior_prob_any_nonzero is not None:
+        named = words.series(clear, MOST_NAMED)
+        yield f"Classes whose joint interval excludes {words.no_effect(summary.measure)}: {named}."
+    after, before = everything.prob_any_nonzero, everything.prior_prob_any_nonzero
+    if after is not None and before is not None:
         yield (
-            f"The probability that at least one exposure has an effect is {words.probability(everything.prob_any_nonzero)}; "
-            f"before the data it was {words.probability(everything.prior_prob_any_nonzero)}."
+            f"The probability that at least one exposure has an effect is {words.probability(after)}; before the data "
+            f"it was {words.probability(before)}."
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from coexpo.errors import Fault, InputError
+from coexpo.report.destination import replacing
 from coexpo.report.document import Contents, document
 from coexpo.report.markup import filled
 from coexpo.report.requests import ArchiveRequest, FigureName, TableName
@@ -17,7 +17,6 @@ from coexpo.report.tables.excel import workbook
 from coexpo.report.tables.writing import table_file
 from coexpo.summary.export import write_draws
 from coexpo.summary.schema import LEVEL
-from coexpo.wording import quoted
 
 OF_THE_DATA: tuple[TableName, ...] = ("flow", "terms", "descriptives", "correlations")
 OF_A_FIT: tuple[TableName, ...] = (
@@ -31,9 +30,23 @@ PACKED = (".png", ".parquet", ".xlsx")
 
 
 def write_folder(fits: Fits, folder: str | Path, level: float = LEVEL) -> None:
-    """Write the report, the tables, the figures, the draws and the spec that repeats them, into an empty folder."""
-    folder, study = Path(folder), Study(fits, ArchiveRequest.parse({"level": level}).level)
-    require_empty(folder)
+    """Write the report, the tables, the figures, the draws and the spec that repeats them."""
+    with replacing(Path(folder)) as staging:
+        _write(fits, staging, level)
+
+
+def write_archive(fits: Fits, target: str | Path | IO[bytes], level: float = LEVEL) -> None:
+    """The same as a zip file."""
+    with tempfile.TemporaryDirectory(prefix="coexpo-archive-") as scratch:
+        _write(fits, Path(scratch), level)
+        with zipfile.ZipFile(target, "w") as archive:
+            for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+                packing = zipfile.ZIP_STORED if path.suffix in PACKED else zipfile.ZIP_DEFLATED
+                archive.write(path, path.relative_to(scratch), packing)
+
+
+def _write(fits: Fits, folder: Path, level: float) -> None:
+    study = Study(fits, ArchiveRequest.parse({"level": level}).level)
     contents = Contents(study)
     homes = {label: _home(number, label, study) for number, label in enumerate(study.fits, 1)}
     for name, content in _files(contents, homes):
@@ -42,22 +55,6 @@ def write_folder(fits: Fits, folder: str | Path, level: float = LEVEL) -> None:
     for label in contents.models:
         fit = study.fits[label]
         write_draws(folder / homes[label] / "draws.parquet", "parquet", fit.summary, enumerate(fit.draws))
-
-
-def require_empty(folder: Path) -> None:
-    """Files of an earlier run would be lost, or else pass for this one's."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(Fault("", f"{quoted(str(folder))} is not an empty folder. Name a new one, or empty it."))
-
-
-def write_archive(fits: Fits, target: str | Path | IO[bytes], level: float = LEVEL) -> None:
-    """The same as a zip file."""
-    with tempfile.TemporaryDirectory(prefix="coexpo-archive-") as scratch:
-        write_folder(fits, scratch, level)
-        with zipfile.ZipFile(target, "w") as archive:
-            for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
-                packing = zipfile.ZIP_STORED if path.suffix in PACKED else zipfile.ZIP_DEFLATED
-                archive.write(path, path.relative_to(scratch), packing)
 
 
 def _home(number: int, label: str, study: Study) -> str:

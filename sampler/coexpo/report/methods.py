@@ -74,7 +74,8 @@ def _regression(spec: Spec, design: "Design") -> Iterator[str]:
     if outcome.time:
         start = f" from {outcome.entry}" if outcome.entry else ""
         strata = f", and a separate baseline hazard for each level of {series(outcome.strata)}" * bool(outcome.strata)
-        yield f"Follow-up ran{start} to the column {outcome.time}; we used the partial likelihood with Efron's rule for ties{strata}."
+        yield f"Follow-up ran{start} to the column {outcome.time}."
+        yield f"We used the partial likelihood, with Efron's rule for ties{strata}."
 
 
 def _exposures(design: "Design") -> Iterator[str]:
@@ -155,12 +156,11 @@ def _test(test: Condition | AnyOf) -> str:
 
 def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str]:
     fits, runs = list(summaries.values()), [summary.diagnostics for summary in summaries.values()]
-    first = fits[0]
+    first, chains, draws = fits[0], _span([run.chains for run in runs]), _span([run.draws for run in runs])
+    each = series(["model"] * (len(fits) > 1) + ["copy"] * (first.data.copies > 1))
     yield (
-        f"We sampled the posterior by Markov chain Monte Carlo in coexpo {first.provenance.version}, with "
-        f"{_span([run.chains for run in runs])} chain{'s' * (runs[0].chains > 1)} of {_span([run.draws for run in runs])} "
-        f"draws after warm-up{' for each model' * (len(fits) > 1)}{' and copy' * (first.data.copies > 1 and len(fits) > 1)}"
-        f"{' for each copy' * (first.data.copies > 1 and len(fits) == 1)}."
+        f"We sampled the posterior by Markov chain Monte Carlo in coexpo {first.provenance.version}, with {chains} "
+        f"chain{'s' * (chains != '1')} of {draws} draws after warm-up{f' for each {each}' * bool(each)}."
     )
     rhats, sizes = (
         [run.max_rhat for run in runs if run.max_rhat],

@@ -6,7 +6,7 @@ from typing import Any
 from coexpo.report import words
 from coexpo.report.words import series, short
 from coexpo.spec import Spec
-from coexpo.spec.prior import AlphaBeta, Normal, Prior, ShapeScale
+from coexpo.spec.prior import AlphaBeta, Normal, Prior, SecondStageTerm, ShapeScale
 from coexpo.summary.schema import Summary
 
 MOST_RANGES = 4
@@ -20,8 +20,8 @@ def prior_sentences(summary: Summary) -> Iterator[str]:
         yield f"Under the prior {prior.model}, the exposures' {effects} came from {normal}."
     else:
         yield (
-            f"Under the prior {prior.model}, the exposures' {effects} came from a Dirichlet process, which lets several "
-            f"share one value, with {_value('concentration', prior.concentration, 'gamma')}."
+            f"Under the prior {prior.model}, the exposures' {effects} came from a Dirichlet process, which lets "
+            f"several share one value, with {_value('concentration', prior.concentration, 'gamma')}."
         )
         spike = prior.null_probability
         mixed = f"a mixture of exactly zero, with {_value('probability', spike)}, and " if spike is not None else ""
@@ -71,13 +71,15 @@ def _exceptions(prior: Prior) -> Iterator[str]:
             yield f"Other values, which are in the spec, applied to {series(beliefs, 6)}."
         elif beliefs:
             yield from (f"For {what}{name} it had {_belief(belief)}." for name, belief in beliefs.items())
-    terms = [
-        (f"membership of {term.member_of}" if term.member_of else str(term.name))
-        + f" (coefficient {_distribution(Normal(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)})"
-        for term in prior.terms
-    ]
+    terms = list(map(_second_stage, prior.terms))
     if terms:
         yield f"In a second stage, the mean depended linearly on {series(terms, 8)}."
+
+
+def _second_stage(term: SecondStageTerm) -> str:
+    name = f"membership of {term.member_of}" if term.member_of else term.name
+    coefficient = _distribution(Normal(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)
+    return f"{name}, with a coefficient that was {coefficient}"
 
 
 def _belief(belief: Any) -> str:
@@ -93,9 +95,8 @@ def _ranges(summary: Summary) -> str:
         for each in ends
     ]
     if len(ranges) > MOST_RANGES:
-        spans = [
-            f"in ranges that all lie between {short(min(e.lower for e in ends))} and {short(max(e.upper for e in ends))}"
-        ]
+        lowest, highest = min(each.lower for each in ends), max(each.upper for each in ends)
+        spans = [f"in ranges that all lie between {short(lowest)} and {short(highest)}"]
     elif len(ranges) > 1:
         spans = [f"{span} for {series(each.exposures, 3)}" for span, each in zip(spans, ranges, strict=True)]
     nonzero = " that are not exactly " + words.no_effect(summary.measure) if summary.prior == "SP2" else ""

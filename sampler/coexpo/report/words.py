@@ -11,7 +11,7 @@ PRIORS = {
     "P1": "The prior pulls every effect toward its mean by an amount that was fixed in advance.",
     "P2": "The prior pulls every effect toward its mean, and the data decide how strongly.",
     "SP1": "The prior lets exposures fall into groups that share one effect size.",
-    "SP2": "The prior lets exposures fall into groups that share one effect size, and it allows effects of exactly zero.",
+    "SP2": "The prior lets exposures fall into groups that share one effect size, which may be exactly zero.",
 }
 REGRESSIONS = {
     "logistic": "logistic regression",

@@ -134,7 +134,7 @@ class Canvas:
     def __init__(self, title: str, warning: str | None, width: float = PAGE) -> None:
         self.figure, self.width, self.y = Figure(), width, MARGIN
         self._title = words.visible(title)
-        corner = ScaledTranslation(0, 1, self.figure.transFigure)
+        corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + corner
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
         self.paragraph(title, TEXT + 1.5, weight="bold")

@@ -51,7 +51,7 @@ def densities(curves: Sequence[Density], measure: str, title: str, warning: str 
             change = f"P(zero)\n{words.probability(curve.prior_prob_zero)} → {words.probability(curve.prob_zero)}"
             axes.text(1, 1.22, change, size=SMALL - 0.5, color=MUTED, ha="right", va="top", transform=axes.transAxes)
     canvas.axis_label(axis_name(measure))
-    mass = "Stems are the probability of exactly zero, where a panel's height is 1; curves are the rest of the probability."
+    mass = "Stems are the probability of exactly zero, on a scale where a panel's height is 1; curves hold the rest."
     return canvas.finish(mass if spike else None, *notes)
 
 

@@ -69,11 +69,13 @@ def _score(column: Column, cell: Cell | None) -> float:
 
 
 def _with_classes(rows: list[Row]) -> Iterator[Line]:
-    sections: dict[str | None, list[Row]] = {}
-    for row, section in zip(rows, by_class([row.classes for row in rows]) or [None] * len(rows), strict=True):
+    sections: dict[str, list[Row]] = {}
+    for row, section in zip(rows, by_class([row.classes for row in rows]) or [""] * len(rows), strict=True):
         sections.setdefault(section, []).append(row)
     for section, members in sections.items():
-        yield from [section, *members] if section else members
+        if section:
+            yield section
+        yield from members
 
 
 def _marks(answer: Comparison, lines: list[Line], place: int | None = None) -> list[Mark]:

@@ -1,10 +1,11 @@
 """Matrices over pairs of exposures."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colorizer import ColorizingArtist
 
 from coexpo.model import Floats
 from coexpo.report import words
@@ -46,7 +47,8 @@ def heat_map(
     canvas = Canvas(title, warning, max(NARROWEST, 2 * MARGIN + room + side + BAR))
     left, top, cell = MARGIN + room, canvas.y, side / k
     axes = canvas.axes(left, top, side, side)
-    colouring = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
+    colouring: dict[str, Any] = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
+    image: ColorizingArtist
     if k <= MOST_NAMED:
         edges = np.arange(k + 1) - 0.5
         image = axes.pcolormesh(
@@ -73,7 +75,7 @@ def heat_map(
         image, canvas.axes(left + side + 0.14, top, 0.1, min(max(side, 1.7), 2.4)), label=scale.label
     )
     bar.set_ticks(np.linspace(scale.low, 1, 5).tolist(), labels=list(map(words.short, np.linspace(scale.low, 1, 5))))
-    bar.outline.set_linewidth(0.4)  # type: ignore[operator]
+    bar.outline.set_linewidth(0.4)
     canvas.y = top + max(side + room, 1.75)
     return canvas.finish(*notes, f"One exposure in {every} is named; the table has all." if every > 1 else None)
 

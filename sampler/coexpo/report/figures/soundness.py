@@ -51,7 +51,7 @@ def rank(
         for chain, counts in enumerate(shares):
             base = (len(shares) - 1 - chain) * pitch
             axes.stairs(base + counts, np.linspace(0, 1, BINS + 1), baseline=base, fill=True, color=_colour(chain))
-        axes.hlines(np.arange(len(shares)) * pitch + even, 0, 1, INK, linewidth=0.5, linestyles=(0, (3, 2)))  # type: ignore[arg-type]
+        axes.hlines(np.arange(len(shares)) * pitch + even, 0, 1, INK, linewidth=0.5, linestyles=(0, (3, 2)))
         axes.set(xlim=(0, 1), ylim=(0, len(shares) * pitch), yticks=[])
         axes.set_xticks([0, 0.5, 1], ["low", "middle", "high"])
         axes.spines["left"].set_visible(False)

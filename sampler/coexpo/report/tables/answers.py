@@ -8,6 +8,7 @@ from coexpo.report.tables import data, effects, several, soundness
 from coexpo.report.tables.schema import ResultTable
 from coexpo.results.schema import answers, batches
 from coexpo.summary.schema import Summary
+from coexpo.table.description import Description
 
 TABULATORS: dict[type, Callable[[Any], ResultTable]] = {
     Summary: effects.estimates,
@@ -27,9 +28,11 @@ TABULATORS: dict[type, Callable[[Any], ResultTable]] = {
 
 
 def tabulate(result: Any) -> ResultTable:
-    """The table of a summary, an answer, a row flow or a list of terms."""
+    """The table of a summary, an answer, a row flow, a list of terms or a dataset's description."""
     if isinstance(result, list) and all(isinstance(each, Term) for each in result):
         return data.terms(result)
+    if isinstance(result, Description):
+        return data.description(result)
     if type(result) not in TABULATORS:
         raise TypeError(f"A {type(result).__name__} has no table.")
     return TABULATORS[type(result)](result)

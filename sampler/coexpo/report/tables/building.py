@@ -60,7 +60,7 @@ def is_clear(effect: Interval) -> bool:
 def effects(label: str, measure: str, estimates: Sequence[Estimate | None], prefix: str = "") -> Column:
     """Medians and intervals, as ratios where the family has them."""
     write = words.Precision((each and (each.ratio or each) for each in estimates), measure != "difference")
-    cells = (each and interval_cell(each.ratio or each, write, is_clear(each)) for each in estimates)
+    cells = (interval_cell(each.ratio or each, write, is_clear(each)) if each else None for each in estimates)
     return column(label, [measure.replace(" ", "_") + prefix + key for key in ("", "_lower", "_upper")], cells)
 
 

@@ -8,31 +8,62 @@ from coexpo.report.tables import building as b
 from coexpo.report.tables.schema import Cell, ResultTable
 from coexpo.results.schema.answers import Correlations, Descriptives, Spread
 from coexpo.summary.schema import Summary
+from coexpo.table.description import Description, Profile
+from coexpo.wording import counted, plain, quoted
 
+MOST_LEVELS = 6
 ROLES = {"outcome": "Outcome", "exposure": "Exposures", "covariate": "Covariates"}
 SAME_EFFECT = "The probability that two exposures have the same effect size"
 
 
-def flow(counted: Flow) -> ResultTable:
-    steps: dict[str, float | None] = {
-        "Rows in the data" if counted.copies == 1 else "Rows in a copy": counted.rows_read
-    }
-    steps |= {f"Left out: {each.reason}": each.rows for each in counted.dropped}
+def flow(found: Flow) -> ResultTable:
+    steps: dict[str, float | None] = {"Rows in the data" if found.copies == 1 else "Rows in a copy": found.rows_read}
+    steps |= {f"Left out: {each.reason}": each.rows for each in found.dropped}
     steps |= {
-        "Rows analysed": counted.rows_used,
-        f"Events (outcome = {counted.event})" if counted.event else "Events": counted.events,
-        "Matched sets or strata": counted.sets,
-        "Person-time": counted.person_time,
-        "Imputed copies": counted.copies if counted.copies > 1 else None,
+        "Rows analysed": found.rows_used,
+        f"Events (outcome = {found.event})" if found.event else "Events": found.events,
+        "Matched sets or strata": found.sets,
+        "Person-time": found.person_time,
+        "Imputed copies": found.copies if found.copies > 1 else None,
     }
     shown = {step: count for step, count in steps.items() if count is not None}
     cells = (Cell(text=words.short(n), values=[n], strong=step == "Rows analysed") for step, n in shown.items())
-    missing = [f"{name} ({n:,})" for name, n in sorted(counted.missing.items(), key=lambda each: -each[1]) if n]
+    missing = [f"{name} ({n:,})" for name, n in sorted(found.missing.items(), key=lambda each: -each[1]) if n]
     notes = [
-        "A row is counted under the first reason that applies." if len(counted.dropped) > 1 else None,
+        "A row is counted under the first reason that applies." if len(found.dropped) > 1 else None,
         f"Missing values: {words.series(missing)}." if missing else None,
     ]
     return b.table("Rows analysed", [b.texts("Step", "step", shown), b.column("Number", ["number"], cells)], notes)
+
+
+def description(found: Description) -> ResultTable:
+    """A dataset's columns, and how its file was read."""
+    rows, reading = found.columns, found.reading
+    columns = [
+        b.texts("Column", "column", (each.name for each in rows)),
+        b.texts("Label", "label", (each.label for each in rows)),
+        b.texts("Type", "type", (each.type for each in rows)),
+        b.counts("Missing", "missing", (each.missing for each in rows)),
+        b.texts("Values", "values", map(_values, rows)),
+    ]
+    how = reading.model_dump(exclude={"name", "options", "format", "sheets", "notes"})
+    details = ", ".join(f"{key} {quoted(value)}" for key, value in how.items()).replace("\t", "tab")
+    notes = [f"Read as {reading.format}{f', with {details}' * bool(details)}.", *reading.notes]
+    return b.table(
+        f"{reading.name or 'Table'}: {counted(found.rows, 'row')}, {counted(len(rows), 'column')}", columns, notes
+    )
+
+
+def _values(profile: Profile) -> str:
+    if profile.problem:
+        return profile.problem
+    if profile.levels and (len(profile.levels) <= MOST_LEVELS or profile.minimum is None):
+        levels = (f"{plain(e.value)}{f' = {e.label}' * bool(e.label)} ({e.count:,})" for e in profile.levels)
+        return words.series(levels, MOST_LEVELS)
+    if profile.minimum is None or profile.maximum is None:
+        return "" if profile.type == "empty" else f"{profile.distinct or 'Many'} different"
+    stray = f", and {words.series(profile.stray.examples, 3)}" if profile.stray else ""
+    return f"{words.short(profile.minimum)} to {words.short(profile.maximum)}{stray}"
 
 
 def terms(exposures: Sequence[Term], covariates: Sequence[Term] = ()) -> ResultTable:

@@ -36,7 +36,7 @@ class ResultTable(Record):
     headings: list[Heading]
     rows: list[Row]
     section_key: str = Field("section", description="What the sections are, such as class or fit.")
-    notes: list[str] = []
+    notes: list[str] = Field([], description="How to read the table.")
     warning: str | None = Field(None, description="Set if, and only if, a fit behind the table did not converge.")
 
     def warned(self, warning: str | None) -> Self:
@@ -58,6 +58,16 @@ class ResultTable(Record):
                 key += "_"
             found[key] = values
         return found
+
+    def to_pandas(self) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+    def to_polars(self) -> Any:
+        import polars as pl
+
+        return pl.DataFrame(self.columns(), strict=False)
 
     def save(self, path: str | Path) -> None:
         """Write a `.csv`, `.xlsx`, `.html`, `.txt` or `.json` file."""

@@ -17,12 +17,13 @@ def comparison(answer: Comparison) -> ResultTable:
     subject = words.capital(words.series(f"{measure}s" for measure in measures))
     unshrunk = any(column.method in UNSHRUNK for column in answer.columns)
     cells = [cell for row in answer.rows for cell in row.cells if cell]
+    none = " or ".join(sorted(set(map(words.no_effect, measures))))
     notes = [
         answer.verdict if isinstance(answer, Sensitivity) else None,
         f"Posterior medians with {words.percent(answer.level)} credible intervals.",
-        f"{BOLD} the interval excludes {' or '.join(sorted(set(map(words.no_effect, measures))))}, the value for no effect.",
-        "Maximum likelihood (ML) has no shrinkage, and its intervals are confidence intervals. Single-exposure ML takes "
-        "each exposure alone with the covariates; adjusted ML, like the Bayesian models, takes all exposures at once."
+        f"{BOLD} the interval excludes {none}, the value for no effect.",
+        "Maximum likelihood (ML) has no shrinkage, and its intervals are confidence intervals. Single-exposure ML "
+        "takes each exposure alone with the covariates; adjusted ML, like the Bayesian models, takes all at once."
         if unshrunk
         else None,
         P_ZERO if any(cell.prob_zero is not None for cell in cells) else None,
@@ -80,8 +81,10 @@ def _across(answer: Comparison, title: str, notes: list[str | None]) -> ResultTa
         label = fit.label + f" ({fit.measure})" * (len(write) > 1) + " (not converged)" * (not fit.converged)
         keys = [*b.interval_keys(f"{fit.label} ", "estimate"), f"{fit.label} note"]
         columns.append(b.column(label, keys, (estimate_cell(cell, write[fit.measure]) for cell in cells)))
-        zeros = (cell and cell.prob_zero for cell in cells)
-        columns.append(b.probabilities(f"{fit.label} P(zero)", f"{fit.label} prob_zero", zeros))
+        zeros = (cell.prob_zero if cell else None for cell in cells)
+        columns.append(
+            b.probabilities(f"{fit.label} " * (len(fit.label) < 5) + "P(zero)", f"{fit.label} prob_zero", zeros)
+        )
     sections = b.by_class([row.classes for row in answer.rows])
     return b.table(title, columns, notes, sections=sections, section_key="class")
 

@@ -16,7 +16,7 @@ def table_file(table: ResultTable, format: TableFormat) -> bytes:
         from coexpo.report.markup import table_page
 
         return table_page(table).encode()
-    return {"csv": _csv, "txt": str, "json": ResultTable.model_dump_json}[format](table).encode()
+    return (_csv(table) if format == "csv" else str(table) if format == "txt" else table.model_dump_json()).encode()
 
 
 def _csv(table: ResultTable) -> str:

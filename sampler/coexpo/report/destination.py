@@ -1,0 +1,82 @@
+"""Putting results in a user's folder: an earlier result is replaced whole, and nothing else is ever touched."""
+
+import hashlib
+import json
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import get_args
+
+from coexpo.errors import Fault, InputError
+from coexpo.report.requests import FigureFormat, FigureName, TableName
+from coexpo.wording import listed, quoted
+
+MANIFEST = ".coexpo-files.json"
+"""The hash of each file as it was written, which tells an earlier result from a file that the user made or edited."""
+NAMES = (
+    *("report.html", "tables.xlsx", "README.txt", "summary.json", "spec.json", "read.json", "draws.parquet"),
+    *(f"tables/{name}.csv" for name in get_args(TableName)),
+    *(f"figures/{name}.{format}" for name in get_args(FigureName) for format in get_args(FigureFormat)),
+)
+
+
+def check_folder(folder: str | Path) -> None:
+    """Refuse a folder that cannot be written, or in which results could overwrite a file of the user's."""
+    _earlier_result(Path(folder))
+
+
+def unpack(archive: str | Path, folder: str | Path) -> None:
+    """Put the results in a zip file into a folder."""
+    with replacing(Path(folder)) as staging, zipfile.ZipFile(archive) as opened:
+        opened.extractall(staging)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """A place to write results. Only if that succeeds do they take the place of those in `folder`."""
+    check_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".coexpo-", dir=folder) as scratch:
+        yield (staging := Path(scratch))
+        written = {path.relative_to(staging).as_posix(): _hash(path) for path in _named_as_results(staging)}
+        for path in _earlier_result(folder):
+            path.unlink()
+            for parent in path.relative_to(folder).parents[:-1]:
+                with suppress(OSError):  # it still holds something
+                    (folder / parent).rmdir()
+        (folder / MANIFEST).write_text(json.dumps({"version": 1, "files": written}))
+        for name in written:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(folder / name)
+
+
+def _earlier_result(folder: Path) -> list[Path]:
+    for place in folder, *(folder / name for name in ("tables", "figures", "models")):
+        nearest = next(each for each in (place, *place.absolute().parents) if os.path.lexists(each))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            detail = f"{quoted(str(nearest))} is not a folder that you can write in. Name another for the results."
+            raise InputError(Fault("", detail))
+    known = {}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        known = dict(json.loads((folder / MANIFEST).read_text())["files"])
+    found = {path.relative_to(folder).as_posix(): path for path in _named_as_results(folder)}
+    if foreign := [name for name, path in found.items() if not path.is_file() or known.get(name) != _hash(path)]:
+        detail = (
+            f"Results in {quoted(str(folder))} could overwrite {listed(foreign, 4)}, which coexpo did not write or which "
+            "you have changed since. Name another folder, or move what is in the way."
+        )
+        raise InputError(Fault("", detail))
+    return list(found.values())
+
+
+def _named_as_results(folder: Path) -> list[Path]:
+    homes = [folder, *sorted(folder.glob("models/[0-9]*"))]
+    return [home / name for home in homes for name in NAMES if os.path.lexists(home / name)]
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
