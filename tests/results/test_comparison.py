@@ -115,3 +115,10 @@ def test_sensitivity_does_not_hold_one_outcome_against_another():
     result = coexpo.sensitivity(fits)
     assert [cell.conclusion for cell in result.rows[0].cells] == ["positive", "negative"]
     assert result.changes == []
+
+
+@pytest.mark.parametrize(("low", "high", "changed"), [(0.35, 0.65, False), (0.1, 0.9, True)])
+def test_a_probability_of_zero_must_cross_a_wide_band(low, high, changed):
+    priors = {str(p): {"model": "SP2", "variance": 1e-4, "null_probability": p} for p in (low, high)}
+    fits = {label: fitted(study(effects=(0,)), prior) for label, prior in priors.items()}
+    assert bool(coexpo.sensitivity(fits).changes) == changed

@@ -7,6 +7,7 @@ from coexpo.results.schema.batches import Cell, Change, Comparison, Sensitivity
 from coexpo.wording import counted, listed
 
 SIDES = {"positive": "above no effect", "negative": "below no effect", "unclear": "open to no effect"}
+PROBABLE = 0.75  # so that a probability near one half, which can cross it by chance, concludes nothing
 LARGE_SHIFT = 0.25  # of the widest interval: about one posterior SD
 
 
@@ -27,8 +28,8 @@ def changes(table: Comparison) -> Sensitivity:
         verdict = f"Across the {fits}, the conclusion changes for {len(found)} of {len(table.rows)} exposures: {names}."
     rule = (
         "A conclusion changes if the interval excludes no effect in some fits and not in others, if an SP2 effect is "
-        "probably zero in some and not in others, or if the median of an association moves by over a quarter of the "
-        "widest interval."
+        "probably (75%) zero in some and probably not in others, or if the median of an association moves by over a "
+        "quarter of the widest interval."
     )
     return Sensitivity(**dict(table) | {"notes": [*table.notes, rule]}, changes=found, verdict=verdict)
 
@@ -37,7 +38,7 @@ def _differences(cells: dict[str, Cell], level: float) -> Iterator[str]:
     sides, zeros = defaultdict(list), defaultdict(list)
     for label, cell in cells.items():
         sides[SIDES[cell.conclusion or "unclear"]].append(label)
-        if cell.prob_zero is not None:
+        if cell.prob_zero is not None and max(cell.prob_zero, 1 - cell.prob_zero) >= PROBABLE:
             zeros["probably zero" if cell.prob_zero > 0.5 else "probably not zero"].append(label)
     for subject, split in ((f"The {100 * level:g}% interval", sides), ("The effect", zeros)):
         if len(split) > 1:
