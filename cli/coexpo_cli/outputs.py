@@ -55,18 +55,14 @@ def print_tables(tables: Iterable["ResultTable"]) -> None:
             typer.echo(str(table), nl=False)
 
 
-def _is_writable(folder: Path) -> bool:
-    return folder.is_dir() and os.access(folder, os.W_OK)
-
-
 def require_writable(path: Path) -> None:
-    if path.is_dir() or not _is_writable(path.parent):
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(Fault("", f"Cannot write {path}. Give a file's name in a folder that you can write to."))
 
 
 @dataclass
 class Outputs:
-    out: Annotated[Path | None, results("DIR", "A new folder for the report, tables, figures, draws and spec.")] = None
+    out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
     show: Annotated[list[str] | None, results("A,B,...", f"Print these tables instead: {TABLES}.")] = None
     contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
     save: Annotated[list[str] | None, results("FILE", SAVE)] = None
@@ -78,6 +74,7 @@ class Outputs:
 
     def check(self, several: bool = False) -> None:
         """Refuse now what would be refused after the fit."""
+        from coexpo import report
         from coexpo.report.requests import FigureRequest, TableName
 
         if 50 <= self.level < 100:
@@ -91,12 +88,7 @@ class Outputs:
             if several and target.kind == "draws":
                 raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
         if self.out:
-            from coexpo.report.folder import require_empty
-
-            require_empty(self.out)
-            out = self.out.resolve()
-            if not _is_writable(next(folder for folder in (out, *out.parents) if folder.exists())):
-                raise InputError(Fault("/out", f"Cannot write to {self.out}. Choose another folder."))
+            report.check_folder(self.out)
 
     @property
     def wants_results(self) -> bool:
@@ -138,7 +130,7 @@ class Outputs:
 
         One result's refusal does not hold back the others, since the fit may be gone when the command ends.
         """
-        targets = [Target("folder", "", self.out)] if self.out else []  # first, while it is empty
+        targets = [Target("folder", "", self.out)] if self.out else []
         steps: list[Callable[[], None]] = [partial(self._save, work, each) for each in targets + self.targets()]
         codes: list[Exit] = []
         steps += [partial(self._print, work, lead, codes)] if lead else []

@@ -39,13 +39,13 @@ def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
     """Show how a file is read, and each column's type, missing count, and range or levels."""
     options = read.options()
     with connected() as client, dataset(client, data, options) as stored:
+        from coexpo.report import tabulate
         from coexpo.table.description import Description
-        from coexpo_cli.columns import described
 
     if as_json:
         typer.echo(stored.model_dump_json(indent=2, include=set(Description.model_fields)))
     else:
-        print_tables([described(stored)])
+        print_tables([tabulate(stored)])
 
 
 @grouped

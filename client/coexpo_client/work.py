@@ -3,7 +3,6 @@
 import math
 import tempfile
 import time
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import httpx
 from pydantic import BaseModel
 
+from coexpo import report
 from coexpo.report import requests
 from coexpo.report.formats import format_of
 from coexpo.report.tables.schema import ResultTable
@@ -158,13 +158,10 @@ class RemoteWork(ABC, Generic[State]):
         self._connection.download(Path(path), self._result("report"), params=parameters(request))
 
     def save(self, folder: str | Path, level: float = LEVEL) -> None:
-        """Write the report, every table and figure, the draws, and the spec that repeats them, in an empty folder."""
-        from coexpo.report.folder import require_empty
-
+        """Write the report, every table and figure, the draws, and the spec that repeats them."""
         request = requests.ArchiveRequest.parse({"level": level})
-        require_empty(Path(folder))
+        report.check_folder(folder)
         with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
             archive = Path(scratch, "results.zip")
             self._connection.download(archive, self._result("archive"), params=parameters(request))
-            with zipfile.ZipFile(archive) as files:
-                files.extractall(folder)
+            report.unpack(archive, folder)
