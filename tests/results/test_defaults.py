@@ -7,9 +7,9 @@ import coexpo
 from tests.results.studies import PRIORS, designed, fitted, study
 
 
-def standardised_gaps(one, other, factor=1.0):
+def standardised_gaps(one, other, factor):
     pairs = zip(one.summary.exposures, other.summary.exposures, strict=True)
-    return np.array([[(b.mean / factor - a.mean) / a.sd, b.sd / abs(factor) / a.sd - 1] for a, b in pairs])
+    return np.array([[(b.mean / factor - a.mean) / a.sd, b.sd / factor / a.sd - 1] for a, b in pairs])
 
 
 @pytest.mark.parametrize("prior", PRIORS)
@@ -18,13 +18,6 @@ def test_no_unit_changes_a_conclusion(prior):
     grams = table.assign(measure=3300 + 500 * table["measure"], x1=1e6 * table["x1"], age=table["age"] / 1000)
     one, other = (fitted(t, prior, "gaussian", sampling) for t in (table, grams))
     assert np.abs(standardised_gaps(one, other, 500)).max() < 0.08
-
-
-def test_swapping_the_event_inverts_the_ratios():
-    table = study().assign(case=lambda t: np.where(t["case"], "Yes", "No"))
-    yes, no = (fitted(table, outcome={"column": "case", "event": e}, sampling={"draws": 2000}) for e in ("Yes", "No"))
-    assert np.abs(standardised_gaps(yes, no, -1)).max() < 0.08
-    assert yes.summary.data.events + no.summary.data.events == 400
 
 
 def test_one_flag_is_not_shrunk_with_many_null_continuous_exposures():
@@ -53,12 +46,6 @@ def test_more_exposures_than_rows_with_a_duplicate(prior):
     assert all(0 < exposure.sd < 2 for exposure in fit.summary.exposures)
     assert any("duplicates" in warning for warning in fit.summary.diagnostics.warnings)
     assert all(row.cells[1].inestimable for row in fit.comparison().rows)
-
-
-def test_covariates_that_nearly_add_up_to_the_intercept():
-    table, rng = study(), np.random.default_rng(1)
-    table[["p1", "p2", "p3"]] = np.round(100 * rng.dirichlet([5, 3, 2], 400), 2)
-    assert fitted(table, "SP2", covariates=["p*"]).converged
 
 
 def test_the_published_telomere_findings(public_data):

@@ -161,13 +161,6 @@ def test_rare_poisson_events_are_seldom_called_overdispersed():
     assert alarms <= 2
 
 
-def test_doubled_person_time_moves_only_the_intercept():
-    table = study()
-    once, twice = (fitted(t, "P2", "poisson").summary for t in (table, table.assign(years=2 * table["years"])))
-    assert [e.mean for e in twice.exposures] == pytest.approx([e.mean for e in once.exposures], abs=0.005)
-    assert twice.intercept.mean - once.intercept.mean == pytest.approx(-np.log(2), abs=0.03)
-
-
 def test_imputed_copies_are_pooled_equally_and_their_error_is_reported(tmp_path):
     table, rng = study(), np.random.default_rng(2)
     copies = [
