@@ -35,6 +35,7 @@ _ALWAYS: list[Rule] = [
     (rf"[Tt]he reading option ({_READING})", lambda m: _flag(m[1])),
     (rf"with ({_READING}) set to", lambda m: f"with {_flag(m[1])}"),
     (r"set short_rows to pad", "add --short-rows pad"),
+    (r'(?<!")\b(header_row|last_row|skip_rows)\b', lambda m: _flag(m[1])),
     (r"\??cascade=true", "--cascade"),
     (r"extend the run, or raise", "raise"),
     (r"sampling\.(draws|max_draws|target_ess|chains|seed)", lambda m: _flag(m[1])),

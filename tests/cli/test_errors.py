@@ -1,0 +1,96 @@
+"""Bad input gets a message in the terms that the user typed, and its own exit code."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.client.study import DATA
+from tests.servers import free_port
+
+MODEL = ["--outcome", "y", "--exposures", "x*"]
+UNTIDY = "sick,grade,lead,zinc,age,race\n" + "".join(
+    f"{['No', 'Yes'][i % 2]},{i % 4},{'<0.5' if i == 3 else i + 1},{i / 2},{'' if i == 5 else 30 + i},{i % 3 + 1}\n"
+    for i in range(30)
+)
+
+
+def test_every_remedy_is_a_flag_and_following_them_works(run):
+    Path("a.csv").write_text(UNTIDY)
+    model = ["--outcome", "sick", "--exposures", "lead,zinc", "--covariates", "age,race"]
+    errors = run("check", "a.csv", *model, "--transform", "log", code=2).stderr
+    remedies = ["--event Yes", "--detection limit/sqrt2", "--missing drop", "--categorical race", "--transform log1p"]
+    assert [remedy for remedy in remedies if remedy not in errors] == []
+    assert not {"{", "_"} & set(errors)
+    run("check", "a.csv", *model, *" ".join(remedies).split())
+    errors = run("fit", "a.csv", "--outcome", "grade", "--exposures", "zinc", code=2).stderr
+    assert "--family poisson for counts, --family gaussian for a score, or --event VALUE" in errors
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["absent.csv", *MODEL], "Cannot open absent.csv: No such file"),
+        ([".", *MODEL], "Is a directory"),
+        ([DATA], "with --outcome and --exposures, or with --spec"),
+        ([DATA, "--spec", "absent.json"], "Cannot open absent.json"),
+        ([DATA, "--spec", DATA], "is not valid JSON"),
+        ([DATA, *MODEL, "--prior", "SP3"], '--prior: "SP3" is not a choice'),
+        ([DATA, *MODEL, "--covariates", "c11"], '--covariates: There is no column "c11". Did you mean "c1"?'),
+        ([DATA, *MODEL, "--transform", "ln"], '--transform: "ln" is not a choice'),
+        ([DATA, *MODEL, "--outcome-transform", "ln"], '--outcome-transform: "ln" is not a choice'),
+        ([DATA, *MODEL, "--ratio-range", 2, 1], "--ratio-range: Give the lower end"),
+        ([DATA, *MODEL, "--chains", 0], "--chains: "),
+        ([DATA, *MODEL, "--sheet", 2], "--sheet is for workbooks"),
+        ([DATA, *MODEL, "--level", 95], "--level 0.95"),
+        ([DATA, *MODEL, "--show", "joints"], 'Did you mean "joint"?'),
+        ([DATA, *MODEL, "--save", "figure1.pdf"], "--save NAME=figure1.pdf"),
+        ([DATA, *MODEL, "--save", "forest.gif"], ".png"),
+        ([DATA, *MODEL, "--save", "absent/forest.pdf"], "Cannot write absent/forest.pdf"),
+        ([DATA, *MODEL, "--contrast", "x1-x2"], "as in a=1,b=-1"),
+        ([DATA, *MODEL, "--contrast", "x1=one"], "--contrast: "),
+        ([DATA, *MODEL, "--out", DATA / "results"], "folder"),
+        ([DATA, *MODEL, "--detach", "--out", "new"], "no results yet"),
+    ],
+)
+def test_bad_input_is_named_before_anything_is_queued(run, words, message):
+    done = run("fit", *words, code=2)
+    assert (message in done.stderr, done.stdout) == (True, ""), done.stderr
+    assert json.loads(run("datasets", "list", "--json").stdout) == []
+
+
+def test_a_fault_in_a_file_is_placed_in_that_file(run):
+    Path("a.csv").write_text(UNTIDY)
+    Path("spec.yaml").write_text("outcome: sick\nexposures: zinc")
+    errors = run("fit", "a.csv", "--spec", "spec.yaml", "--covariates", "agee", code=2).stderr
+    assert "spec.yaml, at /outcome: " in errors
+    assert '"event": "Yes"' in errors
+    assert "--covariates: There is no column" in errors
+
+
+def test_results_never_replace_the_users_files(run):
+    Path("draws.csv").write_bytes(DATA.read_bytes())
+    assert "is the data" in run("fit", "draws.csv", *MODEL, "--save", "./draws.csv", code=2).stderr
+    assert Path("draws.csv").read_bytes() == DATA.read_bytes()
+    Path("spec.json").write_text(mine := '{"outcome": "y", "exposures": "x*"}')
+    assert "spec.json" in run("fit", DATA, "--spec", "spec.json", "--out", ".", code=2).stderr
+    assert (Path("spec.json").read_text(), run("jobs", "list", "--json").stdout) == (mine, "[]\n")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("COEXPO_SERVER", f"http://127.0.0.1:{free_port()}", "Cannot reach the service"),
+        ("COEXPO_SERVER", "127.0.0.1", "should look like"),
+        ("COEXPO_API_KEY", "wrong", "COEXPO_API_KEY: This key is unknown"),
+        ("COEXPO_API_KEY", "clé", "Copy it again"),
+        ("COEXPO_API_KEY", "", "Set COEXPO_API_KEY"),
+    ],
+    ids=["absent server", "no scheme", "wrong key", "garbled key", "no key"],
+)
+def test_a_wrong_setting_is_a_failure(run, variable, value, message):
+    assert message in run("fit", DATA, *MODEL, code=1, env={variable: value}).stderr
+
+
+def test_kept_work_needs_a_service(run):
+    assert "needs a running service" in run("jobs", "list", code=2, env={"COEXPO_SERVER": ""}).stderr

@@ -1,0 +1,92 @@
+"""From flags to a spec."""
+
+import csv
+import io
+import json
+from typing import get_args
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coexpo.report.requests import FigureName, TableName
+from coexpo.spec import parse_spec
+from coexpo_cli import outputs
+from coexpo_cli.flags import ReadFlags, SpecFlags
+from coexpo_cli.options import split
+
+NAMES = st.text(st.sampled_from('ab ,"=*é'), min_size=1).filter(lambda name: name == name.strip())
+
+
+@given(st.lists(NAMES, min_size=1))
+def test_any_names_can_be_listed(names):
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(names)
+    assert split([line.getvalue()]) == names
+
+
+def test_flags_spell_a_spec():
+    flags = SpecFlags(
+        outcome="status",
+        event=["dead"],
+        time="years",
+        exposures=["pcb_*, job_*", "lead"],
+        classes=["PCBs=pcb_*", "metals=lead,zinc"],
+        covariates=["age,grade"],
+        categorical=["race", "job_kind"],
+        numeric=["grade"],
+        transform="log2",
+        scale="10",
+        missing="drop",
+        prior="sp1",
+        ratio_range=(0.5, 2),
+        seed=0,
+    )
+    coding = {"transform": "log2", "scale": 10}
+    expected = {
+        "outcome": {"column": "status", "event": ["dead"], "time": "years"},
+        "exposures": [
+            {"columns": "pcb_*", "class": "PCBs", **coding},
+            {"columns": "job_*", **coding},
+            {"columns": "lead", "class": "metals", **coding},
+            {"columns": "zinc", "class": "metals", **coding},
+            {"columns": "job_kind", "type": "categorical"},
+        ],
+        "covariates": ["age", {"column": "grade", "type": "numeric"}, {"column": "race", "type": "categorical"}],
+        "missing": "drop",
+        "prior": {"model": "SP1", "ratio_range": [0.5, 2]},
+        "sampling": {"seed": 0},
+    }
+    assert flags.build() == parse_spec(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '{"outcome": "y", "exposures": ["x*"], "prior": {"model": "SP2", "concentration": 2}}'),
+        ("a.yaml", "outcome: y\nexposures: x*\nprior: {model: SP2, concentration: 2}"),
+        ("a.toml", 'outcome = "y"\nexposures = ["x*"]\n[prior]\nmodel = "SP2"\nconcentration = 2'),
+    ],
+)
+def test_flags_overrule_only_their_own_keys_of_a_file(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    built = SpecFlags(spec=path, event=["Yes"], prior="SP1", transform="log").build()
+    exposures, prior = {"columns": "x*", "transform": "log"}, {"model": "SP1", "concentration": 2}
+    assert built == parse_spec({"outcome": {"column": "y", "event": ["Yes"]}, "exposures": exposures, "prior": prior})
+
+
+def test_a_new_target_frees_a_saved_specs_length(tmp_path):
+    saved = {"outcome": "y", "exposures": ["x"], "sampling": {"seed": 3, "draws": 500, "max_draws": 600}}
+    (path := tmp_path / "spec.json").write_text(json.dumps(saved))
+    assert SpecFlags(spec=path).build() == parse_spec(saved)
+    sampling = SpecFlags(spec=path, target_ess=4000).build().sampling
+    assert (sampling.seed, sampling.draws, sampling.max_draws) == (3, None, None)
+
+
+def test_reading_flags_overrule_a_file(tmp_path):
+    (path := tmp_path / "read.json").write_text('{"decimal": ",", "header_row": 2}')
+    options = ReadFlags(read=path, header_row=3, delimiter="tab", skip_rows=["4,5"]).options()
+    assert options.model_dump() == {"decimal": ",", "header_row": 3, "delimiter": "\t", "skip_rows": [4, 5]}
+
+
+def test_the_help_names_every_table_and_figure():
+    assert (split([outputs.TABLES]), split([outputs.FIGURES])) == ([*get_args(TableName)], [*get_args(FigureName)])
