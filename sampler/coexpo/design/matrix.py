@@ -83,12 +83,13 @@ class Matrix:
         if levels:
             cases = None if self.family.outcome == "measurement" else self.cases
             cautions.thin_levels(column, levels, cases, findings)
+            pieces = terms.indicators(column, levels)
         else:
-            shared["spread"] = terms.spread_of(ordered)
+            shared["spread"] = spread = terms.spread_of(ordered)
+            pieces = terms.numbers(variable, column, ordered, spread, findings)
             if is_exposure:
                 cautions.nearly_constant(variable.name, ordered, len(self.copies), findings)
         made = []
-        pieces = terms.indicators(column, levels) if levels else terms.numbers(variable, column, ordered, findings)
         for place, (values, fields) in enumerate(pieces, start):
             for x, rows in zip(self.x, self.copies, strict=True):
                 x[:, place] = values[rows]

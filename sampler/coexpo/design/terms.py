@@ -41,7 +41,9 @@ def quantiles(ordered: Floats, shares: Any) -> Floats:
 def spread_of(ordered: Floats) -> Spread:
     names = ("minimum", "lower_quartile", "median", "upper_quartile", "maximum")
     ends = dict(zip(names, quantiles(ordered, np.linspace(0, 1, 5)).tolist(), strict=True))
-    return Spread(mean=ordered.mean(), sd=ordered.std(ddof=1), **ends)
+    mean, pieces = ordered.mean(), range(0, len(ordered), 2**15)  # pieces that stay in the processor's cache
+    squares = sum(np.square(ordered[start : start + 2**15] - mean).sum() for start in pieces)
+    return Spread(mean=mean, sd=np.sqrt(squares / (len(ordered) - 1)), **ends)
 
 
 def two_valued(ordered: Floats) -> bool:
@@ -77,7 +79,7 @@ def indicators(column: Column, levels: list[Level]) -> Iterator[Made]:
         yield Made((places == values.index(level.value)).astype(float), fields | {"kind": "flag"})
 
 
-def numbers(variable: Variable, column: Column, ordered: Floats, findings: Findings) -> Iterator[Made]:
+def numbers(variable: Variable, column: Column, ordered: Floats, spread: Spread, findings: Findings) -> Iterator[Made]:
     """The terms of a numeric variable, whose sorted values are `ordered`."""
     coding, name = variable.coding, quoted(variable.name)
     transform, groups = coding.transform or "none", getattr(coding, "quantiles", None)
@@ -107,10 +109,8 @@ def numbers(variable: Variable, column: Column, ordered: Floats, findings: Findi
     else:
         of = "" if transform == "none" else f" of {transform}"
         if scale in ("sd", "iqr"):
-            sorted_values = transformed(ordered, transform)
-            divisor = float(
-                sorted_values.std(ddof=1) if scale == "sd" else np.diff(quantiles(sorted_values, [0.25, 0.75]))[0]
-            )
+            spread = spread if transform == "none" else spread_of(transformed(ordered, transform))
+            divisor = spread.sd if scale == "sd" else spread.upper_quartile - spread.lower_quartile
             per = f"{scale.upper()}{of} ({float(f'{divisor:.3g}'):g})"
             if not divisor:
                 detail = f'Most values of {name} are equal, so its IQR is zero. Use "scale": "sd", or a number.'

@@ -1,18 +1,15 @@
 """From a user's file or data frame to a table of typed columns."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from coexpo.table.description import Description, ReadOptions
+from coexpo.lazy import exports
 
 if TYPE_CHECKING:
-    from coexpo.table.reading import read_table
-    from coexpo.table.stored import Table
+    from coexpo.table.description import Description as Description
+    from coexpo.table.description import ReadOptions as ReadOptions
+    from coexpo.table.reading import read_table as read_table
+    from coexpo.table.stored import Table as Table
 
-__all__ = ["Description", "ReadOptions", "Table", "read_table"]
-
-
-def __getattr__(name: str) -> Any:
-    if module := {"read_table": "reading", "Table": "stored"}.get(name):
-        return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(name)
+__getattr__, __all__ = exports(
+    __name__, {"description": ["Description", "ReadOptions"], "reading": ["read_table"], "stored": ["Table"]}
+)

@@ -1,5 +1,6 @@
 """A text file as blocks of whole rows in UTF-8."""
 
+import os
 import shutil
 from collections.abc import Generator
 from contextlib import ExitStack
@@ -52,13 +53,21 @@ def blocks(path: Path, encoding: str) -> Generator[bytes, None, None]:
 
 def _rows(file: IO[bytes], size: int, more_lines: int) -> bytes:
     """About `size` bytes and some more lines, up to a line's end that is outside quotation marks."""
+    start = file.tell()
+    file.seek(size, os.SEEK_CUR)
+    for _ in range(1 + more_lines):
+        _line(file)
+    size = file.tell() - start  # finding the end first saves a copy of the block
+    file.seek(start)
     parts = [file.read(size)]
     quotes = parts[0].count(b'"') if b'"' in parts[0] else 0
-    for count in range(LINES_IN_A_ROW):
-        if len(line := file.readline(BLOCK)) == BLOCK:
-            refuse(f"The file has a line of more than {BLOCK:,} bytes, so it is not a table of text.")
+    while quotes % 2 and len(parts) < LINES_IN_A_ROW and (line := _line(file)):
         parts.append(line)
         quotes += line.count(b'"')
-        if not line or (quotes % 2 == 0 and count >= more_lines):
-            break
     return b"".join(parts)
+
+
+def _line(file: IO[bytes]) -> bytes:
+    if len(line := file.readline(BLOCK)) == BLOCK:
+        refuse(f"The file has a line of more than {BLOCK:,} bytes, so it is not a table of text.")
+    return line
