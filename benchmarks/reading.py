@@ -15,7 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 SPEC = {"outcome": "y", "exposures": ["x*"], "covariates": ["c*"], "prior": "P2"}
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 def write(path: Path, rows: int, columns: int) -> None:
