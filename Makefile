@@ -15,7 +15,6 @@ $(INSTALLED): pyproject.toml requirements-dev.txt
 	touch $@
 
 demo: install
-	rm -rf demo/results
 	$(BIN)/coexpo example demo
 	$(BIN)/coexpo fit demo/simulated_herbicides.csv --spec demo/spec.json --out demo/results
 

@@ -190,3 +190,16 @@ def test_splits_and_merges_alone_reach_the_posterior(monkeypatch):
     sweep = without(dirichlet.sweep.function, "", scan=idle, exchange=idle, _SPLIT_SHARE=1.0)
     monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
     assert error_of_move(Move(3, 0, 1.9)) < LIMIT
+
+
+def test_the_far_tail_of_a_separable_study_is_reached():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((14, 12))
+    prior = effects("P2", (InverseGamma(3.0, 0.14),), k=12, mean=0)
+    model = model_of(Rows("logistic", x, (x.sum(axis=1) > 0).astype(float)), prior)
+    wider = InverseGamma(1.0, 0.14)  # reweighted below; it puts enough draws in the tail
+    draws = prior_draws(replace(model, effects=replace(prior, variances=(wider,))), 500_000, rng)
+    weights = np.exp(log_likelihood(model.copies[0], predictor(model, draws))) / draws[:, -1] ** 2
+    expected = weights @ (draws[:, -1] > 1.5) / weights.sum()
+    assert 0.001 < expected < 0.05
+    assert (run_chains(model, 20_000)[..., -1] > 1.5).mean() == pytest.approx(expected, rel=0.25)

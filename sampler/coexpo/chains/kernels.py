@@ -23,16 +23,15 @@ def compile_all() -> None:
     if compiled():
         return
     from coexpo.chains import transition
-    from coexpo.likelihoods import base, conditional_logistic, cox, gaussian, logistic, poisson
+    from coexpo.likelihoods import FAMILIES, base
     from coexpo.priors import PRIORS
 
-    families = (logistic, gaussian, poisson, conditional_logistic, cox)
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
     except OSError as error:
         remedy = "Set NUMBA_CACHE_DIR to a folder that you can write to."
         raise OSError(error.errno, f"Cannot keep compiled kernels in {cache_folder()}. {remedy}") from error
     with FileLock(cache_folder() / "lock"):
-        for kernel in (transition.run, base.expand, *(f.terms for f in families), *(p.sweep for p in PRIORS)):
+        for kernel in (transition.run, base.expand, *(f.terms for f in FAMILIES.values()), *(p.sweep for p in PRIORS)):
             _ = kernel.compiled
         _marker().touch()

@@ -24,6 +24,7 @@ _ANGLE = 1.95
 _KICKS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)
 _STAGE_WORK = 3e7
 _REFIT_WEIGHTS = (0.9, 0.5, 0.4, 0.3, 0.25, 0.2)
+_CHEAP_DRAW_WORK = 1e6
 _CACHED_CELLS = 4e6  # a larger matrix is read from main memory, at about half the speed
 
 
@@ -50,6 +51,10 @@ def _with_rescues(main: Move, share: float) -> tuple[Move, ...]:
         Move(0, 0, 0, share * 0.35, LOCAL),  # where the surrogate misleads the prior
     )
     return (main._replace(share=1 - share), *rescues)
+
+
+def _adding(moves: tuple[Move, ...], other: Move) -> tuple[Move, ...]:
+    return (*(move._replace(share=move.share * (1 - other.share)) for move in moves), other)
 
 
 def _mobility(thetas: Floats) -> float:
@@ -156,14 +161,19 @@ def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
     pilot = _Pilot(likelihood, parameters)
     rounds = pilot.choose_rounds()
     if likelihood.mixture.shape:
-        main, reweigh = Move(rounds, 0, _ANGLE), Move(0, 0, 0, 0.5, REWEIGH)
-        halved = [move._replace(share=move.share / 2) for move in _with_rescues(main, 0.1)]
-        moves, warming, efficiency = (*halved, reweigh), (*halved, reweigh), 0.05
+        moves = warming = _adding(_with_rescues(Move(rounds, 0, _ANGLE), 0.1), Move(0, 0, 0, 0.5, REWEIGH))
+        efficiency = 0.05
     else:
         main, mobility = pilot.settle(rounds)
         share = float(np.clip(1.2 * (1 - mobility) ** 1.5, 0.04, 0.75))
         moves, warming = _with_rescues(main, share), _with_rescues(main, max(share, 0.4))
         efficiency = _efficiency(mobility) * (1 - share)
-    thinning = int(np.clip(0.5 / efficiency, 1, 50))
+        # Where the effects can fit every row, the posterior has the prior's far tail, which a pilot seldom sees and
+        # only local moves reach. It carries weight in small studies alone, and there many moves a draw cost little.
+        separable = mobility < 0.6 or len(likelihood.data.offset) < 3 * parameters.p
+        if separable and rounds and pilot.pass_work < _CHEAP_DRAW_WORK / 10:
+            moves = warming = _adding(moves, Move(0, 0, 0, 0.7, LOCAL))
+            efficiency = min(0.3 * efficiency, pilot.pass_work / _CHEAP_DRAW_WORK)
+    thinning = int(np.clip(0.5 / efficiency, 1, 100))
     work = thinning * sum(move.share * pilot.work(move) for move in moves)
     return Plan(pilot.space, moves, warming, thinning, work, thinning * efficiency)

@@ -185,6 +185,7 @@ class Family:
     ratio: str | None
     intercept: bool
     unit: str | None
+    terms: Kernel
     build: Callable[[Rows, Residual], Likelihood]
     pointwise: Callable[[Rows, Floats, Any], Floats] | None = None
     replicate: Callable[[Rows, Floats, Any, np.random.Generator], Floats] | None = None

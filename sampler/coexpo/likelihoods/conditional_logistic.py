@@ -177,4 +177,4 @@ def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator)
     return y
 
 
-FAMILY = Family("odds ratio", False, "matched set", build, pointwise, replicate)
+FAMILY = Family("odds ratio", False, "matched set", terms, build, pointwise, replicate)

@@ -160,4 +160,4 @@ def build(rows: Rows, residual: Residual) -> Likelihood:
     return Likelihood(terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=60)
 
 
-FAMILY = Family("hazard ratio", False, None, build)
+FAMILY = Family("hazard ratio", False, None, terms, build)

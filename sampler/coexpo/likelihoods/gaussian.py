@@ -75,4 +75,4 @@ def replicate(rows: Rows, eta: Floats, variance: Floats | float, rng: np.random.
     return rng.normal(eta, np.sqrt(np.reshape(variance, (-1, 1))))
 
 
-FAMILY = Family(None, True, "row", build, pointwise, replicate)
+FAMILY = Family(None, True, "row", terms, build, pointwise, replicate)

@@ -70,4 +70,4 @@ def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator)
     return (rng.random(eta.shape) < (1 + np.tanh(eta / 2)) / 2).astype(float)
 
 
-FAMILY = Family("odds ratio", True, "row", build, pointwise, replicate)
+FAMILY = Family("odds ratio", True, "row", terms, build, pointwise, replicate)

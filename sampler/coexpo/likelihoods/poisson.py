@@ -64,4 +64,4 @@ def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator)
     return rng.poisson(rng.gamma(mean / extra, extra) if extra > 0 else mean).astype(float)
 
 
-FAMILY = Family("rate ratio", True, "row", build, pointwise, replicate)
+FAMILY = Family("rate ratio", True, "row", terms, build, pointwise, replicate)

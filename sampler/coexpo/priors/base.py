@@ -21,8 +21,6 @@ from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR
 from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
 from coexpo.priors.frame import Frame
 
-LARGEST_VARIANCE = 1e100  # a vague prior's draws overflow without a ceiling
-
 
 class Target(NamedTuple):
     """The log likelihood `linear . effects - effects . precision . effects / 2`, and the prior's own constants."""
@@ -149,18 +147,3 @@ def draw_values(frame: Frame, values: Floats, rng: np.random.Generator) -> None:
     for i in range(frame.size[0]):
         values[i] = rng.standard_normal()
     colour(frame, values)
-
-
-@helper
-def draw_variance(shape: float, scale: float, count: int, squares: float, rng: np.random.Generator) -> float:
-    """An InvGamma(shape, scale) variance given `count` deviations and their sum of squares."""
-    return min((scale + squares / 2) / rng.standard_gamma(shape + count / 2), LARGEST_VARIANCE)
-
-
-@helper
-def draw_stretch(shape: float, scale: float, variance: float, rng: np.random.Generator) -> float:
-    """A Metropolis step on an InvGamma(shape, scale) variance, as the factor by which its SD and deviations grow."""
-    step = rng.standard_normal() * rng.random()
-    new = variance * math.exp(step)
-    accepted = math.log(rng.random()) < scale / variance - scale / new - shape * step and new < LARGEST_VARIANCE
-    return math.exp(step / 2) if accepted else 1.0

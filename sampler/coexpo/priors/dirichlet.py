@@ -10,7 +10,7 @@ import numpy as np
 
 from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints
 from coexpo.numerics.jit import helper, kernel
-from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, draw_variance, pair, start_variances
+from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, pair, start_variances
 from coexpo.priors.clusters import (
     CONCENTRATION,
     MEAN,
@@ -22,6 +22,7 @@ from coexpo.priors.clusters import (
 )
 from coexpo.priors.frame import Frame, new_frame
 from coexpo.priors.label_moves import exchange, pick, scan, split_or_merge, swap_with_zero
+from coexpo.priors.variance import draw_variance
 
 _NEIGHBOURS = 8
 _STEPS = 6
