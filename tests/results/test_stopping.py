@@ -3,6 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 import coexpo
+from coexpo.summary.estimates import WORTH_THREADS, map_columns
 from coexpo.summary.stopping import check_progress, first_target
 from tests.results.studies import designed, fitted, independent_draws, study
 
@@ -78,3 +79,10 @@ def test_the_summarys_spec_gives_the_same_draws():
     assert first.summary.spec.sampling.draws == first.draws.shape[1] > first_target(first.design)
     assert np.array_equal(first.draws, again.draws)
     assert first.summary.diagnostics == again.summary.diagnostics
+
+
+@pytest.mark.parametrize("length", [10, WORTH_THREADS])
+def test_columns_keep_their_order_on_one_thread_or_several(length):
+    draws, columns = np.random.default_rng(0).normal(size=(2, length, 19)), [18, *range(3, 15)]
+    found = map_columns(lambda j, values: (j, np.array_equal(values, draws[:, :, j])), draws, columns)
+    assert list(found) == [(j, True) for j in columns]

@@ -1,12 +1,17 @@
 """Means, intervals and probabilities from the draws of one quantity."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
 from coexpo.model import Floats
 from coexpo.summary.schema import Estimate, Interval
 
+T = TypeVar("T")
+WORTH_THREADS = 40_000  # draws of one column
 COLUMNS_AT_ONCE = 8  # one cache line of a draw
 LARGEST_LOG = 700.0
 FEWEST_NONZERO = 20
@@ -17,6 +22,17 @@ def each_column(draws: Floats, columns: Sequence[int]) -> Iterator[Floats]:
     for start in range(0, len(columns), COLUMNS_AT_ONCE):
         block = draws[:, :, list(columns[start : start + COLUMNS_AT_ONCE])]
         yield from np.ascontiguousarray(np.moveaxis(block, 2, 0))
+
+
+def map_columns(function: Callable[[int, Floats], T], draws: Floats, columns: Sequence[int]) -> Iterator[T]:
+    """`function(column, values)` for some columns in order. Long runs use several cores, as their chains did."""
+    if draws.shape[0] * draws.shape[1] < WORTH_THREADS:
+        yield from map(function, columns, each_column(draws, columns))
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, COLUMNS_AT_ONCE // 2)) as pool:
+        for start in range(0, len(columns), COLUMNS_AT_ONCE):
+            some = columns[start : start + COLUMNS_AT_ONCE]
+            yield from pool.map(function, some, each_column(draws, some))
 
 
 def quantiles(ordered: Floats, probabilities: Sequence[float]) -> list[float]:

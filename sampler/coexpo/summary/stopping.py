@@ -7,7 +7,7 @@ import numpy as np
 
 from coexpo import limits
 from coexpo.model import Floats
-from coexpo.summary.estimates import each_column
+from coexpo.summary.estimates import map_columns
 
 if TYPE_CHECKING:
     from coexpo.design import Design
@@ -93,9 +93,8 @@ def _diagnose(design: "Design", draws: Floats, columns: list[int]) -> "dict[int,
     from coexpo.summary.diagnostics import diagnose
 
     copies, spiked = len(design.model.copies), _spiked(design)
-    return {
-        j: diagnose(values, copies, j < spiked) for j, values in zip(columns, each_column(draws, columns), strict=True)
-    }
+    found = map_columns(lambda j, values: diagnose(values, copies, j < spiked), draws, columns)
+    return dict(zip(columns, found, strict=True))
 
 
 def _suspects(design: "Design", draws: Floats) -> list[int]:
