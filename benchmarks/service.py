@@ -1,6 +1,7 @@
 """The service's speed: `python -m benchmarks.service [NAME ...]`. It starts PostgreSQL and Redis itself."""
 
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -24,7 +25,7 @@ from coexpo.chains.kernels import compile_all
 from coexpo.design import Size
 from coexpo_api.submission import memory_needed
 from tests.servers import Postgres, Redis, Server, Site, eventually
-from tests.service.calls import ended, fitted, ok, spec, submit, upload
+from tests.service.calls import STUDY, ended, fitted, ok, spec, submit, upload
 
 SMALL_JOBS, POLLERS, POLL_SECONDS = 1000, 200, 2.0
 
@@ -65,10 +66,10 @@ def warmed(server: Server, file: Path) -> Iterator[tuple[Any, str]]:
 
 def batch(folder: Path) -> None:
     """A batch of small jobs, while a second user submits single jobs and, at first, many clients poll."""
-    with shared(folder, 2) as server, warmed(server, workload(folder, "sparse")) as (client, dataset):
+    with shared(folder, 2) as server, warmed(server, STUDY) as (client, dataset):
         other, readers = server.client(server.new_key()), [server.client(key) for key in POLLERS * [server.new_key()]]
         theirs, watched = ok(upload(other))["id"], fitted(readers[0], spec())
-        members = [{"spec": spec(seed=seed, chains=2, draws=500)} for seed in range(SMALL_JOBS)]
+        members = [{"spec": spec(seed=seed)} for seed in range(SMALL_JOBS)]
         began = time.perf_counter()
         id = ok(client.post("/v1/batches", json={"dataset_id": dataset, "jobs": members}))["id"]
         print(f"submitting {SMALL_JOBS:,} jobs: {time.perf_counter() - began:.2f} s")
@@ -97,7 +98,18 @@ def batch(folder: Path) -> None:
         print(f"its comparison table: {timed(lambda: ok(client.get(f'/v1/batches/{id}/comparison'))):.1f} s")
 
 
-LONG = spec("SP2", draws=50_000)
+LONG = spec("SP2", draws=150_000)
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Hold this process, and those that it starts, to some of its cores."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _long_job(server: Server, file: Path) -> float:
@@ -106,11 +118,11 @@ def _long_job(server: Server, file: Path) -> float:
 
 
 def workers(folder: Path) -> None:
-    """Two long jobs on one worker and on two."""
+    """Three long jobs on one worker and on two."""
     file, seconds = workload(folder, "herbicides"), []
     for count in 1, 2:
         with shared(folder, count) as server, warmed(server, file) as (client, dataset):
-            body = {"dataset_id": dataset, "jobs": 2 * [{"spec": LONG}]}
+            body = {"dataset_id": dataset, "jobs": 3 * [{"spec": spec("SP2", draws=100_000)}]}
             began = time.perf_counter()
             assert ended(client, ok(client.post("/v1/batches", json=body))["id"], "batches")["status"] == "succeeded"
             seconds.append(time.perf_counter() - began)
@@ -123,7 +135,7 @@ def overhead(folder: Path) -> None:
     coexpo.fit(table := coexpo.read_table(file), spec("SP2"))
     library, embedded = timed(coexpo.fit, table, LONG, threads=2), {}
     for slots in 1, 2:
-        with Site(folder, slots=slots).server() as server:
+        with on_cores(slots), Site(folder, slots=slots).server() as server:
             embedded[slots] = _long_job(server, file)
     with shared(folder, 2) as server:
         distributed = _long_job(server, file)

@@ -1,8 +1,9 @@
-"""The queue of steps and the leases on them. Who runs next is decided here, by two orderings."""
+"""The queue of steps and the leases on them. Who runs next is decided here."""
 
 import math
 import secrets
 from collections.abc import Collection, Sequence
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
@@ -26,6 +27,15 @@ _NEXT_OF_USER = (
     .order_by(steps.c.priority, steps.c.job_id, steps.c.ready_at)
     .limit(1)
     .with_for_update(skip_locked=True)
+)
+_other = steps.alias().c
+_MOST_URGENT = select(func.min(_other.priority)).where(_other.user_id == bindparam("user"), _other.token.is_(None))
+_URGENT = _NEXT_OF_USER.where(steps.c.priority == _MOST_URGENT.scalar_subquery())
+# Each process that joins a job must load it. So a slot keeps to its job, and joins another's only if none is unserved.
+_PREFERENCES = (
+    _URGENT.where(steps.c.job_id == bindparam("loaded")),
+    _URGENT.where(~exists().where(_other.job_id == steps.c.job_id, _other.token.is_not(None))),
+    _NEXT_OF_USER,
 )
 _UNSERVED = select(
     select(func.count()).select_from(select(steps.c.id).where(READY).limit(1000).subquery()).scalar_subquery(),
@@ -63,10 +73,13 @@ def enqueue(tx: Connection, user_id: int, kind: Kind, priority: int, subjects: S
     tx.execute(insert(steps).values(user_id=user_id, kind=kind, priority=priority, ready_at=Now()), subjects)
 
 
-def claim(tx: Connection, worker: str, seconds: float) -> Lease | None:
-    """Lease the next step of the user who has the fewest running, and among equals has waited longest."""
-    for user_id in tx.scalars(_USERS_IN_TURN).all():
-        if (step_id := tx.scalar(_NEXT_OF_USER, {"user": user_id})) is not None:
+def claim(tx: Connection, worker: str, seconds: float, loaded: str | None = None) -> Lease | None:
+    """Lease the next step of the user who has the fewest running, and among equals has waited longest.
+
+    `loaded` is the job whose data the slot has in memory.
+    """
+    for user_id, query in product(tx.scalars(_USERS_IN_TURN).all(), _PREFERENCES):
+        if (step_id := tx.scalar(query, {"user": user_id, "loaded": loaded})) is not None:
             terms = {"token": secrets.token_hex(16), "worker": worker, "lease_until": Now() + seconds}
             row = tx.execute(update(steps).filter_by(id=step_id).values(terms).returning(*_LEASE)).one()
             tx.execute(update(users).filter_by(id=user_id).values(served_at=Now()))

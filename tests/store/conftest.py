@@ -48,8 +48,8 @@ class Store:
         new = [NewJob(dataset, f"job {number}", {}) for number in range(size)]
         return self.write(batches.create, self.settings, user, "batch", new)
 
-    def claim(self, seconds=60):
-        return self.write(steps.claim, "worker", seconds)
+    def claim(self, seconds=60, loaded=None):
+        return self.write(steps.claim, "worker", seconds, loaded)
 
     def commit(self, lease, outcome, seconds=0.0):
         return self.write(commits.commit, self.settings, lease, outcome, seconds)

@@ -131,6 +131,16 @@ def test_a_users_new_job_passes_their_own_batch_and_long_job(store, ada):
     assert [store.step().job_id for _ in range(4)] == 4 * [quick]
 
 
+def test_slots_keep_to_their_own_jobs_until_there_are_no_others(store, ada):
+    store.batch(ada, 2)
+    store.step(chains=3)
+    first, second = store.claim(), store.claim()
+    assert (first.kind, second.kind) == ("chain", "prepare")
+    store.commit(second, store.outcome(second, chains=1))
+    store.commit(first, store.outcome(first))
+    assert [store.claim(loaded=second.job_id).job_id for _ in range(3)] == [second.job_id, first.job_id, first.job_id]
+
+
 def test_only_idle_slots_are_woken(store, ada):
     store.batch(ada, 5)
     assert store.read(steps.unserved) == 0

@@ -17,6 +17,7 @@ WATCH_SECONDS = 0.1
 
 class Slot:
     def __init__(self, cache_bytes: int) -> None:
+        self.last_job: str | None = None
         self._cache_bytes = cache_bytes
         self._child: tuple[BaseProcess, Connection] | None = None
 

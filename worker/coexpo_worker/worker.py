@@ -141,9 +141,10 @@ class Worker:
             with suppress(EOFError, OSError):  # the step will try again, and fail with the reason
                 slot.start()
             with self._database.write() as tx:
-                lease = steps.claim(tx, self.name, self._settings.lease_seconds)
+                lease = steps.claim(tx, self.name, self._settings.lease_seconds, slot.last_job)
             if lease is None:
                 return
+            slot.last_job = lease.job_id or slot.last_job
             if fanned_out:
                 self._broker.nudge()
             self._runs[lease.token] = run = Run(self._settings, self._database, slot, lease)
