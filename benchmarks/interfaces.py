@@ -30,7 +30,7 @@ def by_command(site: Site, data: Path, seed: int) -> Timings:
         "report": ["fit", *model, "--save", site.folder / "report.html"],
         "LOO": ["fit", *model, "--show", "loo"],
         "draws as CSV": ["fit", *model, "--save", site.folder / "draws.csv"],
-        "comparison of four priors": ["compare", *model],
+        "four fits and their table": ["compare", *model],
     }
     for name, words in tasks.items():
         yield name, timed(site.run, *words)
@@ -44,7 +44,7 @@ def by_http(client: Client, data: Path, seed: int) -> Timings:
     yield "LOO", timed(fit.loo)
     yield "draws as CSV", timed(fit.save_draws, data.with_name("draws.csv"))
     yield "report", timed(fit.report, data.with_name("report.html"))
-    yield "comparison of four priors", timed(client.compare(client.dataset(fit.state.dataset_id), spec).comparison)
+    yield "four fits and their table", timed(lambda: client.compare(data, spec).comparison())
 
 
 def commands(site: Site, data: Path, small: Path, seeds: range) -> Timings:

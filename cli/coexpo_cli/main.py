@@ -10,7 +10,12 @@ from coexpo import __version__
 from coexpo_cli import admin, fitting, kept, planning, serve
 from coexpo_cli.running import UserCommand
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 
 def _print_version(asked: bool) -> None:

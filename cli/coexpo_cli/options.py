@@ -57,7 +57,7 @@ class ListsCommand(TyperCommand):
             return super().parse_args(ctx, args)
         spread, flag = args[:1], None
         for word in args[1:]:
-            if word.startswith("--"):
+            if word.startswith("--") or word in ctx.help_option_names:
                 flag = word if word in lists else None
             elif flag and spread[-1] != flag:
                 spread.append(flag)

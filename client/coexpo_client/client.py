@@ -73,7 +73,7 @@ class Client:
                 remedy = "Gzip it, save it as Parquet, or drop columns."
                 raise InputError(Fault("", f"The file has {size:,} bytes, and the service takes {limit:,}. {remedy}"))
             with sending(upload.file, size, self._progress) as file:
-                form = {"data": upload.options.model_dump(mode="json"), "files": {"file": (name or upload.name, file)}}
+                form = {"data": upload.fields, "files": {"file": (name or upload.name, file)}}
                 return self._connection.create(Dataset, "/datasets", idempotency_key, **form)
 
     def example(self) -> Dataset:

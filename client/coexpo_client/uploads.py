@@ -24,6 +24,11 @@ class Upload(NamedTuple):
     file: IO[bytes]
     options: ReadOptions
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """A form has no empty list, and a list of the empty text alone means the same."""
+        return {name: [""] if value == [] else value for name, value in self.options.model_dump(mode="json").items()}
+
 
 @contextmanager
 def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:

@@ -95,6 +95,14 @@ def test_every_kind_of_source_is_the_same_table(client):
     assert {client.upload(source).data_hash for source in sources} == {coexpo.read_table(DATA).description.data_hash}
 
 
+@pytest.mark.parametrize(
+    "options", [{"missing": []}, {"missing": ["b", "c"]}, {"skip_rows": [2, 3], "delimiter": "\t"}]
+)
+def test_reading_options_arrive_as_given(client, options):
+    content = b"x\tregion\n1\ta\n2\tb\n3\tNA\n4\tc\n5\td\n"
+    assert client.upload(content, options).columns == coexpo.read_table(content, options).description.columns
+
+
 CELLS = st.none() | st.floats(allow_infinity=False) | st.integers(-9, 9) | st.sampled_from(["<0.5", "ND", "a b", "NA"])
 
 
