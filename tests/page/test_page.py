@@ -114,6 +114,12 @@ def test_from_a_file_to_a_report(page, server, key):
     expect(page.get_by_text("A model under one prior appears here")).to_be_visible()
 
 
+def test_a_file_can_be_dropped(page):
+    dropped = "() => { const d = new DataTransfer(); d.items.add(new File(['y,x\\n0,1\\n1,2'], 'a.csv')); return d }"
+    page.get_by_text("Drop your study's file").dispatch_event("drop", {"dataTransfer": page.evaluate_handle(dropped)})
+    expect(page.get_by_text("2 rows and 2 columns")).to_be_visible()
+
+
 def test_problems_stand_at_their_fields(page, expected):
     expected.add(422)
     describe(page, study())
@@ -128,6 +134,7 @@ def test_problems_stand_at_their_fields(page, expected):
     expect(page.get_by_role("region", name="Exposures step")).not_to_contain_text("no log")
 
 
+@pytest.mark.long
 def test_by_keyboard_on_a_narrow_screen_with_300_columns(page, server, key):
     page.set_viewport_size({"width": 360, "height": 700})
     upload(page, study(200, np.zeros(300)))
@@ -161,6 +168,7 @@ def test_by_keyboard_on_a_narrow_screen_with_300_columns(page, server, key):
     assert fits_the_screen(page)
 
 
+@pytest.mark.long
 def test_cancelling_resuming_and_extending(page, server, key):
     describe(page, study())
     page.get_by_text("More options").click()

@@ -64,6 +64,7 @@ def test_each_family_has_its_own_words(fit_of, family, measure, design):
     assert set(re.findall(r"\b(?:odds|rate|hazard) ratio", text)) <= {measure}
 
 
+@pytest.mark.long
 def test_several_fits_side_by_side(four):
     text = Report(four).text
     assert "The computation converged for every model" in text

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
@@ -93,10 +93,12 @@ def test_the_spike_is_drawn_as_mass(fit_of):
 
 
 @given(st.floats(-12, 0), st.floats(0, 12), st.floats(0.75, 6), st.booleans())
-def test_ticks_stand_where_their_labels_say_and_mark_no_effect(low, high, width, ratio):
+@example(-0.001, 0.001, 0.75, False)
+def test_ticks_stand_where_their_labels_say_and_give_the_scale(low, high, width, ratio):
     with canvas.styled():
         ticks = scales.ticks(*scales.padded(round(low, 3), round(high, 3)), ratio, width)
-    assert ticks
+    assert len(ticks) >= 2
+    assert 0 in ticks or min(ticks) < 0 < max(ticks)
     for at, label in ticks.items():
         value = float(label.replace(words.MINUS, "-").replace(",", ""))
         assert value == pytest.approx(math.exp(at) if ratio else at, rel=1e-6, abs=1e-12)

@@ -65,8 +65,8 @@ def _earlier_result(folder: Path) -> list[Path]:
     found = {path.relative_to(folder).as_posix(): path for path in _named_as_results(folder)}
     if foreign := [name for name, path in found.items() if not path.is_file() or known.get(name) != _hash(path)]:
         detail = (
-            f"Results in {quoted(str(folder))} could overwrite {listed(foreign, 4)}, which coexpo did not write or which "
-            "you have changed since. Name another folder, or move what is in the way."
+            f"Results in {quoted(str(folder))} could overwrite {listed(foreign, 4)}, which coexpo did not write or "
+            "which you have changed since. Name another folder, or move what is in the way."
         )
         raise InputError(Fault("", detail))
     return list(found.values())

@@ -23,9 +23,9 @@ OF_A_FIT: tuple[TableName, ...] = (
     *("estimates", "joint", "selection", "clusters", "same_effect", "covariates", "hyperparameters"),
     *("diagnostics", "predictive"),
 )
-FIGURES_OF_A_FIT: tuple[FigureName, ...] = ("densities", "same_effect", "trace", "rank", "predictive")
-MOST_IN_A_MATRIX = 300
-"""The pairs of more exposures are in summary.json and the figures alone."""
+FIGURES_OF_A_FIT: tuple[FigureName, ...] = ("densities", "same_effect", "trace", "predictive")
+WIDEST_SHEET = 60
+"""A matrix with more columns is left to its CSV file."""
 PACKED = (".png", ".parquet", ".xlsx")
 
 
@@ -72,12 +72,12 @@ def _files(contents: Contents, homes: dict[str, str]) -> Iterator[tuple[str, str
     else:
         tables += ["changes"]
     tables += OF_THE_DATA if contents.analyses else []
-    if max(len(fit.summary.exposures) for fit in study.fits.values()) > MOST_IN_A_MATRIX:
-        tables = [name for name in tables if name not in ("correlations", "same_effect")]
     made = {name: table for name in tables if (table := contents.table(name))}
-    yield "tables.xlsx", workbook(made)  # type: ignore[arg-type]
+    yield "tables.xlsx", workbook({name: each for name, each in made.items() if len(each.headings) <= WIDEST_SHEET})
     yield from ((f"tables/{name}.csv", table_file(table, "csv")) for name, table in made.items())
-    yield from _figures(contents, "", "forest", "comparison", "correlations", *["sensitivity"] * several)  # type: ignore[arg-type]
+    yield from _figures(contents, "", "forest", "comparison", "correlations")
+    if several:
+        yield from _figures(contents, "", "sensitivity")
     commands = {}
     for label, fit in study.fits.items():
         commands[label], files = rerun(fit.summary, study.reading(label))
@@ -85,6 +85,8 @@ def _files(contents: Contents, homes: dict[str, str]) -> Iterator[tuple[str, str
         yield from ((homes[label] + name, text + "\n") for name, text in files.items())
     for label, model in contents.models.items():
         yield from _figures(model, homes[label], *FIGURES_OF_A_FIT)
+        if model.study.warning:
+            yield from _figures(model, homes[label], "rank")
     yield "README.txt", filled("README.txt", study=study, homes=homes, commands=commands, full=bool(contents.models))
 
 

@@ -57,7 +57,7 @@ def methods(design: "Design", summaries: Mapping[str, Summary], level: float, mo
 
 def _regression(spec: Spec, design: "Design") -> Iterator[str]:
     outcome, flow = spec.outcome, design.flow
-    name = outcome.column + (f" = {flow.event}" if flow.event else "")
+    name = f"the outcome {outcome.column}" + f" (an event being the value {flow.event})" * bool(flow.event)
     if outcome.transform in TRANSFORMS:
         name = f"the {TRANSFORMS[outcome.transform]} of {name}"
     exposures = counted(len({term.column for term in design.exposures}), "exposure")

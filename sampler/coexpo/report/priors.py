@@ -44,7 +44,7 @@ def wide_priors(spec: Spec) -> str:
         parts.append(f"{_distribution(residual)} for the residual variance")
     elif residual:
         parts.append(f"the known value {short(residual.variance)} for the residual variance")
-    return f"The other priors were {series(parts)}." if parts else ""
+    return f"The other prior{'s were' if len(parts) > 1 else ' was'} {series(parts)}." if parts else ""
 
 
 def _distribution(value: Normal | ShapeScale | AlphaBeta, positive: str = "inverse-gamma") -> str:
@@ -70,7 +70,7 @@ def _exceptions(prior: Prior) -> Iterator[str]:
         if beliefs and len(beliefs) > MOST_RANGES:
             yield f"Other values, which are in the spec, applied to {series(beliefs, 6)}."
         elif beliefs:
-            yield from (f"For {what}{name} it had {_belief(belief)}." for name, belief in beliefs.items())
+            yield from (f"The prior of {what}{name} had {_belief(belief)}." for name, belief in beliefs.items())
     terms = list(map(_second_stage, prior.terms))
     if terms:
         yield f"In a second stage, the mean depended linearly on {series(terms, 8)}."
@@ -84,7 +84,7 @@ def _second_stage(term: SecondStageTerm) -> str:
 
 def _belief(belief: Any) -> str:
     given = {name: getattr(belief, name, None) for name in ("mean", "variance")}
-    return series(_value(name, value) for name, value in given.items() if value is not None)
+    return " and ".join(_value(name, value) for name, value in given.items() if value is not None)
 
 
 def _ranges(summary: Summary) -> str:
@@ -100,4 +100,4 @@ def _ranges(summary: Summary) -> str:
     elif len(ranges) > 1:
         spans = [f"{span} for {series(each.exposures, 3)}" for span, each in zip(spans, ranges, strict=True)]
     nonzero = " that are not exactly " + words.no_effect(summary.measure) if summary.prior == "SP2" else ""
-    return f"This prior puts 95% of the {summary.measure}s{nonzero} {', and '.join(spans)}."
+    return f"This prior puts 95% of the {summary.measure}s{nonzero} {series(spans)}."

@@ -110,7 +110,7 @@ def probability(value: float) -> str:
 
 
 class Precision:
-    """The decimals for a set of intervals: enough to give a typical width two digits, and every width one."""
+    """The decimals for a set of intervals: two digits of a typical width, and more for a far narrower one."""
 
     def __init__(self, intervals: Iterable[Interval | None], ratio: bool) -> None:
         widths = [each.upper - each.lower for each in intervals if each and each.upper > each.lower]
@@ -119,7 +119,7 @@ class Precision:
 
     def __call__(self, interval: Interval) -> str:
         width = interval.upper - interval.lower
-        decimals = max(self._decimals, _first_digit(width) if width > 0 else 0)
+        decimals = _first_digit(width) + 1 if 0 < width < 10.0**-self._decimals else self._decimals
         median, lower, upper = (self._one(each, decimals) for each in (interval.median, interval.lower, interval.upper))
         return f"{median} ({lower}, {upper})"
 

@@ -30,7 +30,10 @@ export async function pause(seconds, signal = screen.signal) {
 }
 
 function refusal(status, text, ofSession = true) {
-  let problem = { status, detail: status ? `The service answered with status ${status}. Try again soon.` : UNREACHABLE };
+  let problem = {
+    status,
+    detail: status ? `The service answered with status ${status}. Try again soon.` : UNREACHABLE,
+  };
   try {
     problem = { ...problem, ...JSON.parse(text) };
   } catch {

@@ -52,7 +52,11 @@ export function notice(kind, ...children) {
 
 export function failure(error, retry) {
   const again = retry && h("button", { type: "button", onclick: retry }, "Try again");
-  return notice("bad", error.message.split("\n").map((line) => h("p", line)), again);
+  return notice(
+    "bad",
+    error.message.split("\n").map((line) => h("p", line)),
+    again,
+  );
 }
 
 export const waiting = (text) => h("p.waiting", { role: "status" }, text);

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { action, fill, h, heading, later } from "./dom.js";
-import { badge, follow, outcomeOf } from "./results/work.js";
+import { badge, follow, jobTitle } from "./results/work.js";
 import { uploader } from "./upload.js";
 import { counted, when } from "./words.js";
 
@@ -18,7 +18,7 @@ const LISTS = {
   jobs: {
     title: "Single fits",
     empty: "A model under one prior appears here.",
-    name: (job) => `${outcomeOf(job.spec)} under ${job.label}`,
+    name: jobTitle,
     about: (job) => job.parent_id && "Extended",
     shown: (job) => !job.batch_id,
   },
@@ -26,7 +26,11 @@ const LISTS = {
     title: "Batches",
     empty: "Several fits side by side appear here.",
     name: (batch) => batch.label,
-    about: (batch) => counted(Object.values(batch.counts).reduce((sum, each) => sum + each, 0), "fit"),
+    about: (batch) =>
+      counted(
+        Object.values(batch.counts).reduce((sum, each) => sum + each, 0),
+        "fit",
+      ),
     deleting: ["", " and all its fits"],
   },
 };
@@ -46,7 +50,10 @@ function entry(kind, item, errors, refresh) {
       "li",
       h("a", { href: `#/${kind}/${item.id}` }, name(item)),
       state,
-      h("span.hint.about", [about(item), when(item.created_at)].map((each) => each && h("span", each))),
+      h(
+        "span.hint.about",
+        [about(item), when(item.created_at)].map((each) => each && h("span", each)),
+      ),
       remove,
     ),
   };
@@ -54,7 +61,8 @@ function entry(kind, item, errors, refresh) {
 
 /** Badges of unfinished work are kept true one at a time, so that a long list holds one connection. */
 async function watch(kind, unfinished) {
-  for (const [item, state] of unfinished) fill(state, badge(await follow(kind, item, (now) => fill(state, badge(now)), 5)));
+  for (const [item, state] of unfinished)
+    fill(state, badge(await follow(kind, item, (now) => fill(state, badge(now)), 5)));
 }
 
 async function listing(kind, refresh) {
@@ -71,7 +79,10 @@ async function listing(kind, refresh) {
     const entries = found.splice(0, AT_A_TIME).map((item) => [item, entry(kind, item, errors, refresh)]);
     list.append(...entries.map(([, each]) => each.element));
     more.hidden = cursor === null && !found.length;
-    watch(kind, entries.filter(([item]) => item.status).map(([item, each]) => [item, each.state])).catch(() => {});
+    watch(
+      kind,
+      entries.filter(([item]) => item.status).map(([item, each]) => [item, each.state]),
+    ).catch(() => {});
   }
 
   const more = action("button.link", "Show more", errors, showMore);
@@ -81,10 +92,18 @@ async function listing(kind, refresh) {
 
 export function homeScreen({ account, refresh }) {
   const lists = Object.entries(LISTS).map(([kind, { title }]) =>
-    h("section.card", { "aria-label": title }, h("h2", title), later("Loading", () => listing(kind, refresh))),
+    h(
+      "section.card",
+      { "aria-label": title },
+      h("h2", title),
+      later("Loading", () => listing(kind, refresh)),
+    ),
   );
   return [
-    heading("Estimate the effects of correlated exposures", h("p", "Give a file, say which columns are which, and get the tables and figures for your paper.")),
+    heading(
+      "Estimate the effects of correlated exposures",
+      h("p", "Give a file, say which columns are which, and get the tables and figures for your paper."),
+    ),
     uploader(account),
     h("div.lists", lists),
   ];

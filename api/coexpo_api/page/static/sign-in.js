@@ -28,7 +28,11 @@ export function signInScreen(signedIn, message) {
     { onsubmit: submit },
     heading("Sign in", h("p", "Bayesian models for exposures that are too correlated for ordinary regression.")),
     h("input", { autocomplete: "username", value: "coexpo", hidden: true }),
-    field("API key", key, "Your administrator gives you one. On your own computer, coexpo serve prints a link that signs you in."),
+    field(
+      "API key",
+      key,
+      "Your administrator gives you one. On your own computer, coexpo serve prints a link that signs you in.",
+    ),
     checkbox("Stay signed in on this computer", false, (checked) => (stay = checked)),
     errors,
     h("button.primary", "Sign in"),

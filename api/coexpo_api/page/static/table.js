@@ -8,7 +8,9 @@ export function table({ title, headings, rows, notes = [], warning }) {
   function cell({ text, strong }, place) {
     const { numeric } = headings[place];
     const look = (numeric ? ".number" : text.length < 30 ? ".brief" : "") + (strong ? ".strong" : "");
-    return place ? h(`td${look}`, wide && numeric ? text.replace(" (", "\n(") : text) : h(`th${look}`, { scope: "row" }, text);
+    return place
+      ? h(`td${look}`, wide && numeric ? text.replace(" (", "\n(") : text)
+      : h(`th${look}`, { scope: "row" }, text);
   }
 
   const body = rows.map(({ section, cells }, at) => [
@@ -21,7 +23,12 @@ export function table({ title, headings, rows, notes = [], warning }) {
     "figure.coexpo-table",
     title && h("figcaption", title),
     warning && h("p.alarm", warning),
-    rows.length > 0 && h(rows.length > 45 ? "div.scroll.long" : "div.scroll", { tabIndex: 0, role: "region", "aria-label": title ?? "Table" }, grid),
+    rows.length > 0 &&
+      h(
+        rows.length > 45 ? "div.scroll.long" : "div.scroll",
+        { tabIndex: 0, role: "region", "aria-label": title ?? "Table" },
+        grid,
+      ),
     notes.length > 0 && h("p.notes", notes.join(" ")),
   );
 }

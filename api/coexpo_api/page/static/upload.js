@@ -9,8 +9,14 @@ const AUTOMATIC = ["", "Automatic"];
 const CHOSEN = {
   delimiter: ["Delimiter", [",", "Comma"], [";", "Semicolon"], ["\t", "Tab"], ["|", "Bar"], [" ", "Space"]],
   decimal: ["Decimal mark", [".", "Point (1.5)"], [",", "Comma (1,5)"]],
-  thousands: ["Thousands mark", [",", "Comma (1,000)"], [".", "Point (1.000)"], [" ", "Space (1 000)"], ["'", "Apostrophe (1'000)"]],
-  short_rows: ["Short rows", ["pad", "Read absent cells as missing"]],
+  thousands: [
+    "Thousands mark",
+    [",", "Comma (1,000)"],
+    [".", "Point (1.000)"],
+    [" ", "Space (1 000)"],
+    ["'", "Apostrophe (1'000)"],
+  ],
+  short_rows: ["Short rows", ["pad", "Pad with missing cells"]],
 };
 const TYPED = {
   sheet: ["Sheet", "A name or a number"],
@@ -45,12 +51,17 @@ export function uploader(account) {
 
   async function take(file) {
     if (!file || busy) return;
-    const [bar, label] = [h("progress", { "aria-label": "Upload" }), h("p", { role: "status" }, `Sending ${file.name}`)];
+    const [bar, label] = [
+      h("progress", { "aria-label": "Upload" }),
+      h("p", { role: "status" }, `Sending ${file.name}`),
+    ];
     fill(status, label, bar);
     busy = true;
     try {
       if (file.size > account.max_upload_bytes) {
-        throw new Error(`${file.name} is over the limit of ${count(Math.floor(account.max_upload_bytes / 1e6))} MB. Gzip it, save it as Parquet, or drop columns.`);
+        throw new Error(
+          `${file.name} is over the limit of ${count(Math.floor(account.max_upload_bytes / 1e6))} MB. Gzip it, save it as Parquet, or drop columns.`,
+        );
       }
       const dataset = await api.upload(formOf(file, values), (share) => {
         if (share < 1) return void (bar.value = share);

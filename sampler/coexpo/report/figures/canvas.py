@@ -16,7 +16,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation
@@ -36,8 +36,9 @@ BLUE, ORANGE, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 COLOURS = (BLUE, "#E69F00", GREEN, PURPLE, "#56B4E9", ORANGE, INK, "#F0E442")
 """Okabe and Ito's, which readers with any kind of colour blindness can tell apart."""
 
+EAST_ASIAN = {"Arial Unicode MS", "Malgun Gothic", "Microsoft YaHei", "Noto Sans CJK JP", "Yu Gothic"}
 STYLE: dict[Any, Any] = {
-    "font.family": ["sans-serif", "DejaVu Sans"],
+    "font.family": ["sans-serif", "DejaVu Sans", *sorted(EAST_ASIAN.intersection(fontManager.get_font_names()))],
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": TEXT,
     "text.parse_math": False,
@@ -113,8 +114,9 @@ class Picture:
         width, height = self.figure.get_size_inches()
         dpi = min(DPI, (MOST_PIXELS / (width * height)) ** 0.5)
         with styled():
-            metadata = {"Title": self.title, **UNDATED[format]}
-            self.figure.savefig(file := io.BytesIO(), format=format, dpi=dpi, metadata=metadata, facecolor="white")
+            options: dict[str, Any] = {"metadata": {"Title": self.title, **UNDATED[format]}, "facecolor": "white"}
+            options |= {"pil_kwargs": {"compress_level": 2}} if format == "png" else {}
+            self.figure.savefig(file := io.BytesIO(), format=format, dpi=dpi, **options)
         return NEEDLESS_DIGITS.sub(rb"\1 \2", file.getvalue()) if format == "svg" else file.getvalue()
 
     def save(self, path: str | Path) -> None:

@@ -116,6 +116,7 @@ def _in_columns(canvas: Canvas, answer: Comparison, lines: list[Line]) -> bool:
     """Hundreds of exposures under one model, on one page."""
     across = min(3, max(2, -(-len(lines) // LINES_A_COLUMN)))
     down, ends = -(-len(lines) // across), intervals.ends_of(_marks(answer, lines))
+    down += any(isinstance(line, str) for line in lines[down - 1 :: down])  # a class's name stays with its first member
     pitch, size = _spacing(down + ROOMY)
     step, most = (PAGE - 2 * MARGIN + GAP) / across, 72 // across
     names, measure, cut = _names_width(lines, size, most) + GAP / 2, answer.columns[0].measure, False

@@ -12,7 +12,7 @@ from coexpo.report import words
 from coexpo.report.figures.canvas import INK, MARGIN, PAGE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
 
 MOST_NAMED, MOST_LEGIBLE, MOST_NUMBERED = 70, 45, 20
-LARGEST_CELL, NARROWEST, BAR = 0.5, 3.6, 0.75
+LARGEST_CELL, NARROWEST, BAR = 0.38, 3.6, 0.75
 
 
 class Scale(NamedTuple):

@@ -1,7 +1,6 @@
 """The axis of an effect. Effects are always plotted as coefficients, which makes a ratio's axis logarithmic."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +10,7 @@ from coexpo.report import words
 from coexpo.report.figures.canvas import SMALL, width_of
 
 LADDERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
+ENOUGH = 3
 NARROW = math.log(4)
 LABEL_GAP, OVERHANG = 0.07, 0.03
 LARGEST_LOG = 300.0
@@ -32,22 +32,25 @@ def effect_axis(axes: Axes, ends: tuple[float, float], ratio: bool, width: float
 
 
 def ticks(low: float, high: float, ratio: bool, width: float) -> dict[float, str]:
-    """The most round values whose labels keep apart, by position."""
+    """Labels by position: the densest set of round values that keep apart, or else as much of a set as does."""
     inch = (high - low) / width
-    marks: dict[float, str] = {}
+    best: dict[float, str] = {}
+    outermost: dict[float, str] = {}
     for values in _candidates(low, high, ratio):
-        positions = np.log(values) if ratio else values
-        found = {float(at): words.short(v, 7) for at, v in zip(positions, values, strict=True) if low <= at <= high}
-        found = {
-            at: text
-            for at, text in found.items()
-            if min(at - low, high - at) / inch + OVERHANG >= width_of(text, SMALL) / 2
-        }
-        needs = [(at, (width_of(text, SMALL) + LABEL_GAP) * inch / 2) for at, text in found.items()]
-        marks = found or marks
-        if found and all(left + reach <= right - other for (left, reach), (right, other) in pairwise(needs)):
-            break
-    return marks
+        places = np.log(values) if ratio else values
+        labels = {float(at): words.short(v, 7) for at, v in zip(places, values, strict=True) if low <= at <= high}
+        reach = {at: width_of(text, SMALL) * inch / 2 for at, text in labels.items()}
+        inside = [at for at in labels if min(at - low, high - at) + OVERHANG * inch >= reach[at]]
+        kept: list[float] = []
+        for at in sorted(inside, key=abs):
+            if all(abs(at - other) >= reach[at] + reach[other] + LABEL_GAP * inch for other in kept):
+                kept.append(at)
+        if len(kept) == len(inside) >= ENOUGH:
+            return {at: labels[at] for at in inside}
+        if len(kept) >= min(len(best), ENOUGH):
+            best = {at: labels[at] for at in sorted(kept)}
+        outermost = outermost or {at: labels[at] for at in inside[:1] + inside[-1:]}
+    return best if len(best) > 1 else outermost
 
 
 def _candidates(low: float, high: float, ratio: bool) -> list[np.ndarray]:
@@ -58,8 +61,8 @@ def _candidates(low: float, high: float, ratio: bool) -> list[np.ndarray]:
         ladders = [np.outer(10.0**powers, ladder).ravel() for ladder in LADDERS]
         return ladders + [10.0 ** powers[powers % step == 0] for step in (2, 3, 5, 10, 25, 100)]
     ends = np.exp(np.clip([low, high], -LARGEST_LOG, LARGEST_LOG)) if ratio else (low, high)
-    found = [MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(*ends) for bins in (8, 6, 4, 3, 2, 1)]
-    rounded = [np.where(np.abs(values) < 1e-9 * np.ptp(values), 0, values) for values in map(np.asarray, found)]
+    found = [MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(*ends) for bins in (10, 6, 4, 3, 2)]
+    rounded = [np.round(values, 9 - math.floor(math.log10(np.ptp(values)))) for values in found]
     return [values[values > 0] if ratio else values for values in rounded]
 
 

@@ -78,7 +78,7 @@ def _colour(chain: int) -> str:
 
 def _round_ticks(axes: Axes) -> None:
     for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: words.short(float(f"{value:.12f}"), 6)))
 
 

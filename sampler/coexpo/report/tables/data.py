@@ -45,6 +45,7 @@ def description(found: Description) -> ResultTable:
         b.texts("Type", "type", (each.type for each in rows)),
         b.counts("Missing", "missing", (each.missing for each in rows)),
         b.texts("Values", "values", map(_values, rows)),
+        b.texts("Declared missing", "declared_missing", (words.series(each.declared_missing, 3) for each in rows)),
     ]
     how = reading.model_dump(exclude={"name", "options", "format", "sheets", "notes"})
     details = ", ".join(f"{key} {quoted(value)}" for key, value in how.items()).replace("\t", "tab")
@@ -113,6 +114,7 @@ def _spread(spread: Spread | None) -> Cell | None:
 
 
 def _matrix(names: list[str], values: list[list[float]], write: Callable[[float], str]) -> list[b.Column]:
-    """The columns of a symmetric matrix."""
-    columns = [b.numbers(name, name, row, write) for name, row in zip(names, values, strict=True)]
+    """The columns of a symmetric matrix, whose halves share their cells."""
+    lower = [[Cell(text=write(value), values=[value]) for value in row[: i + 1]] for i, row in enumerate(values)]
+    columns = [b.column(name, [name], lower[i] + [row[i] for row in lower[i + 1 :]]) for i, name in enumerate(names)]
     return [b.texts("Exposure", "exposure", names), *columns]

@@ -14,11 +14,15 @@ from coexpo.report.tables.schema import ResultTable
 if TYPE_CHECKING:
     from coexpo.results import Fit
 
+MOST_PAIRED, MOST_CELLS = 500, 2_000_000
 OfAFit = Callable[["Fit", float], ResultTable]
 
 
-def _same_effect(fit: "Fit", _: float) -> ResultTable:
-    return data.same_effect(clustered(fit).summary)
+def _paired(fit: "Fit") -> "Fit":
+    if len(fit.summary.exposures) > MOST_PAIRED:
+        detail = f"A table of pairs has at most {MOST_PAIRED} exposures. Use the result's own matrix, or the figure."
+        raise InputError(Fault("", detail))
+    return fit
 
 
 def clustered(fit: "Fit") -> "Fit":
@@ -44,7 +48,7 @@ OF_A_FIT: dict[TableName, OfAFit] = {
     "joint": lambda fit, level: tabulate(fit.joint(level)),
     "selection": lambda fit, level: tabulate(fit.selection(level)),
     "clusters": lambda fit, level: tabulate(fit.clusters(level)),
-    "same_effect": _same_effect,
+    "same_effect": lambda fit, _: data.same_effect(_paired(clustered(fit)).summary),
     "loo": lambda fit, _: tabulate(fit.loo()),
     "covariates": _covariates,
     "hyperparameters": _hyperparameters,
@@ -54,7 +58,7 @@ OF_THE_DATA: dict[TableName, OfAFit] = {
     "flow": lambda fit, _: data.flow(fit.design.flow),
     "terms": lambda fit, _: data.terms(fit.design.exposures, fit.design.covariates),
     "descriptives": lambda fit, _: tabulate(fit.descriptives()),
-    "correlations": lambda fit, _: tabulate(fit.correlations()),
+    "correlations": lambda fit, _: tabulate(_paired(fit).correlations()),
 }
 OF_A_STUDY: dict[TableName, Callable[[Study], ResultTable]] = {
     "comparison": lambda study: tabulate(study.comparison),
@@ -80,12 +84,16 @@ def named_table(study: Study, name: TableName) -> ResultTable:
 
 
 def _stack(fits: "Mapping[str, Fit]", make: OfAFit, level: float) -> ResultTable:
-    tables, refusals = {}, []
+    tables, refusals, cells = {}, [], 0
     for label, fit in fits.items():
         try:
             tables[label] = make(fit, level)
         except InputError as error:
             refusals.append(error)
+        else:
+            cells += len(tables[label].rows) * len(tables[label].headings)
+        if cells > MOST_CELLS:
+            raise InputError(Fault("", f"This table would have over {MOST_CELLS:,} cells. Ask for it fit by fit."))
         if len(fits) > 1:
             fit.release()
     if not tables:

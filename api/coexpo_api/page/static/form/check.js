@@ -4,7 +4,7 @@ import * as api from "../api.js";
 import { action, checkbox, failure, fill, h, notice, waiting } from "../dom.js";
 import { reworded } from "../remedies.js";
 import { count, counted } from "../words.js";
-import { specOf, submissionOf, usedGroups } from "./draft.js";
+import { specOf, submissionOf, usedFilters, usedGroups } from "./draft.js";
 
 const SETTLE_SECONDS = 0.25;
 
@@ -14,12 +14,18 @@ function lacking(draft) {
   return [
     !outcome.column && ["/outcome", "Choose the outcome."],
     outcome.column && !family && ["/family", "Choose the kind of outcome."],
-    ["logistic", "conditional_logistic", "cox"].includes(family) && outcome.column && !outcome.event && ["/outcome/event", "Choose the value that is a case."],
+    ["logistic", "conditional_logistic", "cox"].includes(family) &&
+      outcome.column &&
+      !outcome.event && ["/outcome/event", "Choose the value that is a case."],
     family === "cox" && !outcome.time && ["/outcome/time", "Choose the column of times."],
-    family === "conditional_logistic" && !outcome.matched_set && ["/outcome/matched_set", "Choose the column of matched sets."],
+    family === "conditional_logistic" &&
+      !outcome.matched_set && ["/outcome/matched_set", "Choose the column of matched sets."],
     !usedGroups(draft).length && ["/exposures", "Choose at least one exposure."],
+    usedFilters(draft).length < draft.filter.length && ["/filter", "Complete or remove the condition on rows."],
     range.filter((end) => end.trim()).length === 1 && ["/prior", "Give both ends of the prior's range, or neither."],
-  ].filter(Boolean).map(([pointer, detail]) => ({ pointer, detail }));
+  ]
+    .filter(Boolean)
+    .map(([pointer, detail]) => ({ pointer, detail }));
 }
 
 /** Missing values are let through here, so that the panel can say what leaving them out would cost. */
@@ -28,22 +34,34 @@ async function ask(dataset, draft) {
     return await api.json("checks", { body: { dataset_id: dataset.id, spec: { ...specOf(draft), missing: "drop" } } });
   } catch (error) {
     if (error.status !== 422) throw error;
-    return { ok: false, problems: error.errors.map(({ pointer, detail }) => ({ pointer: pointer.replace(/^\/spec/, ""), detail })) };
+    return {
+      ok: false,
+      problems: error.errors.map(({ pointer, detail }) => ({ pointer: pointer.replace(/^\/spec/, ""), detail })),
+    };
   }
 }
 
 function facts({ flow, exposures, covariates, correlations: [pair] }) {
   const rows = [
     ["Rows", flow.rows_dropped ? `${count(flow.rows_used)} of ${count(flow.rows_read)}` : count(flow.rows_used)],
-    ...flow.dropped.map(({ reason, rows: dropped }) => [h("span.hint", `Left out: ${reason}`), h("span.hint", count(dropped))]),
+    ...flow.dropped.map(({ reason, rows: dropped }) => [
+      h("span.hint", `Left out: ${reason}`),
+      h("span.hint", count(dropped)),
+    ]),
     flow.events !== null && ["Events", count(flow.events)],
     flow.sets && ["Sets or strata", count(flow.sets)],
     flow.copies > 1 && ["Imputed copies", count(flow.copies)],
     ["Exposures", count(exposures.length)],
     ["Covariate terms", count(covariates.length)],
-    pair && [h("span", "Strongest correlation", h("span.hint.pair", `${pair.first}, ${pair.second}`)), pair.r.toFixed(2)],
+    pair && [
+      h("span", "Strongest correlation", h("span.hint.pair", `${pair.first}, ${pair.second}`)),
+      pair.r.toFixed(2),
+    ],
   ];
-  return h("dl", rows.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]));
+  return h(
+    "dl",
+    rows.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]),
+  );
 }
 
 const hasMissing = (check) => Object.values(check.flow.missing).some(Boolean);
@@ -60,8 +78,20 @@ export function checkPanel(form, problems, report) {
 
   function showProblems(found) {
     const { used, homeless } = problems.show(found);
-    const link = (place) => h("li", h("button.link", { type: "button", onclick: () => place.focus() }, place.firstChild.textContent));
-    fill(body, notice("bad", h("p", h("strong", `${counted(found.length, "problem")} to fix`)), h("ul", used.slice(0, 5).map(link), homeless.map((text) => h("li", text)))));
+    const link = (place) =>
+      h("li", h("button.link", { type: "button", onclick: () => place.focus() }, place.firstChild.textContent));
+    fill(
+      body,
+      notice(
+        "bad",
+        h("p", h("strong", `${counted(found.length, "problem")} to fix`)),
+        h(
+          "ul",
+          used.slice(0, 5).map(link),
+          homeless.map((text) => h("li", text)),
+        ),
+      ),
+    );
     return used[0];
   }
 
@@ -70,8 +100,17 @@ export function checkPanel(form, problems, report) {
     if (!check.ok) return showProblems(check.problems);
     problems.show([]);
     const worst = Object.entries(check.flow.missing).sort(([, one], [, other]) => other - one)[0];
-    if (worst) fill(missing.firstChild, `Some rows have missing values, most often in ${worst[0]} (${count(worst[1])}).`);
-    const warnings = check.warnings.length > 0 && notice("caution", h("ul", check.warnings.map((text) => h("li", reworded(text)))));
+    if (worst)
+      fill(missing.firstChild, `Some rows have missing values, most often in ${worst[0]} (${count(worst[1])}).`);
+    const warnings =
+      check.warnings.length > 0 &&
+      notice(
+        "caution",
+        h(
+          "ul",
+          check.warnings.map((text) => h("li", reworded(text))),
+        ),
+      );
     fill(body, facts(check), warnings);
   }
 
@@ -80,7 +119,13 @@ export function checkPanel(form, problems, report) {
     if (absent.length) {
       problems.show([]);
       missing.hidden = true;
-      fill(body, h("ul.to-do", absent.map(({ detail }) => h("li", detail))));
+      fill(
+        body,
+        h(
+          "ul.to-do",
+          absent.map(({ detail }) => h("li", detail)),
+        ),
+      );
       return report(null);
     }
     if (!body.querySelector("dl, .notice")) fill(body, waiting("Checking"));

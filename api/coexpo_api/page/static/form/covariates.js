@@ -4,7 +4,12 @@ import { fill, h, select } from "../dom.js";
 import { levelName } from "../words.js";
 import { picker } from "./picker.js";
 
-const FORMS = [["numeric", "As a number"], ["categorical", "Categories"], ["spline", "Smooth curve (spline)"], ["log", "Natural log"]];
+const FORMS = [
+  ["numeric", "As a number"],
+  ["categorical", "Categories"],
+  ["spline", "Smooth curve (spline)"],
+  ["log", "Natural log"],
+];
 
 /** A few whole numbers are often codes, and as categories they are never misread. */
 function likelyForm({ type, levels = [], whole, distinct, minimum }) {
@@ -34,7 +39,11 @@ function coding(form, covariate, at) {
 export function covariatesStep(form) {
   const { draft } = form;
   const codings = h("ul.codings");
-  const show = () => fill(codings, draft.covariates.map((each, at) => coding(form, each, at)));
+  const show = () =>
+    fill(
+      codings,
+      draft.covariates.map((each, at) => coding(form, each, at)),
+    );
 
   function choose(names) {
     const known = new Map(draft.covariates.map((each) => [each.column, each]));

@@ -41,7 +41,10 @@ export function keepExampleDraft(dataset) {
     family: "logistic",
     outcome: { column: "case", event: "1" },
     groups: [{ ...newGroup(), columns }],
-    covariates: [{ column: "smoker", form: "numeric" }, { column: "age_band", form: "categorical" }],
+    covariates: [
+      { column: "smoker", form: "numeric" },
+      { column: "age_band", form: "categorical" },
+    ],
   });
 }
 
@@ -55,7 +58,15 @@ export function outcomeOf({ family, outcome }) {
 export function taken(draft) {
   const { column, time, matched_set, strata } = outcomeOf(draft);
   const covariates = draft.covariates.map((each) => each.column);
-  return new Set([column, time, matched_set, strata, draft.imputation, ...draft.groups.flatMap((group) => group.columns), ...covariates]);
+  return new Set([
+    column,
+    time,
+    matched_set,
+    strata,
+    draft.imputation,
+    ...draft.groups.flatMap((group) => group.columns),
+    ...covariates,
+  ]);
 }
 
 export const usedGroups = (draft) => draft.groups.filter((group) => group.columns.length);
@@ -71,7 +82,13 @@ function number(text) {
 
 function exposures({ columns, name, transform, scale, detection }) {
   const coding = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
-  return given({ columns, class: name.trim(), transform, ...coding, detection: detection && { substitute: detection } });
+  return given({
+    columns,
+    class: name.trim(),
+    transform,
+    ...coding,
+    detection: detection && { substitute: detection },
+  });
 }
 
 function covariate({ column, form, reference }) {
@@ -85,7 +102,10 @@ export function priorOf(draft) {
 }
 
 export function specOf(draft) {
-  const codes = draft.codes.split(/[\s,;]+/).filter(Boolean).map(number);
+  const codes = draft.codes
+    .split(/[\s,;]+/)
+    .filter(Boolean)
+    .map(number);
   const filter = usedFilters(draft).map(({ column, test, value }) => ({ column, [test]: value.trim() }));
   return given({
     family: draft.family,
@@ -110,9 +130,17 @@ export function submissionOf(dataset, draft, usual) {
   if (draft.widths) {
     const [to, from] = draft.family === "gaussian" ? [Number, Number] : [Math.log, Math.exp];
     const [low, high] = (spec.prior[rangeKey(draft)] ?? usual).map(to);
-    const ends = (factor) => [-1, 1].map((side) => Number(from((low + high + side * factor * (high - low)) / 2).toPrecision(3)));
+    const ends = (factor) =>
+      [-1, 1].map((side) => Number(from((low + high + side * factor * (high - low)) / 2).toPrecision(3)));
     grid[`${rangeKey(draft)}s`] = [0.5, 1, 2].map(ends);
   }
   const priors = draft.prior === "all" ? "four priors" : draft.prior;
-  return ["batches", { ...body, grid, label: `${spec.outcome.column.slice(0, 100)} under ${priors}${draft.widths ? ", at three widths" : ""}` }];
+  return [
+    "batches",
+    {
+      ...body,
+      grid,
+      label: `Effects on ${spec.outcome.column.slice(0, 100)} under ${priors}${draft.widths ? ", at three widths" : ""}`,
+    },
+  ];
 }

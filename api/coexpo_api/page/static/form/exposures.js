@@ -4,9 +4,28 @@ import { field, fill, h, input, select } from "../dom.js";
 import { newGroup, usedGroups } from "./draft.js";
 import { picker } from "./picker.js";
 
-const TRANSFORMS = [["", "None"], ["log", "Natural log"], ["log2", "Log base 2"], ["log10", "Log base 10"], ["log1p", "Log of 1 + value"], ["sqrt", "Square root"]];
-const SCALES = [["", "Standard deviation"], ["iqr", "Interquartile range"], ["none", "Unit (after any transform)"], ["quartiles", "Quartile"], ["categorical", "Category"]];
-const SUBSTITUTES = [["", "Choose a value"], ["limit/sqrt2", "Limit / √2"], ["limit/2", "Limit / 2"], ["limit", "The limit"], ["zero", "Zero"]];
+const TRANSFORMS = [
+  ["", "None"],
+  ["log", "Natural log"],
+  ["log2", "Log base 2"],
+  ["log10", "Log base 10"],
+  ["log1p", "Log of 1 + value"],
+  ["sqrt", "Square root"],
+];
+const SCALES = [
+  ["", "Standard deviation"],
+  ["iqr", "Interquartile range"],
+  ["none", "Unit (after any transform)"],
+  ["quartiles", "Quartile"],
+  ["categorical", "Category"],
+];
+const SUBSTITUTES = [
+  ["", "Choose a value"],
+  ["limit/sqrt2", "Limit / √2"],
+  ["limit/2", "Limit / 2"],
+  ["limit", "The limit"],
+  ["zero", "Zero"],
+];
 
 const isFlag = ({ distinct }) => distinct === 2;
 
@@ -55,7 +74,10 @@ export function exposuresStep(form) {
       form.changed();
     };
     shown = groups.map((group, at) => groupFields(form, group, groups.length > 1 && remover(at)));
-    fill(place, shown.map(({ element }) => element));
+    fill(
+      place,
+      shown.map(({ element }) => element),
+    );
   }
 
   const add = h("button", { type: "button" }, "Add another class");
@@ -67,5 +89,9 @@ export function exposuresStep(form) {
   };
   form.onChange(() => shown.forEach(({ refresh }) => refresh()));
   show();
-  return [place, form.problemsAt("/exposures"), h("div.buttons", add, h("span.hint", "Each class gets a joint effect, and can have its own transform."))];
+  return [
+    place,
+    form.problemsAt("/exposures"),
+    h("div.buttons", add, h("span.hint", "Each class gets a joint effect, and can have its own transform.")),
+  ];
 }

@@ -3,7 +3,12 @@
 import { field, fill, h, input, select } from "../dom.js";
 import { usedFilters } from "./draft.js";
 
-const TESTS = [["equals", "is"], ["not_equals", "is not"], ["at_least", "is at least"], ["at_most", "is at most"]];
+const TESTS = [
+  ["equals", "is"],
+  ["not_equals", "is not"],
+  ["at_least", "is at least"],
+  ["at_most", "is at most"],
+];
 
 function setter(form, object, key) {
   return (value) => {
@@ -39,6 +44,7 @@ function filters(form) {
     filter.push({ column: "", test: "equals", value: "" });
     show();
     list.lastChild.querySelector("select").focus();
+    form.changed();
   };
   show();
   return [list, form.problemsAt("/filter"), h("div.buttons", add)];
@@ -48,12 +54,25 @@ export function options(form) {
   const { draft } = form;
   const typed = (object, key, placeholder) => input(object[key], setter(form, object, key), { placeholder });
   const fields = {
-    "/missing_codes": field("Codes for missing", typed(draft, "codes", "Such as -99, 999"), "In every column that is used."),
-    "/imputation": field("Imputed copies", form.columnSelect("None", draft.imputation, setter(form, draft, "imputation")), "The column that numbers them."),
-    "/sampling/target_ess": field("Effective draws wanted", typed(draft.sampling, "target_ess", "1000"), "More is more precise, and slower."),
+    "/missing_codes": field(
+      "Codes for missing",
+      typed(draft, "codes", "Such as -99, 999"),
+      "In every column that is used.",
+    ),
+    "/imputation": field(
+      "Imputed copies",
+      form.columnSelect("None", draft.imputation, setter(form, draft, "imputation")),
+      "The column that numbers them.",
+    ),
+    "/sampling/target_ess": field(
+      "Effective draws wanted",
+      typed(draft.sampling, "target_ess", "1000"),
+      "More is more precise, and slower.",
+    ),
     "/sampling/seed": field("Seed", typed(draft.sampling, "seed", "Random"), "It is recorded either way."),
   };
-  const open = draft.filter.length > 0 || Boolean(draft.codes || draft.imputation || Object.values(draft.sampling).some(Boolean));
+  const open =
+    draft.filter.length > 0 || Boolean(draft.codes || draft.imputation || Object.values(draft.sampling).some(Boolean));
   const placed = Object.entries(fields).map(([pointer, each]) => form.withProblems(pointer, each));
   return h("details.card", { open }, h("summary", "More options"), h("div.fields", placed), filters(form));
 }

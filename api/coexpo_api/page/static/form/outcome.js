@@ -35,14 +35,36 @@ export function outcomeStep(form) {
     const [value, set] = [draft.outcome[key], setter(key)];
     if (key in COLUMNS) return field(COLUMNS[key][0], form.columnSelect(COLUMNS[key][1], value, set));
     if (key === "dispersion") return field("Dispersion", input(value, set, { placeholder: "1", inputMode: "decimal" }));
-    if (key === "transform") return field("Transform the outcome", select([["", "No"], ["log", "Natural log"], ["log10", "Log base 10"], ["sqrt", "Square root"]], value, set));
-    const levels = (form.profile(draft.outcome.column)?.levels ?? []).map((each) => [each.value, `${levelName(each)} (${count(each.count)} rows)`]);
-    return field(draft.family === "cox" ? "An event is" : "A case is", select([["", "Choose a value"], ...levels], value, set));
+    if (key === "transform")
+      return field(
+        "Transform the outcome",
+        select(
+          [
+            ["", "No"],
+            ["log", "Natural log"],
+            ["log10", "Log base 10"],
+            ["sqrt", "Square root"],
+          ],
+          value,
+          set,
+        ),
+      );
+    const levels = (form.profile(draft.outcome.column)?.levels ?? []).map((each) => [
+      each.value,
+      `${levelName(each)} (${count(each.count)} rows)`,
+    ]);
+    return field(
+      draft.family === "cox" ? "An event is" : "A case is",
+      select([["", "Choose a value"], ...levels], value, set),
+    );
   }
 
   function showDetails() {
     const keys = FAMILIES[draft.family]?.keys ?? [];
-    fill(details, keys.map((key) => form.withProblems(`/outcome/${key}`, control(key))));
+    fill(
+      details,
+      keys.map((key) => form.withProblems(`/outcome/${key}`, control(key))),
+    );
   }
 
   const kinds = Object.entries(FAMILIES).map(([name, { text }]) => [name, text]);
@@ -63,5 +85,8 @@ export function outcomeStep(form) {
     form.changed();
   });
   showDetails();
-  return [h("div.fields", field("Outcome", column), field("Kind of outcome", family), details), form.problemsAt("/outcome", "/family")];
+  return [
+    h("div.fields", field("Outcome", column), field("Kind of outcome", family), details),
+    form.problemsAt("/outcome", "/family"),
+  ];
 }

@@ -13,7 +13,10 @@ function matcher(query) {
   const last = parts.pop();
   return ({ name }) => {
     const text = name.toLowerCase();
-    const end = parts.reduce((at, part) => (at < 0 || !text.includes(part, at) ? -1 : text.indexOf(part, at) + part.length), first.length);
+    const end = parts.reduce(
+      (at, part) => (at < 0 || !text.includes(part, at) ? -1 : text.indexOf(part, at) + part.length),
+      first.length,
+    );
     return text.startsWith(first) && end >= 0 && text.slice(end).endsWith(last);
   };
 }
@@ -32,19 +35,29 @@ export function picker(form, noun, chosen, choose) {
   function row(profile) {
     const box = h("input", { type: "checkbox", tabIndex: -1, "aria-label": profile.name });
     box.onclick = (event) => {
-      const ends = [profile, event.shiftKey && shown.includes(anchor) ? anchor : profile].map((each) => shown.indexOf(each));
+      const ends = [profile, event.shiftKey && shown.includes(anchor) ? anchor : profile].map((each) =>
+        shown.indexOf(each),
+      );
       anchor = profile;
-      set(shown.slice(Math.min(...ends), Math.max(...ends) + 1).map(({ name }) => name), box.checked);
+      set(
+        shown.slice(Math.min(...ends), Math.max(...ends) + 1).map(({ name }) => name),
+        box.checked,
+      );
     };
     const about = [profile.label, contents(profile)].filter(Boolean).join(" · ");
     const missing = profile.missing > 0 && h("span.missing", `${count(profile.missing)} missing`);
-    return { box, element: h("label", box, h("span.name", profile.name), h("span.hint", { title: about }, about), missing) };
+    return {
+      box,
+      element: h("label", box, h("span.name", profile.name), h("span.hint", { title: about }, about), missing),
+    };
   }
 
   function move(event) {
     const boxes = shown.map((profile) => rows.get(profile).box);
     const at = boxes.indexOf(event.target);
-    const to = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + 8, PageUp: at - 8, Home: 0, End: boxes.length }[event.key];
+    const to = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + 8, PageUp: at - 8, Home: 0, End: boxes.length }[
+      event.key
+    ];
     if (to === undefined || (at < 0 && event.key !== "ArrowDown")) return;
     event.preventDefault();
     boxes[Math.max(0, Math.min(boxes.length - 1, to))]?.focus();
@@ -56,8 +69,14 @@ export function picker(form, noun, chosen, choose) {
     const next = matching.slice(0, MOST_SHOWN);
     for (const profile of next) if (!rows.has(profile)) rows.set(profile, row(profile));
     if (next.length !== shown.length || next.some((each, at) => each !== shown[at]) || !next.length) {
-      const rest = matching.length > MOST_SHOWN && h("p.hint", `Search to see the other ${count(matching.length - MOST_SHOWN)}.`);
-      fill(list, next.map((each) => rows.get(each).element), rest, !next.length && h("p.hint", "No free column matches."));
+      const rest =
+        matching.length > MOST_SHOWN && h("p.hint", `Search to see the other ${count(matching.length - MOST_SHOWN)}.`);
+      fill(
+        list,
+        next.map((each) => rows.get(each).element),
+        rest,
+        !next.length && h("p.hint", "No free column matches."),
+      );
     }
     shown = next;
     for (const [at, profile] of shown.entries()) {

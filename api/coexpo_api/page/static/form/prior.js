@@ -22,7 +22,8 @@ function previewRequest(draft, check) {
   }
   const [prior, exposures] = [priorOf(draft), usedGroups(draft).flatMap(({ columns }) => columns).length];
   const ends = Object.values(prior)[1];
-  const sound = ends?.every((end) => typeof end === "number") && ends[0] < ends[1] && (family === "gaussian" || ends[0] > 0);
+  const sound =
+    ends?.every((end) => typeof end === "number") && ends[0] < ends[1] && (family === "gaussian" || ends[0] > 0);
   return sound && exposures ? { prior, family, exposures } : null;
 }
 
@@ -42,7 +43,13 @@ function preview(form) {
           api.json("priors/preview", { body }),
           api.image("priors/figure", "The effects that the prior expects", 1.3, { body }),
         ]);
-        content = [image, h("ul", statements.map((each) => h("li", each)))];
+        content = [
+          image,
+          h(
+            "ul",
+            statements.map((each) => h("li", each)),
+          ),
+        ];
       }
     } catch (error) {
       content = h("p.empty", error.message);
@@ -60,14 +67,29 @@ export function priorStep(form) {
     form.changed();
   };
   const cards = Object.entries(CHOICES).map(([value, [title, meaning]]) => {
-    const radio = h("input", { type: "radio", name, checked: draft.prior === value, onchange: () => set("prior")(value) });
+    const radio = h("input", {
+      type: "radio",
+      name,
+      checked: draft.prior === value,
+      onchange: () => set("prior")(value),
+    });
     return h("label", radio, h("strong", title), h("span.hint", meaning));
   });
   const ends = ["Lower end of the range", "Upper end of the range"].map((label, at) =>
-    input(draft.range[at], (text) => set("range")(draft.range.with(at, text)), { "aria-label": label, inputMode: "decimal" }),
+    input(draft.range[at], (text) => set("range")(draft.range.with(at, text)), {
+      "aria-label": label,
+      inputMode: "decimal",
+    }),
   );
   const measure = h("span");
-  const previewed = field("Preview", select(PRIORS.map((each) => [each, each]), draft.previewed, set("previewed")));
+  const previewed = field(
+    "Preview",
+    select(
+      PRIORS.map((each) => [each, each]),
+      draft.previewed,
+      set("previewed"),
+    ),
+  );
 
   function refresh() {
     measure.textContent = `95% of ${FAMILIES[draft.family]?.measure ?? "ratio"}s lie between`;
@@ -77,16 +99,23 @@ export function priorStep(form) {
 
   form.onChange(refresh);
   form.onCheck((check) => {
-    if (check?.ok && !draft.range.some(Boolean)) for (const [at, end] of ends.entries()) end.placeholder = brief(check.prior_range[at]);
+    if (check?.ok && !draft.range.some(Boolean))
+      for (const [at, end] of ends.entries()) end.placeholder = brief(check.prior_range[at]);
   });
   refresh();
   const belief = h(
     "div",
     h("p.belief", "Before seeing the data, I expect that ", measure, " ", h("span.ends", ends[0], " and ", ends[1])),
-    h("p.hint", "Leave both empty for the default. P1 keeps to the range; the others start from it and learn from the data."),
+    h(
+      "p.hint",
+      "Leave both empty for the default. P1 keeps to the range; the others start from it and learn from the data.",
+    ),
     form.problemsAt("/prior"),
     checkbox("Also fit with a range half as wide and twice as wide", draft.widths, set("widths")),
     previewed,
   );
-  return [h("div.priors", { role: "radiogroup", "aria-label": "Prior" }, cards), h("div.beside", belief, preview(form))];
+  return [
+    h("div.priors", { role: "radiogroup", "aria-label": "Prior" }, cards),
+    h("div.beside", belief, preview(form)),
+  ];
 }

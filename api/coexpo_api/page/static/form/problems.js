@@ -3,7 +3,7 @@
 import { fill, h, newId } from "../dom.js";
 import { reworded } from "../remedies.js";
 
-const MOST_AT_A_FIELD = 4;
+const MOST_AT_A_FIELD = 3;
 
 export function problemPlaces() {
   let places = [];
@@ -16,7 +16,9 @@ export function problemPlaces() {
   }
 
   function nearest(pointer) {
-    const own = places.flatMap(({ element, pointers }) => pointers.map((each) => [each instanceof Function ? each() : each, element]));
+    const own = places.flatMap(({ element, pointers }) =>
+      pointers.map((each) => [each instanceof Function ? each() : each, element]),
+    );
     const above = own.filter(([each]) => `${pointer}/`.startsWith(`${each}/`));
     return above.sort(([one], [other]) => other.length - one.length)[0]?.[1];
   }
@@ -28,7 +30,11 @@ export function problemPlaces() {
     for (const { element } of places) {
       const texts = [...new Set((found.get(element) ?? []).map(({ detail }) => reworded(detail)))];
       const rest = texts.length > MOST_AT_A_FIELD && h("p", `And ${texts.length - MOST_AT_A_FIELD} more.`);
-      fill(element, texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)), rest);
+      fill(
+        element,
+        texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)),
+        rest,
+      );
       const control = element.parentElement.matches(".field") && element.parentElement.querySelector("select, input");
       if (control) control.ariaInvalid = texts.length ? "true" : null;
       if (texts.length) element.closest("details")?.setAttribute("open", "");

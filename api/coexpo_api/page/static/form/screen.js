@@ -13,7 +13,17 @@ import { outcomeStep } from "./outcome.js";
 import { priorStep } from "./prior.js";
 import { problemPlaces } from "./problems.js";
 
-const FORMATS = { csv: "delimited text", excel: "Excel", parquet: "Parquet", xpt: "SAS transport", sas7bdat: "SAS", stata: "Stata", spss: "SPSS", rds: "R", json: "JSON" };
+const FORMATS = {
+  csv: "delimited text",
+  excel: "Excel",
+  parquet: "Parquet",
+  xpt: "SAS transport",
+  sas7bdat: "SAS",
+  stata: "Stata",
+  spss: "SPSS",
+  rds: "R",
+  json: "JSON",
+};
 const STEPS = [
   ["Outcome", "", outcomeStep],
   ["Exposures", "Their effects are estimated together, and shrunk toward each other.", exposuresStep],
@@ -59,7 +69,8 @@ function formOf(dataset, problems) {
     draft,
     profile: (name) => profiles.get(name),
     taken: () => taken(draft),
-    columnSelect: (none, value, set) => select([["", none], ...dataset.columns.map(({ name }) => [name, name])], value, set),
+    columnSelect: (none, value, set) =>
+      select([["", none], ...dataset.columns.map(({ name }) => [name, name])], value, set),
     problemsAt: problems.at,
     withProblems: (pointer, field) => (field.append(problems.at(pointer)), field),
     onChange: (listener) => changing.push(listener),
@@ -76,14 +87,27 @@ export async function datasetScreen({ id }) {
   const [dataset, problems] = [await api.json(`datasets/${id}`), problemPlaces()];
   const form = formOf(dataset, problems);
   const steps = STEPS.map(([title, about, step], at) =>
-    h("section.card.step", { "aria-label": `${title} step` }, h("h2", h("span.ordinal", at + 1), title, about && h("span.hint", about)), step(form)),
+    h(
+      "section.card.step",
+      { "aria-label": `${title} step` },
+      h("h2", h("span.ordinal", at + 1), title, about && h("span.hint", about)),
+      step(form),
+    ),
   );
-  const { notes, sheets = [], sheet } = dataset.reading;
-  const others = sheets.filter((name) => name !== sheet);
-  const remarks = [...notes, others.length > 0 && `For another sheet (${others.join(", ")}), upload the file again with a reading option.`].filter(Boolean);
+  const { notes, sheets = [] } = dataset.reading;
+  const remarks = [
+    ...notes,
+    ...(sheets.length > 1 ? ["For another sheet, upload the file again and name it under Reading options."] : []),
+  ];
   const screen = [
-    heading(dataset.name, h("p", `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}, ${howRead(dataset.reading)}.`)),
-    remarks.length > 0 && notice("plain", remarks.map((text) => h("p", text))),
+    heading(
+      dataset.name,
+      h(
+        "p",
+        `${counted(dataset.rows, "row")} and ${counted(dataset.columns.length, "column")}, ${howRead(dataset.reading)}.`,
+      ),
+    ),
+    remarks.length > 0 && notice("plain", h("p", remarks.join(" "))),
     h("div.model", h("div", columnTable(dataset), steps, options(form)), checkPanel(form, problems, form.report)),
   ];
   requestAnimationFrame(form.changed);

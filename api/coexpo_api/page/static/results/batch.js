@@ -27,11 +27,16 @@ function panels(show, batch, summaries) {
   const few = summaries.length > 0;
   const { family, exposures = [] } = summaries[0] ?? {};
   const alike = (text) => few && summaries.every((summary) => text(summary) === text(summaries[0]));
-  const sameRows = alike(({ spec, provenance }) => JSON.stringify([spec.outcome, spec.exposures, spec.covariates, spec.filter, provenance.data_hash]));
+  const sameRows = alike(({ spec, provenance }) =>
+    JSON.stringify([spec.outcome, spec.exposures, spec.covariates, spec.filter, provenance.data_hash]),
+  );
   return {
     effects: ["Effects", () => [show.figure("comparison", "Forest plot"), show.table("comparison")]],
     joint: exposures.length > 1 && ["Joint effects", () => show.table("joint")],
-    sensitivity: ["Sensitivity", () => [show.table("changes"), show.figure("sensitivity", "Each effect under every model")]],
+    sensitivity: [
+      "Sensitivity",
+      () => [show.table("changes"), show.figure("sensitivity", "Each effect under every model")],
+    ],
     data: few && dataPanel(show, sameRows && exposures.length > 1),
     checks: ["Checks", () => [show.table("convergence"), sameRows && family !== "cox" && show.table("ranking")]],
     fits: ["Each fit", () => [h("p", "Each fit has its own tables, figures, spec and command."), members(batch, true)]],
@@ -40,25 +45,63 @@ function panels(show, batch, summaries) {
 
 /** A caution that not every fit has is given with the names of those that do. */
 function sharedCautions(jobs, summaries) {
-  const found = summaries.flatMap(({ diagnostics: { warnings, verdict } }, at) => warnings.filter((text) => text !== verdict).map((text) => [text, jobs[at].label]));
+  const found = summaries.flatMap(({ diagnostics: { warnings, verdict } }, at) =>
+    warnings.filter((text) => text !== verdict).map((text) => [text, jobs[at].label]),
+  );
   const grouped = [...Map.groupBy(found, ([text]) => text)];
-  return cautions(grouped.map(([text, each]) => (each.length < jobs.length ? `${each.map(([, label]) => label).join("; ")}: ${text}` : text)));
+  return cautions(
+    grouped.map(([text, each]) =>
+      each.length < jobs.length ? `${each.map(([, label]) => label).join("; ")}: ${text}` : text,
+    ),
+  );
 }
 
 export async function batchScreen({ id, tab, refresh }) {
   const [batch, errors] = [await api.json(`batches/${id}`), h("div")];
   const first = batch.jobs[0] && (await api.json(`jobs/${batch.jobs[0].id}`));
   const dataset = first && (await api.json(`datasets/${first.dataset_id}`));
-  const about = [dataset && h("a", { href: `#/datasets/${dataset.id}` }, dataset.name), counted(batch.jobs.length, "fit"), when(batch.created_at)];
-  const top = heading(batch.label, !isRunning(batch) && badge(batch), h("p.about", about.filter(Boolean).map((each) => h("span", each))));
+  const about = [
+    dataset && h("a", { href: `#/datasets/${dataset.id}` }, dataset.name),
+    counted(batch.jobs.length, "fit"),
+    when(batch.created_at),
+  ];
+  const top = heading(
+    batch.label,
+    !isRunning(batch) && badge(batch),
+    h(
+      "p.about",
+      about.filter(Boolean).map((each) => h("span", each)),
+    ),
+  );
   if (isRunning(batch)) return [top, running("batches", batch, (now) => [now.fraction, members(now, false)], refresh)];
 
   const done = batch.jobs.filter(({ status }) => status === "succeeded");
   const amiss = batch.jobs.filter(({ converged }) => !converged);
-  const lacking = done.length < batch.jobs.length ? "did not finish or did not converge" : "did not converge, and must not be reported";
-  const trouble = amiss.length > 0 && notice("bad", h("p", `${count(amiss.length)} of ${counted(batch.jobs.length, "fit")} ${lacking}. Open one to see why, or to run it further.`), members({ jobs: amiss }, true));
+  const lacking =
+    done.length < batch.jobs.length
+      ? "did not finish or did not converge"
+      : "did not converge, and must not be reported";
+  const trouble =
+    amiss.length > 0 &&
+    notice(
+      "bad",
+      h(
+        "p",
+        `${count(amiss.length)} of ${counted(batch.jobs.length, "fit")} ${lacking}. Open one to see why, or to run it further.`,
+      ),
+      members({ jobs: amiss }, true),
+    );
   if (!done.length) return [top, trouble];
-  const summaries = await Promise.all((done.length <= MOST_IN_FULL ? done : []).map((job) => api.json(`jobs/${job.id}/summary`)));
+  const summaries = await Promise.all(
+    (done.length <= MOST_IN_FULL ? done : []).map((job) => api.json(`jobs/${job.id}/summary`)),
+  );
   const show = exhibits(`batches/${id}`);
-  return [top, trouble, sharedCautions(done, summaries), h("div.buttons", show.files(errors)), errors, tabs(`batches/${id}`, panels(show, batch, summaries), tab)];
+  return [
+    top,
+    trouble,
+    sharedCautions(done, summaries),
+    h("div.buttons", show.files(errors)),
+    errors,
+    tabs(`batches/${id}`, panels(show, batch, summaries), tab),
+  ];
 }

@@ -18,7 +18,9 @@ export function exhibits(path) {
   function downloads(route, name, formats) {
     const errors = h("div");
     const buttons = formats.map((format) => {
-      const button = action("button.link", FORMATS[format], errors, () => api.download(address(route, format), `${name}.${format}`));
+      const button = action("button.link", FORMATS[format], errors, () =>
+        api.download(address(route, format), `${name}.${format}`),
+      );
       button.ariaLabel = `Download ${name} as ${FORMATS[format]}`;
       return button;
     });
@@ -27,18 +29,33 @@ export function exhibits(path) {
 
   async function shownTable(name) {
     const found = await api.json(address(`tables/${name}`));
-    const notes = found.rows.length > MOST_ROWS ? [`Only the first ${MOST_ROWS} rows are shown. Download the table for all.`] : [];
-    return [table({ ...found, rows: found.rows.slice(0, MOST_ROWS), notes: [...notes, ...found.notes] }), downloads(`tables/${name}`, name, ["csv", "xlsx"])];
+    const notes =
+      found.rows.length > MOST_ROWS ? [`Only the first ${MOST_ROWS} rows are shown. Download the table for all.`] : [];
+    return [
+      table({ ...found, rows: found.rows.slice(0, MOST_ROWS), notes: [...notes, ...found.notes] }),
+      downloads(`tables/${name}`, name, ["csv", "xlsx"]),
+    ];
   }
 
   async function shownFigure(name, alt) {
     const image = await api.image(address(`figures/${name}`), alt, 1.45);
-    return [h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, image), downloads(`figures/${name}`, name, ["svg", "pdf", "png"])];
+    return [
+      h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, image),
+      downloads(`figures/${name}`, name, ["svg", "pdf", "png"]),
+    ];
   }
 
   return {
-    table: (name) => h("div.exhibit", later("Computing", () => shownTable(name))),
-    figure: (name, alt) => h("div.exhibit", later("Drawing", () => shownFigure(name, alt))),
+    table: (name) =>
+      h(
+        "div.exhibit",
+        later("Computing", () => shownTable(name)),
+      ),
+    figure: (name, alt) =>
+      h(
+        "div.exhibit",
+        later("Drawing", () => shownFigure(name, alt)),
+      ),
     files: (errors) => [
       action("button.primary", "Download the report", errors, () => api.download(address("report"), "report.html")),
       action("button", "All files (zip)", errors, () => api.download(address("archive"), "coexpo-results.zip")),
@@ -63,20 +80,32 @@ export function tabs(path, panels, chosen) {
 
   function move(event) {
     const at = names.indexOf(chosen);
-    const to = { ArrowRight: at + 1, ArrowLeft: at - 1 + names.length, Home: 0, End: names.length - 1 }[event.key] % names.length;
+    const to =
+      { ArrowRight: at + 1, ArrowLeft: at - 1 + names.length, Home: 0, End: names.length - 1 }[event.key] %
+      names.length;
     if (Number.isNaN(to)) return;
     event.preventDefault();
     open(names[to]);
     buttons[to].focus();
   }
 
-  const buttons = names.map((name) => h("button", { type: "button", role: "tab", onclick: () => open(name) }, panels[name][0]));
-  const levels = select(LEVELS.map((each) => [each, `${100 * each}%`]), level(), (value) => {
-    session.keep("level", value);
-    open(chosen);
-  });
+  const buttons = names.map((name) =>
+    h("button", { type: "button", role: "tab", onclick: () => open(name) }, panels[name][0]),
+  );
+  const levels = select(
+    LEVELS.map((each) => [each, `${100 * each}%`]),
+    level(),
+    (value) => {
+      session.keep("level", value);
+      open(chosen);
+    },
+  );
   open(names.includes(chosen) ? chosen : names[0]);
-  return h("section.card.results", h("div.tabs", h("div", { role: "tablist", onkeydown: move }, buttons), field("Intervals", levels)), panel);
+  return h(
+    "section.card.results",
+    h("div.tabs", h("div", { role: "tablist", onkeydown: move }, buttons), field("Intervals", levels)),
+    panel,
+  );
 }
 
 /** The panel that describes the data, which is the same for a job and a batch. */

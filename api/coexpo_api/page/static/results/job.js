@@ -8,7 +8,7 @@ import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
 import { repeatPanel } from "./repeat.js";
 import { running } from "./running.js";
-import { badge, isRunning, outcomeOf, progressText } from "./work.js";
+import { badge, isRunning, jobTitle, progressText } from "./work.js";
 
 function extender(job, selector, label, errors) {
   return action(selector, label, errors, async () => {
@@ -18,20 +18,59 @@ function extender(job, selector, label, errors) {
 
 export function cautions(warnings) {
   if (!warnings.length) return null;
-  const items = h("ul", warnings.map((text) => h("li", reworded(text))));
-  return h("details.notice.caution", { open: warnings.length <= 3 }, h("summary", `Read with care: ${counted(warnings.length, "caution")}`), items);
+  const items = h(
+    "ul",
+    warnings.map((text) => h("li", reworded(text))),
+  );
+  return h(
+    "details.notice.caution",
+    { open: warnings.length <= 3 },
+    h("summary", `Read with care${warnings.length > 3 ? ` (${warnings.length} cautions)` : ""}`),
+    items,
+  );
 }
 
 function panels(show, summary, repeat) {
   const { prior, family, exposures, covariates, hyperparameters, same_effect: clustered } = summary;
   const several = exposures.length > 1;
   return {
-    effects: ["Effects", () => [show.figure("forest", "Forest plot"), show.table("estimates"), covariates.length > 0 && show.table("covariates")]],
-    comparison: ["Beside ordinary regression", () => [show.figure("comparison", "Forest plot with maximum likelihood"), show.table("comparison")]],
-    joint: several && ["Joint effects", () => [show.table("joint"), clustered && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")]]],
-    prior: ["Prior and posterior", () => [show.figure("densities", "Prior and posterior of each effect"), prior === "SP2" && show.table("selection"), Object.keys(hyperparameters).length > 0 && show.table("hyperparameters")]],
+    effects: [
+      "Effects",
+      () => [
+        show.figure("forest", "Forest plot"),
+        show.table("estimates"),
+        covariates.length > 0 && show.table("covariates"),
+      ],
+    ],
+    comparison: [
+      "Beside ordinary regression",
+      () => [show.figure("comparison", "Forest plot with maximum likelihood"), show.table("comparison")],
+    ],
+    joint: several && [
+      "Joint effects",
+      () => [
+        show.table("joint"),
+        clustered && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")],
+      ],
+    ],
+    prior: [
+      "Prior and posterior",
+      () => [
+        show.figure("densities", "Prior and posterior of each effect"),
+        prior === "SP2" && show.table("selection"),
+        Object.keys(hyperparameters).length > 0 && show.table("hyperparameters"),
+      ],
+    ],
     data: dataPanel(show, several),
-    checks: ["Checks", () => [show.table("convergence"), show.figure("trace", "Traces of the chains"), family !== "cox" && show.figure("predictive", "Predictive check"), show.table("diagnostics")]],
+    checks: [
+      "Checks",
+      () => [
+        show.table("convergence"),
+        show.figure("trace", "Traces of the chains"),
+        family !== "cox" && show.figure("predictive", "Predictive check"),
+        show.table("diagnostics"),
+      ],
+    ],
     repeat: ["Spec and command", repeat],
   };
 }
@@ -52,25 +91,47 @@ function results(job, summary, tab, repeat) {
 
 function stopped(job) {
   const errors = h("div");
-  const cause = job.error ? failure(new api.Problem(job.error)) : h("p", "This fit was cancelled. Its draws so far are kept.");
+  const cause = job.error
+    ? failure(new api.Problem(job.error))
+    : h("p", "This fit was cancelled. Its draws so far are kept.");
   const resume = job.error?.status !== 422 && extender(job, "button.primary", "Resume", errors);
-  return h("section.card", cause, errors, h("div.buttons", resume, h("a", { href: `#/datasets/${job.dataset_id}` }, "Change the model")));
+  return h(
+    "section.card",
+    cause,
+    errors,
+    h("div.buttons", resume, h("a", { href: `#/datasets/${job.dataset_id}` }, "Change the model")),
+  );
 }
 
 export async function jobScreen({ id, tab, refresh }) {
   const job = await api.json(`jobs/${id}`);
-  const [dataset, summary] = await Promise.all([api.json(`datasets/${job.dataset_id}`), job.status === "succeeded" && api.json(`jobs/${id}/summary`)]);
+  const [dataset, summary] = await Promise.all([
+    api.json(`datasets/${job.dataset_id}`),
+    job.status === "succeeded" && api.json(`jobs/${id}/summary`),
+  ]);
   const repeat = () => later("Loading", () => repeatPanel(job, dataset));
   const about = [
     h("a", { href: `#/datasets/${dataset.id}` }, dataset.name),
     FAMILIES[job.spec.family]?.text,
-    summary && `${counted(summary.data.rows_used, "row")}${summary.data.events === null ? "" : `, ${count(summary.data.events)} events`}`,
+    summary &&
+      `${counted(summary.data.rows_used, "row")}${summary.data.events === null ? "" : `, ${count(summary.data.events)} events`}`,
     when(job.created_at),
     job.batch_id && h("a", { href: `#/batches/${job.batch_id}` }, "Part of a batch"),
     job.parent_id && h("a", { href: `#/jobs/${job.parent_id}` }, "Extends an earlier fit"),
   ];
-  const top = heading(`${outcomeOf(job.spec)} under ${job.label}`, !isRunning(job) && badge(job), h("p.about", about.filter(Boolean).map((each) => h("span", each))));
+  const top = heading(
+    jobTitle(job),
+    !isRunning(job) && badge(job),
+    h(
+      "p.about",
+      about.filter(Boolean).map((each) => h("span", each)),
+    ),
+  );
   if (summary) return [top, results(job, summary, tab, repeat)];
   const describe = ({ progress }) => [progress.fraction, h("p", progressText(progress))];
-  return [top, isRunning(job) ? running("jobs", job, describe, refresh) : stopped(job), h("details.card", h("summary", "Spec and command"), repeat())];
+  return [
+    top,
+    isRunning(job) ? running("jobs", job, describe, refresh) : stopped(job),
+    h("details.card", h("summary", "Spec and command"), repeat()),
+  ];
 }

@@ -5,10 +5,13 @@ import { h } from "../dom.js";
 import { capital, count, duration, state } from "../words.js";
 
 const RETRY_SECONDS = 3;
-const PHASES = { waiting: "Waiting for a worker", compiling: "Compiling the sampler, which happens once after an install" };
+const PHASES = {
+  waiting: "Waiting for a worker",
+  compiling: "Compiling the sampler, which happens once after an install",
+};
 
 export const isRunning = ({ status }) => status === "queued" || status === "running";
-export const outcomeOf = ({ outcome }) => outcome.column ?? outcome;
+export const jobTitle = ({ spec, label }) => `Effects on ${spec.outcome.column} under ${label}`;
 
 export function badge(work) {
   const [text, kind] = state(work);
@@ -16,7 +19,7 @@ export function badge(work) {
 }
 
 export function progressText({ phase, draws, target_draws: target, seconds_left: left }) {
-  const drawn = phase === "sampling" && target ? `: ${count(draws)} of ${count(target)} draws a chain` : "";
+  const drawn = phase === "sampling" && draws && target ? `: ${count(draws)} of ${count(target)} draws a chain` : "";
   return (PHASES[phase] ?? capital(phase)) + drawn + (left > 2 ? `, about ${duration(left)} left` : "");
 }
 
