@@ -26,8 +26,9 @@ class Upload(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        """A form has no empty list, and a list of the empty text alone means the same."""
-        return {name: [""] if value == [] else value for name, value in self.options.model_dump(mode="json").items()}
+        """A form drops empty lists and empty text. A blank cell is always missing, so a space says the same."""
+        fields, missing = self.options.model_dump(mode="json"), self.options.missing
+        return fields if missing is None or any(missing) else fields | {"missing": [" "]}
 
 
 @contextmanager
