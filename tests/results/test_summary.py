@@ -139,6 +139,13 @@ def test_an_interval_that_the_data_hardly_narrow_is_driven_by_the_prior():
     assert not warned(wide, "driven by the prior")
 
 
+def test_a_large_effect_that_stretches_a_learned_variance_is_not_driven_by_the_prior():
+    fit = fitted(study(150, (2, 0)), {"model": "P2", "variance": {"shape": 3, "scale": 0.1}})
+    [exposure, _], [expected] = fit.summary.exposures, fit.summary.prior_ranges
+    assert exposure.upper - exposure.lower > expected.effect.upper - expected.effect.lower
+    assert not exposure.prior_driven
+
+
 def test_overdispersion_is_found_and_the_remedy_widens_the_intervals():
     table = study()
     assert not warned(fitted(table, "P2", "poisson"), "overdispersed")

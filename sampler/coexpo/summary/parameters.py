@@ -23,7 +23,7 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
     terms, k = [*design.exposures, *design.covariates], len(design.exposures)
     ratio, spike = design.spec.family != "gaussian", prior.null_probability is not None
     tails, prior_widths = _tail_indices(design), 2 * implied.half_widths(prior)
-    names, prior_prob_zero = design.columns, implied.prob_all_zero(prior, 1)
+    names, centres, prior_prob_zero = design.columns, implied.centres(prior), implied.prob_all_zero(prior, 1)
     described: list[Parameter] = []
     for j, values in enumerate(each_column(draws, range(draws.shape[2]))):
         fields = dict(estimate(values, LEVEL, ratio and j < len(terms), spike and j < k))
@@ -38,6 +38,9 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
             nonzero = nonzero.model_copy(update=_missing_moments(tails.get(j, math.inf), ("mean", "sd")))
         slab = dict(nonzero) if nonzero else fields
         hardly_narrowed = slab["upper"] - slab["lower"] > HARDLY_NARROWED * prior_widths[j]
+        if isinstance(prior.variances[prior.variance_group[j]], InverseGamma):
+            # Data that move an effect clear of the prior's centre also widen a learned variance, and so the interval.
+            hardly_narrowed &= slab["lower"] <= centres[j] <= slab["upper"]
         described.append(
             Exposure(
                 **fields,
