@@ -104,12 +104,12 @@ def test_ticks_stand_where_their_labels_say_and_give_the_scale(low, high, width,
         assert value == pytest.approx(math.exp(at) if ratio else at, rel=1e-6, abs=1e-12)
 
 
-@pytest.mark.parametrize("count", [1, 18, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [1, 2, 18, pytest.param(300, marks=pytest.mark.long)])
 def test_figures_are_legible_with_few_and_many_long_names(count):
     table = study(600, [0.5, *[0] * (count - 1)])
     table.columns = [f"x_serum_lipid_adjusted_congener_{name}" if name[0] == "x" else name for name in table]
     fit = fitted(table, "SP2", sampling={"draws": 100})
-    for name in get_args(FigureName) if count != 18 else ("forest", "densities", "correlations"):
+    for name in get_args(FigureName) if count in (1, 300) else ("forest", "densities", "correlations"):
         assert_legible(fit.figure(name))
 
 

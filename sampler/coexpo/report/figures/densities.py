@@ -14,6 +14,9 @@ from coexpo.results.schema.answers import Density, Preview
 
 MOST_EXPOSURES = 20
 HEADROOM = 1.15
+CORNER: dict[str, Any] = {"size": SMALL - 0.5, "color": MUTED, "ha": "right", "va": "top"}
+STEM_APART = 0.028
+"""Inches from no effect."""
 STEM: dict[str, Any] = {
     "marker": "o",
     "markevery": [1],
@@ -46,10 +49,10 @@ def densities(curves: Sequence[Density], measure: str, title: str, warning: str 
         height = max(prior.max(), posterior.max()) or 1
         axes.set_ylim(0, HEADROOM * height / (max(0.3, 1 - curve.prob_zero) if curve.prob_zero is not None else 1))
         if curve.prob_zero is not None and curve.prior_prob_zero is not None:
-            _stem(axes, curve.prior_prob_zero, -1, MUTED, "white")
-            _stem(axes, curve.prob_zero, 1, ORANGE, ORANGE)
+            _stem(axes, curve.prior_prob_zero, -STEM_APART / width, MUTED, "white")
+            _stem(axes, curve.prob_zero, STEM_APART / width, ORANGE, ORANGE)
             change = f"P(zero)\n{words.probability(curve.prior_prob_zero)} → {words.probability(curve.prob_zero)}"
-            axes.text(1, 1.22, change, size=SMALL - 0.5, color=MUTED, ha="right", va="top", transform=axes.transAxes)
+            axes.annotate(change, (1, 1), (0, 13), "axes fraction", "offset points", **CORNER)
     canvas.axis_label(axis_name(measure))
     mass = "Stems are the probability of exactly zero, on a scale where a panel's height is 1; curves hold the rest."
     return canvas.finish(mass if spike else None, *notes)
@@ -64,10 +67,10 @@ def _window(grid: np.ndarray, posterior: np.ndarray) -> tuple[float, float]:
     return padded(max(grid[0], low - (high - low) / 2), min(grid[-1], high + (high - low) / 2), 0.05)
 
 
-def _stem(axes: Axes, probability: float, side: int, colour: str, fill: str) -> None:
-    """At no effect, a little to one `side`."""
+def _stem(axes: Axes, probability: float, aside: float, colour: str, fill: str) -> None:
+    """At no effect, or `aside` by that share of the axis."""
     low, high = axes.get_xlim()
-    x, frame = side * 0.018 * (high - low), axes.get_xaxis_transform()
+    x, frame = aside * (high - low), axes.get_xaxis_transform()
     axes.plot([x, x], [0, probability], color=colour, mfc=fill, linewidth=1.4, transform=frame, **STEM)
 
 

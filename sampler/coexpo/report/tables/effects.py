@@ -8,7 +8,7 @@ from coexpo.report.tables.schema import Cell, ResultTable
 from coexpo.results.schema.answers import Clusters, Contrast, Evidence, Joint, Selection
 from coexpo.summary.schema import Estimate, Summary
 
-PRIOR_DRIVEN = "† Driven by the prior: the data say little about this effect."
+PRIOR_DRIVEN = "† Driven by the prior: the data alone do not bound this effect, or hardly narrow it."
 P_ZERO = "P(zero) is the probability that the effect is exactly zero."
 
 
