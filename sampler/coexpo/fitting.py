@@ -48,7 +48,7 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
     sampling, model = design.spec.sampling, design.model
     assert sampling.seed is not None
     if not compiled():
-        logging.getLogger("coexpo").warning("coexpo is compiling its sampler, once for this install (about 20 s).")
+        logging.getLogger("coexpo").warning("coexpo is compiling its sampler, once for this install (under a minute).")
         compile_all()
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         copies = pool.map(partial(build_problem, model, kernel=sampling.kernel), range(len(model.copies)))

@@ -43,8 +43,10 @@ def model_of(rows, prior, residual=InverseGamma(6.0, 50.0)):  # noqa: B008
     return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, residual if gaussian else None)
 
 
-def run_chains(model, draws, kernel="auto", chains=2, seed=1):
+def run_chains(model, draws, kernel="auto", chains=2, seed=1, **plan):
+    """Every move is kept unless `plan` gives a thinning."""
     problem = build_problem(model, 0, kernel)
+    problem._plan = problem.plan._replace(**{"thinning": 1} | plan)
     return np.array([advance(problem, start(problem, seed, chain), draws)[1] for chain in range(chains)])
 
 

@@ -17,7 +17,8 @@ from tests.sampler.reference import study
 @cache
 def undisturbed(kind, prior, kernel):
     model = model_of(study(kind, columns=K + 1), PRIORS[prior])
-    return build_problem(model, 0, kernel), run_chains(model, 200, kernel, chains=1, seed=7)[0]
+    other = build_problem(model, 0, kernel)
+    return build_problem(model, 0, kernel), advance(other, start(other, 7, 0), 200)[1]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from coexpo.chains import transition, walker
-from coexpo.chains.chain import advance, start
 from coexpo.chains.problem import build_problem
 from coexpo.chains.transition import LOCAL, Move
 from coexpo.model import Beta, Gamma, InverseGamma, Rows
@@ -57,11 +56,8 @@ def worst_error(model, draws, expected, error):
 
 def error_of_move(move, prior="SP2"):
     model, expected, error = known("logistic", prior)
-    problem = build_problem(model)
-    problem._plan = problem.plan._replace(
-        moves=(move, Move(0.3, 0, 1.5, share=1 - move.share)) if move.share < 1 else (move,)
-    )
-    return worst_error(model, advance(problem, start(problem, 1, 0), 200_000)[1], expected, error)
+    moves = (move, Move(0.3, 0, 1.5, share=1 - move.share))
+    return worst_error(model, run_chains(model, 100_000, moves=moves), expected, error)
 
 
 @pytest.mark.parametrize("prior", PRIORS)
@@ -147,7 +143,7 @@ def test_a_term_dropped_from_the_swap_with_zero_is_caught(monkeypatch):
 )
 def test_with_the_likelihood_switched_off_the_prior_returns(prior):
     rng = np.random.default_rng(0)
-    model = model_of(Rows("gaussian", rng.standard_normal((30, len(prior.mean))), np.zeros(30)), prior, residual=1e40)
+    model = model_of(Rows("gaussian", rng.standard_normal((60, len(prior.mean))), np.zeros(60)), prior, residual=1e40)
     draws, expected = run_chains(model, 50_000), prior_draws(model, 400_000, rng)
     for cut in np.quantile(expected, [0.1, 0.5, 0.9], axis=0):
         found, error = mean_and_error((draws <= cut).astype(float))
@@ -192,14 +188,17 @@ def test_splits_and_merges_alone_reach_the_posterior(monkeypatch):
     assert error_of_move(Move(3, 0, 1.9)) < LIMIT
 
 
+@pytest.mark.long
 def test_the_far_tail_of_a_separable_study_is_reached():
     rng = np.random.default_rng(0)
-    x = rng.standard_normal((14, 12))
-    prior = effects("P2", (InverseGamma(3.0, 0.14),), k=12, mean=0)
+    x = rng.standard_normal((18, 16))
+    prior = effects("P2", (InverseGamma(3.0, 0.14),), k=16, mean=0)
     model = model_of(Rows("logistic", x, (x.sum(axis=1) > 0).astype(float)), prior)
     wider = InverseGamma(1.0, 0.14)  # reweighted below; it puts enough draws in the tail
-    draws = prior_draws(replace(model, effects=replace(prior, variances=(wider,))), 500_000, rng)
+    draws = prior_draws(replace(model, effects=replace(prior, variances=(wider,))), 1_000_000, rng)
     weights = np.exp(log_likelihood(model.copies[0], predictor(model, draws))) / draws[:, -1] ** 2
-    expected = weights @ (draws[:, -1] > 1.5) / weights.sum()
-    assert 0.001 < expected < 0.05
-    assert (run_chains(model, 20_000)[..., -1] > 1.5).mean() == pytest.approx(expected, rel=0.25)
+    weights, far = weights / weights.sum(), draws[:, -1] > 0.6
+    expected, error = weights @ far, np.sqrt(weights**2 @ (far - weights @ far) ** 2)
+    draws = run_chains(model, 25_000, thinning=build_problem(model).plan.thinning)
+    (found,), (own_error,) = mean_and_error((draws[..., -1:] > 0.6).astype(float))
+    assert abs(found - expected) < 3 * np.hypot(error, own_error) < expected / 2

@@ -59,7 +59,7 @@ def advance(problem: Problem, state: State, target: int, seconds: float = math.i
     rng, after = map(_generator, state.generators)
     walker = Walker(problem.likelihood, problem.parameters, Frame(**state.frame).duplicate(), state.z.copy(), rng)
     gibbs = problem.kernel == "gibbs"
-    block = _GIBBS_BLOCK if gibbs else max(16, int(_BLOCK_WORK / plan.work))
+    block = _GIBBS_BLOCK if gibbs else max(1, 16 // plan.thinning, int(_BLOCK_WORK / plan.work))
     theta, done, total = state.theta, state.warmup_done + state.draws, state.warmup_total
     kept = [np.empty((0, len(problem.columns)))]
     while done < total + target:

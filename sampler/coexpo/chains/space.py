@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from coexpo.chains.geometry import Geometry
 from coexpo.likelihoods.base import DATA, Data, Mixture
 from coexpo.model import Floats
-from coexpo.numerics.jit import MATRIX, VECTOR, helper, record
+from coexpo.numerics.jit import MATRIX, VECTOR, inlined, record
 from coexpo.numerics.linear import copy, project, scaled
 from coexpo.priors.base import SCRATCH, TARGET, Scratch, Target, colour
 from coexpo.priors.frame import Frame
@@ -64,7 +64,7 @@ SPACE = record(
 BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH, VECTOR, MATRIX)
 
 
-@helper
+@inlined
 def locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
     """Set the frame's `values`, the `point` and the `standardised` parameters at z."""
     values, point = buffers.values, buffers.point

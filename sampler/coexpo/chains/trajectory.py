@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from coexpo.chains.space import Buffers, Space, locate
-from coexpo.numerics.jit import helper
+from coexpo.numerics.jit import inlined
 from coexpo.numerics.linear import combine, copy, dot, fill, project, scaled, solve_lower
 from coexpo.priors.frame import Frame
 
 
-@helper
+@inlined
 def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buffers) -> float:
     """Add `strength` times the gradient of r at `trial` to the momentum, and return the gain in kinetic energy."""
     z, gradient, blocks = buffers.trial, buffers.gradient, space.data.blocks
@@ -46,7 +46,7 @@ def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buff
     return (dot(momentum, momentum, len(z)) - before) / 2
 
 
-@helper
+@inlined
 def travel(
     terms: Any, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
 ) -> float:

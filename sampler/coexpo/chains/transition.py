@@ -18,7 +18,7 @@ from coexpo.chains.space import BUFFERS, SPACE, Buffers, Space, locate
 from coexpo.chains.trajectory import travel
 from coexpo.likelihoods.base import TERMS, log_likelihood
 from coexpo.model import Floats
-from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, helper, inlined, kernel
+from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, inlined, kernel
 from coexpo.numerics.linear import combine, copy, dot, scaled
 from coexpo.priors.base import FRAME, SWEEP, Target, log_evidence, whiten
 from coexpo.priors.frame import Frame
@@ -49,7 +49,7 @@ class Height(NamedTuple):
     direct: float
 
 
-@helper
+@inlined
 def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffers: Buffers) -> Height:
     """Set `theta` and measure it. The frame gives the surrogate's value without its matrix."""
     locate(space, frame, z, buffers)
@@ -68,7 +68,7 @@ def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffer
     return Height(direct - frame.peak[0] + twice / 2, exact, direct)
 
 
-@helper
+@inlined
 def _recover(frame: Frame, effects: Floats, z: Floats, rng: np.random.Generator) -> None:
     """Set z to the position of these effects. Coordinates that the frame does not use are standard normal."""
     for j, label in enumerate(frame.labels):

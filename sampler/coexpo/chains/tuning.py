@@ -86,7 +86,7 @@ class _Pilot:
         columns, rows = likelihood.data.columns.shape
         reading = columns * (2 if columns * rows > _CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
-        self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 1500))
+        self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 600))
         if likelihood.mixture.shape:
             self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.mixture.precision)))
         else:
@@ -151,7 +151,8 @@ class _Pilot:
         for weight in _REFIT_WEIGHTS:
             self.refit(_with_rescues(main, min(1 - mobility, 0.6)), weight)
             earlier, (main, mobility) = (main, mobility), self.choose_kicks(rounds)
-            if all(move.kicks <= 4 and moving > 0.5 for move, moving in (earlier, (main, mobility))):
+            most_kicks = 4 if weight > 0.45 else 12  # a posterior that still needs many will go on needing them
+            if all(move.kicks <= most_kicks and moving > 0.5 for move, moving in (earlier, (main, mobility))):
                 break
         return main, mobility
 
@@ -170,7 +171,7 @@ def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
         efficiency = _efficiency(mobility) * (1 - share)
         # Where the effects can fit every row, the posterior has the prior's far tail, which a pilot seldom sees and
         # only local moves reach. It carries weight in small studies alone, and there many moves a draw cost little.
-        separable = mobility < 0.6 or len(likelihood.data.offset) < 3 * parameters.p
+        separable = likelihood.separable and (mobility < 0.6 or len(likelihood.data.offset) < 3 * parameters.p)
         if separable and rounds and pilot.pass_work < _CHEAP_DRAW_WORK / 10:
             moves = warming = _adding(moves, Move(0, 0, 0, 0.7, LOCAL))
             efficiency = min(0.3 * efficiency, pilot.pass_work / _CHEAP_DRAW_WORK)

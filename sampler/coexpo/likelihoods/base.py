@@ -103,6 +103,7 @@ class Likelihood:
     rng)` draws latent variables given which the log likelihood is `linear . eta - weights . eta^2 / 2`, and returns
     (linear, weights): a family that has it has a Gibbs kernel. `nuisance(log likelihoods, rng)` draws a parameter that
     `terms` integrates out. `row_work` is the time that `terms` takes for a row, in multiply-adds of a pass.
+    A `separable` likelihood can stay high however large the effects grow.
     """
 
     terms: Kernel
@@ -114,6 +115,7 @@ class Likelihood:
     nuisance: Callable[[Floats, np.random.Generator], Floats] | None = None
     scratch_shape: tuple[int, int] = (0, 0)
     row_work: float = 12.0
+    separable: bool = True
     mixture: Mixture = Mixture()  # noqa: RUF009
 
     def expand(self, theta: Floats) -> Expansion:

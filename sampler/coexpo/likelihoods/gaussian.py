@@ -63,7 +63,9 @@ def build(rows: Rows, residual: Residual) -> Likelihood:
     few_rows = random and len(rows.y) < 3 * len(start)
     mixture = Mixture(shape, shape / (scale + len(rows.y) * float(rows.y.var()) / 4)) if few_rows else Mixture()
     nuisance = variance if random else None
-    return Likelihood(terms, data, centre, start, weights, augment, nuisance, row_work=2, mixture=mixture)
+    return Likelihood(
+        terms, data, centre, start, weights, augment, nuisance, row_work=2, separable=False, mixture=mixture
+    )
 
 
 def pointwise(rows: Rows, eta: Floats, variance: Floats | float) -> Floats:

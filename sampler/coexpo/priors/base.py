@@ -17,7 +17,7 @@ import numpy as np
 from numba import types
 
 from coexpo.model import EffectPrior, Floats, Ints, InverseGamma, SecondStage
-from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, helper, record
+from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, inlined, record
 from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
 from coexpo.priors.frame import Frame
 
@@ -101,7 +101,7 @@ def pair(hyperparameter: float | tuple[float, float] | None) -> tuple[float, flo
     return hyperparameter if isinstance(hyperparameter, tuple) else (0.0, 0.0)
 
 
-@helper
+@inlined
 def factorise(frame: Frame) -> None:
     """Fill in a frame whose `root` and `mean` hold the precision and linear term of the quadratic in its values."""
     size, peak = frame.size[0], 0.0
@@ -115,7 +115,7 @@ def factorise(frame: Frame) -> None:
     solve_upper(frame.root, frame.scale, size, frame.mean)
 
 
-@helper
+@inlined
 def log_evidence(frame: Frame) -> float:
     """The log of the quadratic likelihood's mean over the values' prior."""
     total = frame.peak[0]
@@ -124,7 +124,7 @@ def log_evidence(frame: Frame) -> float:
     return total
 
 
-@helper
+@inlined
 def colour(frame: Frame, values: Floats) -> None:
     """Turn standard normals into the frame's values."""
     solve_upper(frame.root, frame.scale, frame.size[0], values)
@@ -132,7 +132,7 @@ def colour(frame: Frame, values: Floats) -> None:
         values[i] += frame.mean[i]
 
 
-@helper
+@inlined
 def whiten(frame: Frame, values: Floats) -> None:
     """Undo `colour`."""
     for i in range(frame.size[0]):
@@ -142,7 +142,7 @@ def whiten(frame: Frame, values: Floats) -> None:
         values[i] = deviation / frame.scale[i]
 
 
-@helper
+@inlined
 def draw_values(frame: Frame, values: Floats, rng: np.random.Generator) -> None:
     for i in range(frame.size[0]):
         values[i] = rng.standard_normal()

@@ -45,7 +45,7 @@ class Direction(NamedTuple):
     curvature: float
 
 
-@helper
+@inlined
 def _clear_spare(clusters: Clusters) -> None:
     slot, hyperparameters = clusters.frame.size[0] + 1, clusters.frame.hyperparameters
     for c in range(slot):
@@ -173,7 +173,7 @@ def relabel(clusters: Clusters, j: int, to: int) -> None:
     clusters.counts[to] += 1
 
 
-@helper
+@inlined
 def _close(clusters: Clusters, slot: int) -> None:
     """Drop an empty cluster. The last one takes its slot."""
     last, covariance = clusters.frame.size[0], clusters.covariance

@@ -45,7 +45,7 @@ def _accept(clusters: Clusters, direction: Direction, source: int, to: int, odds
     return math.log(uniform / factor) < exponent + odds
 
 
-@helper
+@inlined
 def scan(clusters: Clusters, sites: int, rng: np.random.Generator) -> None:
     """Gibbs updates of `sites` successive labels, from a random one and in a random direction.
 
@@ -76,7 +76,7 @@ def scan(clusters: Clusters, sites: int, rng: np.random.Generator) -> None:
             settle(clusters, direction, source, to)
 
 
-@helper
+@inlined
 def exchange(clusters: Clusters, attempts: int, rng: np.random.Generator) -> None:
     """Swap the labels of correlated exposures, whose sum the data fix far better than either one."""
     target, neighbours = clusters.target, clusters.target.table
@@ -95,7 +95,7 @@ def exchange(clusters: Clusters, attempts: int, rng: np.random.Generator) -> Non
                 settle(clusters, direction, source, to)
 
 
-@helper
+@inlined
 def _log_prior(clusters: Clusters, zeros: int, members: int) -> float:
     """The factors of a partition's prior that belong to the zero group and to one cluster, which may be empty."""
     fresh_zero, fresh_cluster = _fresh_weights(clusters)
@@ -130,7 +130,7 @@ def _shift_slots(clusters: Clusters, direction: Direction, source: int, to: int,
     settle(clusters, direction, source, to)
 
 
-@helper
+@inlined
 def swap_with_zero(clusters: Clusters, rng: np.random.Generator) -> None:
     """Swap the zero group with a whole cluster, or with the empty one."""
     size = clusters.frame.size[0]
@@ -181,7 +181,7 @@ def _merge(clusters: Clusters, stays: int, leaves: int) -> None:
     _shift_slots(clusters, direction, source, clusters.labels[stays], False)
 
 
-@helper
+@inlined
 def split_or_merge(clusters: Clusters, rng: np.random.Generator) -> None:
     """Take two effects. Split their group if they share one, and else merge the second's cluster into the first's.
 
