@@ -69,7 +69,7 @@ def batch(folder: Path) -> None:
     with shared(folder, 2) as server, warmed(server, STUDY) as (client, dataset):
         other, readers = server.client(server.new_key()), [server.client(key) for key in POLLERS * [server.new_key()]]
         theirs, watched = ok(upload(other))["id"], fitted(readers[0], spec())
-        members = [{"spec": spec(seed=seed)} for seed in range(SMALL_JOBS)]
+        members = [{"spec": spec(seed=seed, draws=1000)} for seed in range(SMALL_JOBS)]
         began = time.perf_counter()
         id = ok(client.post("/v1/batches", json={"dataset_id": dataset, "jobs": members}))["id"]
         print(f"submitting {SMALL_JOBS:,} jobs: {time.perf_counter() - began:.2f} s")

@@ -39,6 +39,12 @@ def test_a_job_goes_through_rounds_until_a_review_ends_it(store, ada):
     assert stored_draws(store, job) == expected_draws(2, 13)
 
 
+def test_long_chains_are_put_together_in_order(store, ada):
+    job = store.job(ada)
+    store.drain(chains=3, target=10_001, at_once=6000)
+    assert stored_draws(store, job) == expected_draws(3, 10_001)
+
+
 def test_a_slice_that_runs_twice_commits_once(store, ada):
     job = store.job(ada)
     store.step(chains=1)
