@@ -10,6 +10,9 @@ from coexpo.chains import state as stored
 from coexpo.chains.chain import advance, start
 from coexpo.chains.problem import build_problem
 from coexpo.chains.state import State
+from coexpo.chains.surrogate import at_mode
+from coexpo.chains.transition import Move
+from coexpo.chains.walker import make_space
 from tests.sampler.models import PRIORS, K, model_of, run_chains
 from tests.sampler.reference import study
 
@@ -74,3 +77,17 @@ def test_doubling_person_time_moves_only_the_intercept():
     doubled = replace(model, copies=(replace(rows, person_time=2 * rows.person_time),))
     shift = np.subtract(*(run_chains(each, 20_000).mean(axis=(0, 1)) for each in (model, doubled)))
     assert shift == pytest.approx([*[0] * (K + 1), np.log(2), 0], abs=0.01)
+
+
+@pytest.mark.parametrize("prior", ["P1", "P2 second stage", "P2 by class", "SP2"])
+@pytest.mark.parametrize(("kind", "rows"), [("logistic", 60), ("gaussian", 8)])
+def test_a_chain_keeps_its_place_under_another_surrogate(kind, rows, prior):
+    problem = build_problem(model_of(study(kind, n=rows, columns=K + 1), PRIORS[prior]))
+    state, before = advance(problem, start(problem, 1, 0), 50)
+    other = make_space(
+        problem.likelihood, problem.parameters, at_mode(problem.likelihood, problem.parameters), kicks=False
+    )
+    problem._plan = problem.plan._replace(space=other, moves=(Move(0, 0, 0),))
+    later, after = advance(problem, state, 51)
+    assert not np.allclose(later.z, state.z)
+    assert after[0, : K + 2] == pytest.approx(before[-1, : K + 2], abs=1e-9)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,10 +41,16 @@ def start(problem: Problem, seed: int, chain: int) -> State:
     walker.enter(plan.space)
     trace = walker.walk(plan.space, [Move(min(plan.moves[0].rounds, 4), 0, 0, kind=UNTESTED)], 10)
     total = int(np.clip(_WARMUP_WORK / plan.work, 30 / min(1, max(plan.efficiency, 0.05)), 1000))
-    theta = trace.parameters[-1, : parameters.p].copy()
+    theta = trace.parameters[-1, : len(z)].copy()
     total = _GIBBS_WARMUP if problem.kernel == "gibbs" else total
     return State(
-        walker.frame._asdict(), z, theta, _states(rng, after), total, warmup_seconds=time.thread_time() - began
+        walker.frame._asdict(),
+        z,
+        theta,
+        plan.fingerprint,
+        _states(rng, after),
+        total,
+        warmup_seconds=time.thread_time() - began,
     )
 
 
@@ -58,6 +63,8 @@ def advance(problem: Problem, state: State, target: int, seconds: float = math.i
     clock = time.thread_time()
     rng, after = map(_generator, state.generators)
     walker = Walker(problem.likelihood, problem.parameters, Frame(**state.frame).duplicate(), state.z.copy(), rng)
+    if state.surrogate != plan.fingerprint:
+        walker.carry_over(plan.space, state.theta)
     gibbs = problem.kernel == "gibbs"
     block = _GIBBS_BLOCK if gibbs else max(1, 16 // plan.thinning, int(_BLOCK_WORK / plan.work))
     theta, done, total = state.theta, state.warmup_done + state.draws, state.warmup_total
@@ -74,7 +81,6 @@ def advance(problem: Problem, state: State, target: int, seconds: float = math.i
         warmup_seconds, sampling_seconds = warmup_seconds + spent * warming, sampling_seconds + spent * (not warming)
         if time.monotonic() >= deadline:
             break
-    position = {"frame": walker.frame._asdict(), "z": walker.z, "theta": theta, "generators": _states(rng, after)}
-    counts = {"warmup_done": min(done, total), "draws": max(done - total, 0)}
-    state = replace(state, warmup_seconds=warmup_seconds, sampling_seconds=sampling_seconds, **position, **counts)  # type: ignore[arg-type]
-    return state, np.concatenate(kept)
+    counts = total, min(done, total), max(done - total, 0)
+    position = walker.frame._asdict(), walker.z, theta, plan.fingerprint, _states(rng, after)
+    return State(*position, *counts, warmup_seconds, sampling_seconds), np.concatenate(kept)

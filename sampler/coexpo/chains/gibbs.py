@@ -12,7 +12,7 @@ def gibbs_walk(walker: Walker, theta: Floats, draws: int) -> Trace:
     """Alternate the latent variables with the prior's state and the coefficients, starting from `theta`."""
     likelihood, p = walker.likelihood, walker.parameters.p
     assert likelihood.augment
-    traces, eta = [], likelihood.expand(theta).eta
+    traces, eta = [], likelihood.expand(theta[:p]).eta
     for _ in range(draws):
         quadratic = given_weights(likelihood, *likelihood.augment(eta, walker.rng))
         space = make_space(likelihood, walker.parameters, quadratic, kicks=False)

@@ -16,13 +16,15 @@ _FORMAT = 1
 class State:
     """All that the next draws depend on, besides the problem.
 
-    `frame` holds the arrays of the prior's frame, and `z` and `theta` the position. `generators` are the states of two
-    random streams: the chain's, and one for parameters that are drawn after it. The seconds are CPU seconds.
+    `theta` is the coefficients and the second stage. `frame` holds the arrays of the prior's frame; they and `z` belong
+    to the surrogate with the fingerprint `surrogate`. `generators` are the states of two random streams: the chain's,
+    and one for parameters that are drawn after it. The seconds are CPU seconds.
     """
 
     frame: dict[str, Any]
     z: Floats
     theta: Floats
+    surrogate: int
     generators: tuple[dict[str, Any], ...]
     warmup_total: int
     warmup_done: int = 0

@@ -5,6 +5,7 @@ in multiply-adds of a pass over the rows, of which a core does about ten in a na
 """
 
 import math
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,11 @@ class Plan(NamedTuple):
     thinning: int
     work: float
     efficiency: float
+
+    @property
+    def fingerprint(self) -> int:
+        """Another processor type or release can fit a slightly different surrogate."""
+        return zlib.crc32(self.space.geometry.origin.tobytes() + self.space.target.linear.tobytes())
 
 
 def _with_rescues(main: Move, share: float) -> tuple[Move, ...]:

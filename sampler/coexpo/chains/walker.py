@@ -10,6 +10,7 @@ from coexpo.chains.space import Buffers, Rough, Space
 from coexpo.chains.transition import Move, run
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats
+from coexpo.priors.base import Target
 from coexpo.priors.frame import Frame
 
 
@@ -52,7 +53,20 @@ class Walker:
 
     def enter(self, space: Space) -> None:
         """Fit the frame to a new quadratic."""
-        self.parameters.prior.sweep(space.target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
+        linear, precision, *constants = space.target
+        target = Target(self.frame.weight * linear, self.frame.weight * precision, *constants)
+        self.parameters.prior.sweep(target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
+
+    def carry_over(self, space: Space, theta: Floats) -> None:
+        """Enter a new space without moving: find the z that gives `theta`, with its second stage, there."""
+        self.enter(space)
+        frame, k, size = self.frame, self.parameters.k, self.frame.size[0]
+        point = np.linalg.solve(space.geometry.mapping.T, theta - space.geometry.origin)
+        values = np.zeros(k + 1)
+        values[frame.labels] = point[:k]
+        root = np.diag(1 / frame.scale[:size]) + (np.tril(frame.root[:size, :size], -1) if len(frame.root) else 0)
+        self.z[:size] = (values[1 : size + 1] - frame.mean[:size]) @ root
+        self.z[k:] = point[k:] * np.sqrt(frame.weight)
 
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
         out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 2))
