@@ -6,7 +6,7 @@ from coexpo import InputError
 from coexpo.results import Fit
 from coexpo.results.clusters import grouping
 from coexpo.results.schema.catalog import OF_A_FIT
-from tests.results.studies import OUTCOMES, fitted, study
+from tests.results.studies import OUTCOMES, designed, fitted, from_draws, independent_draws, study
 
 CLASSES = [{"columns": ["x1", "x2"], "class": "active"}, {"columns": ["x3", "x4"], "class": "inert"}]
 
@@ -155,3 +155,14 @@ def test_a_fit_loads_only_what_a_result_needs(fit):
 def test_effects_that_are_all_probably_zero_form_one_group():
     (group,) = fitted(study(3000, (0, 0, 0, 0)), "SP2").clusters().groups
     assert (group.exposures, group.zero, group.effect.median) == (["x1", "x2", "x3", "x4"], True, 0)
+
+
+def test_a_bayes_factor_that_rests_on_one_draw_is_a_bound():
+    design = designed(study(), "SP2")
+    draws = independent_draws(design, 1000)
+    draws[0, 0, 1] = 0
+    draws[:, ::10, 2] = 0
+    never, once, often, _ = from_draws(design, draws).selection().exposures
+    assert [each.bayes_factor_bound for each in (never, once, often)] == [">", ">", None]
+    assert 4000 / 3 > never.bayes_factor > once.bayes_factor > 100
+    assert often.bayes_factor == pytest.approx(9)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from scipy.special import gammaincinv
+
 from coexpo.errors import Fault, InputError
 from coexpo.results.schema.answers import Evidence, Selection
 from coexpo.summary.schema import Exposure
@@ -9,6 +11,7 @@ from coexpo.summary.schema import Exposure
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit
 
+FEWEST_SEEN = 3  # effective draws
 NOTES = [
     "A Bayes factor above 1 favours an effect, and one below 1 favours zero. It depends on the prior's width.",
     "Correlated exposures share their evidence: each can be likely zero while the class is not. See the joint effects.",
@@ -29,10 +32,12 @@ def selection(fit: "Fit", level: float) -> Selection:
 
 
 def _evidence(exposure: Exposure, effective_draws: float) -> Evidence:
-    """A state that was never drawn has a probability under 3 / effective draws, with 95% confidence."""
+    """A state that was hardly ever drawn gets the Poisson 95% upper limit of its probability, and so gives a bound."""
     prior, posterior = exposure.prior_prob_zero or 0, exposure.prob_zero or 0
-    bound = {0.0: ">", 1.0: "<"}.get(posterior) if prior else None
-    zero = abs(posterior - 3 / max(effective_draws, 6)) if bound else posterior
+    zero, bound, seen = posterior, None, min(posterior, 1 - posterior) * effective_draws
+    if prior and seen < FEWEST_SEEN and not 0.25 < posterior < 0.75:
+        limit = min(0.5, float(gammaincinv(seen + 1, 0.95)) / max(effective_draws, 1))
+        zero, bound = (limit, ">") if posterior < 0.5 else (1 - limit, "<")
     return Evidence(
         name=exposure.name,
         per=exposure.per,

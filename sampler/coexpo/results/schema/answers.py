@@ -45,7 +45,8 @@ class Evidence(Record):
     mcse_prob_zero: float | None
     bayes_factor: float | None = Field(description="Posterior over prior odds that the effect is not zero.")
     bayes_factor_bound: str | None = Field(
-        None, description="`>` or `<` where no draw was zero, or all were, so that the factor is only a bound."
+        None,
+        description="`>` or `<` where almost no draw was zero, or almost all were, so that the factor is only a bound.",
     )
     if_nonzero: Estimate | None
 
