@@ -4,6 +4,8 @@ import statsmodels.api as sm
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
 import coexpo
+from coexpo import report
+from coexpo.report.findings import findings
 from coexpo.results.unshrunk import rubin
 from tests.results.studies import OUTCOMES, PRIORS, fitted, study
 
@@ -122,3 +124,39 @@ def test_a_probability_of_zero_must_cross_a_wide_band(low, high, changed):
     priors = {str(p): {"model": "SP2", "variance": 1e-4, "null_probability": p} for p in (low, high)}
     fits = {label: fitted(study(effects=(0,)), prior) for label, prior in priors.items()}
     assert bool(coexpo.sensitivity(fits).changes) == changed
+
+
+@pytest.mark.parametrize(
+    ("family", "other", "names"),
+    [
+        ("logistic", {"column": "case", "event": 0}, ["case", "case=0"]),
+        ("gaussian", {"column": "measure", "transform": "log"}, ["measure", "log(measure)"]),
+    ],
+)
+def test_another_event_or_transform_is_another_outcome(family, other, names):
+    table = study(effects=(0.6,)).assign(measure=lambda t: t["measure"] + 100)
+    fits = {"one": fitted(table, "P1", family), "other": fitted(table, "P1", family, outcome=other)}
+    result = coexpo.sensitivity(fits)
+    assert ([column.outcome for column in result.columns], result.changes) == (names, [])
+    shown = report.tabulate(result)
+    assert shown.title.endswith(f" {names[0]} and {names[1]}, by model")
+    assert [heading.label for heading in shown.headings[2:]] == [f"one ({names[0]})", f"other ({names[1]})"]
+    assert names[1] in findings(fits["other"].summary, fits["other"].joint())[0]
+
+
+@pytest.mark.parametrize("repeats", [1, 7])
+def test_another_step_is_shown_and_is_no_change_of_conclusion(repeats):
+    table, wide = study(effects=(0.6,)), {"model": "P1", "variance": 100}
+    by_step = [fitted(table, wide, exposures=[{"columns": "x1", "scale": step}]) for step in (2, 5)]
+    result = coexpo.sensitivity(by_step * repeats)
+    assert result.changes == []
+    steps = [
+        step for key, values in report.tabulate(result).columns().items() if key.split()[-1] == "per" for step in values
+    ]
+    assert steps == ["2 units"] * repeats + ["5 units"] * repeats
+
+
+def test_two_halves_of_one_size_are_not_taken_for_the_same_rows():
+    table = study().assign(half=lambda t: t.index % 2)
+    fits = [fitted(table, sampling=SHORT, filter=[{"column": "half", "equals": half}]) for half in (0, 1)]
+    assert any("same rows" in note for note in coexpo.compare(fits, maximum_likelihood=False).notes)

@@ -66,7 +66,7 @@ def _together(summary: Summary, joint: Joint) -> Iterator[str]:
 def _direction(summary: Summary, rising: bool) -> str:
     more = "higher" if rising else "lower"
     article = "a " * (summary.measure in ("rate ratio", "hazard ratio"))
-    return " ".join(filter(None, [article + more, RISKS.get(summary.measure), words.outcome(summary)]))
+    return " ".join(filter(None, [article + more, RISKS.get(summary.measure), summary.outcome]))
 
 
 def _negative(effect: Estimate) -> float:

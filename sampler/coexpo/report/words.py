@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import median_high
 
+from coexpo.results.schema.batches import Column, kind_of_step
 from coexpo.summary.schema import Interval, Summary
 
 PRIORS = {
@@ -51,18 +52,24 @@ def no_effect(measure: str) -> str:
     return "0" if measure == "difference" else "1"
 
 
-def outcome(summary: Summary) -> str:
-    column, transform = summary.spec.outcome.column, summary.spec.outcome.transform
-    return column if transform in (None, "none") else f"{transform}({column})"
-
-
-def subject(summaries: Iterable[Summary]) -> str:
+def subject(estimated: Iterable[Summary] | Iterable[Column]) -> str:
     """What some fits estimate, as a title: Odds ratios for diabetes under SP2."""
-    fits = list(summaries)
-    measures, outcomes = (dict.fromkeys(each) for each in ([fit.measure for fit in fits], map(outcome, fits)))
+    fits: list[Summary | Column] = list(estimated)
+    measures, outcomes = dict.fromkeys(fit.measure for fit in fits), dict.fromkeys(fit.outcome for fit in fits)
     link = "in" if list(measures) == ["difference"] else "for"
-    prior = f" under {fits[0].prior}" if len(fits) == 1 else ""
+    prior = f" under {fits[0].prior}" if len(fits) == 1 and isinstance(fits[0], Summary) else ""
     return capital(f"{series(f'{measure}s' for measure in measures)} {link} {series(outcomes, 4)}{prior}")
+
+
+def heading(column: Column, among: Sequence[Column]) -> str:
+    """A fit's label, with whatever else a reader needs to tell its numbers from the others'."""
+    details = [
+        column.measure if any(other.measure != column.measure for other in among) else None,
+        column.outcome if any(other.outcome != column.outcome for other in among) else None,
+        None if column.converged else "not converged",
+    ]
+    unsaid = ", ".join(detail for detail in details if detail and f" {detail}," not in f" {column.label},")
+    return column.label + f" ({unsaid})" * bool(unsaid)
 
 
 def per(step: str) -> str:
@@ -71,8 +78,8 @@ def per(step: str) -> str:
 
 
 def per_in_common(steps: Iterable[str | None]) -> str | None:
-    """A sentence, if all effects are per the same kind of step. "SD (0.7)" and "SD (1.2)" are of one kind."""
-    kinds = {step and re.sub(r"^((?:SD|IQR)\b.*) \(.*\)$", r"\1", step) for step in steps}
+    """A sentence, if all effects are per the same kind of step."""
+    kinds = set(map(kind_of_step, steps))
     kind = kinds.pop() if len(kinds) == 1 else None
     if kind == "1 vs 0":
         return "Each effect compares the exposed (1) with the unexposed (0)."

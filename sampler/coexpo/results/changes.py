@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from coexpo.results.schema.batches import Cell, Change, Comparison, Sensitivity
+from coexpo.results.schema.batches import Cell, Change, Comparison, Sensitivity, kind_of_step
 from coexpo.wording import counted, listed
 
 SIDES = {"positive": "above no effect", "negative": "below no effect", "unclear": "open to no effect"}
@@ -12,13 +12,14 @@ LARGE_SHIFT = 0.25  # of the widest interval: about one posterior SD
 
 
 def changes(table: Comparison) -> Sensitivity:
-    """Fits of different outcomes are not expected to agree, and are not held against each other."""
+    """Fits of different outcomes, or against different reference levels, are not held against each other."""
     found = []
     for row in table.rows:
-        by_outcome: dict[tuple[str, str], dict[str, Cell]] = defaultdict(dict)
+        by_outcome: dict[tuple[str | None, ...], dict[str, Cell]] = defaultdict(dict)
         for column, cell in zip(table.columns, row.cells, strict=True):
             if cell:
-                by_outcome[column.outcome, column.measure][column.label] = cell
+                levels = cell.per if " vs " in (cell.per or "") else None
+                by_outcome[column.outcome, column.measure, levels][column.label] = cell
         if details := [detail for cells in by_outcome.values() for detail in _differences(cells, table.level)]:
             found.append(Change(name=row.name, detail=" ".join(details)))
     fits = counted(len(table.columns), "fit")
@@ -47,6 +48,14 @@ def _differences(cells: dict[str, Cell], level: float) -> Iterator[str]:
                 + ", but ".join(f"{state} in {listed(where, 4)}" for state, where in split.items())
                 + "."
             )
+    by_step: dict[str | None, dict[str, Cell]] = defaultdict(dict)
+    for label, cell in cells.items():
+        by_step[kind_of_step(cell.per)][label] = cell
+    for alike in by_step.values():
+        yield from _shift(alike)
+
+
+def _shift(cells: dict[str, Cell]) -> Iterator[str]:
     if all(cell.conclusion == "unclear" for cell in cells.values()):
         return
     effects = {label: cell.effect for label, cell in cells.items() if cell.effect}

@@ -53,7 +53,7 @@ def contrast(fit: "Fit", weights: Mapping[str, float], level: float) -> Contrast
         raise InputError(Fault("/weights", "Every weight is zero, or they cancel. Give at least one that is not."))
     name = " ".join(f"{'-' if w < 0 else '+'} {f'{abs(w):g} x ' * (abs(w) != 1)}{n}" for n, w in weights.items() if w)
     exposures = [j for j in by_column if j < len(design.exposures)]
-    per = 'the weights, in steps of each term\'s "per"'
+    per = "change of every term at once, each by its weight times its own step"
     effect = _combine(fit, name.removeprefix("+ "), per, by_column, exposures, level)
     return Contrast(converged=fit.converged, measure=fit.summary.measure, level=level, effect=effect)
 

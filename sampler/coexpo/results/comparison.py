@@ -46,13 +46,17 @@ def _unshrunk_columns(fit: "Fit", level: float, suffix: str) -> list[tuple[Colum
     summary, columns = fit.summary, []
     for method, label in METHODS.items():
         cells = []
-        for wald in getattr(unshrunk, method)(fit.design):
+        for exposure, wald in zip(summary.exposures, getattr(unshrunk, method)(fit.design), strict=True):
             if wald is None:
-                cells.append(Cell(effect=None, inestimable=True))
+                cells.append(Cell(per=exposure.per, effect=None, inestimable=True))
                 continue
             effect = wald.interval(level)
             ratio = None if summary.family == "gaussian" else as_ratio(effect)
-            cells.append(Cell(effect=effect, ratio=ratio, sd=wald.standard_error, conclusion=_conclusion(effect)))
+            cells.append(
+                Cell(
+                    per=exposure.per, effect=effect, ratio=ratio, sd=wald.standard_error, conclusion=_conclusion(effect)
+                )
+            )
         columns.append((_column(label + suffix, method, summary, True), summary.exposures, cells))
     return columns
 
@@ -61,7 +65,7 @@ def _column(label: str, method: Any, summary: Summary, converged: bool) -> Colum
     return Column(
         label=label,
         method=method,
-        outcome=summary.spec.outcome.column,
+        outcome=summary.outcome,
         measure=summary.measure,
         rows_used=summary.data.rows_used,
         converged=converged,
@@ -70,6 +74,7 @@ def _column(label: str, method: Any, summary: Summary, converged: bool) -> Colum
 
 def _posterior_cell(exposure: Exposure) -> Cell:
     return Cell(
+        per=exposure.per,
         effect=Interval(median=exposure.median, lower=exposure.lower, upper=exposure.upper),
         ratio=exposure.ratio,
         sd=exposure.sd,
@@ -111,10 +116,16 @@ def _notes(fits: "Mapping[str, Fit]", rows: list[Row]) -> list[str]:
     notes = []
     if unconverged := [label for label, fit in fits.items() if not fit.converged]:
         notes.append(f"Not converged: {listed(unconverged)}. Do not report those columns.")
-    if len({(fit.summary.provenance.data_hash, fit.summary.data.rows_used) for fit in fits.values()}) > 1:
+    summaries = [fit.summary for fit in fits.values()]
+    if (
+        len(
+            {(s.provenance.data_hash, s.data.rows_used, s.data.rows_dropped and repr(s.spec.filter)) for s in summaries}
+        )
+        > 1
+    ):
         notes.append("The fits do not all use the same rows, so a difference between columns may come from the rows.")
     if rescaled := [row.name for row in rows if row.per is None]:
-        notes.append(f'What the effect is "per" differs between the fits for {listed(rescaled)}. See each summary.')
+        notes.append(f'What the effect is "per" differs between the fits for {listed(rescaled)}.')
     if any(cell and cell.inestimable for row in rows for cell in row.cells):
         notes.append("Inestimable: maximum likelihood runs to infinity, or cannot tell the exposure from other terms.")
     return notes

@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from coexpo.spec.prior import ModelName
 from coexpo.spec.whole import Family, Spec
+from coexpo.wording import plain
 
 LEVEL = 0.95
 
@@ -122,3 +123,11 @@ class Summary(Record):
     timing: Timing
     spec: Spec = Field(description="With every default and the final number of draws filled in.")
     provenance: Provenance
+
+    @property
+    def outcome(self) -> str:
+        """What the effects are on: log(weight), or diabetes=No. An event of 1 or true goes without saying."""
+        outcome = self.spec.outcome
+        if outcome.event is not None and (event := plain(outcome.event)).lower() not in ("1", "true"):
+            return f"{outcome.column}={event}"
+        return outcome.column if outcome.transform in (None, "none") else f"{outcome.transform}({outcome.column})"

@@ -68,6 +68,11 @@ def _score(column: Column, cell: Cell | None) -> float:
     return clearness(cell.effect, cell.prob_zero) if cell and column.method not in several.UNSHRUNK else 0.0
 
 
+def _units(column: Column) -> str:
+    """Panels in the same units share an axis. Ratios have none, but a difference has its outcome's."""
+    return column.measure + column.outcome * (column.measure == "difference")
+
+
 def _with_classes(rows: list[Row]) -> Iterator[Line]:
     sections: dict[str, list[Row]] = {}
     for row, section in zip(rows, by_class([row.classes for row in rows]) or [""] * len(rows), strict=True):
@@ -171,7 +176,7 @@ def _side_by_side(
     canvas = Canvas(title, warning, fixed + room * len(columns))
 
     mixed = len({column.measure for column in columns}) > 1
-    labels = [c.label + f" ({c.measure})" * mixed + " (not converged)" * (not c.converged) for c in columns]
+    labels = [words.heading(column, columns) for column in columns]
     headings = [wrapped(clipped(label, 80), room, SMALL, "bold") for label in labels] if len(columns) > 1 else [[]]
     above = [wrapped(each.heading, w - GAP / 2, SMALL, "bold") for each, w in zip(left + right, widths, strict=True)]
     foot = canvas.y + 0.115 * max(map(len, [["Exposure"], *headings, *above]))
@@ -186,7 +191,7 @@ def _side_by_side(
     start = x = MARGIN + names + sum(widths[: len(left)])
     cut, marks = False, _marks(answer, lines)
     for place, column in enumerate(columns):
-        ends = intervals.ends_of(mark for mark in marks if mark.column.measure == column.measure)
+        ends = intervals.ends_of(mark for mark in marks if _units(mark.column) == _units(column))
         head(x + room / 2, headings[place], "center")
         cut |= intervals.panel(
             canvas, x, room, block, _marks(answer, lines, place), ends, column.measure != "difference"

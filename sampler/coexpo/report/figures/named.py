@@ -110,7 +110,7 @@ def _chains(draw: Callable[..., Picture], title: str, study: Study, request: Fig
 
 def _predictive(study: Study, _: FigureRequest) -> Picture:
     fit = _only(study)
-    title = f"Observed and simulated {words.outcome(fit.summary)} under {fit.summary.prior}"
+    title = f"Observed and simulated {fit.summary.outcome} under {fit.summary.prior}"
     return soundness.predictive(study.predictive(fit), title, study.warning)
 
 

@@ -17,7 +17,7 @@ GAP, NARROWEST_PANEL, LINES_A_PAGE = 0.16, 0.95, 60
 def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest) -> Picture:
     columns, named = answer.columns, len(answer.columns) <= MOST_NAMED
     changed = {change.name for change in answer.changes} if isinstance(answer, Sensitivity) else set()
-    labels = [clipped(column.label, 48) for column in columns] if named else []
+    labels = [clipped(words.heading(column, columns), 48) for column in columns] if named else []
     left = MARGIN + widest(labels, SMALL) + GAP * named
     across = int((PAGE - MARGIN - left + GAP) / (NARROWEST_PANEL + GAP))
     scores = [
@@ -35,7 +35,7 @@ def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest)
     measure = next(iter(measures)) if len(measures) == 1 else "ratio" if "difference" not in measures else None
     marks = [[Mark(i, columns[i], cell) for i, cell in enumerate(row.cells) if cell] for row in rows]
     everything = [mark for each in marks for mark in each]
-    canvas, cut = Canvas("Each exposure's effect under every model", warning), False
+    canvas, cut = Canvas(f"{words.subject(columns)} under every model", warning), False
     ends = intervals.ends_of(everything)
     for band in range(bands):
         block = Lines(canvas.y + 0.17, 0.13 if named else 7 / len(columns), len(columns), SMALL)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from coexpo.errors import Fault, InputError
+from coexpo.report import words
 from coexpo.report.requests import TableName
 from coexpo.report.study import Study
 from coexpo.report.tables import data, effects, several, soundness
@@ -80,7 +81,7 @@ def named_table(study: Study, name: TableName) -> ResultTable:
         return _stack(study.fits, lambda fit, _: tabulate(study.predictive(fit)), study.level)
     made = _stack(study.fits, OF_A_FIT[name], study.level)
     retitled = name == "estimates" and len(study.fits) > 1
-    return made.model_copy(update={"title": "Effects of the exposures"}) if retitled else made
+    return made.model_copy(update={"title": words.subject(study.summaries.values())}) if retitled else made
 
 
 def _stack(fits: "Mapping[str, Fit]", make: OfAFit, level: float) -> ResultTable:

@@ -13,11 +13,9 @@ MOST_ACROSS = 12
 
 
 def comparison(answer: Comparison) -> ResultTable:
-    measures = list(dict.fromkeys(column.measure for column in answer.columns))
-    subject = words.capital(words.series(f"{measure}s" for measure in measures))
     unshrunk = any(column.method in UNSHRUNK for column in answer.columns)
     cells = [cell for row in answer.rows for cell in row.cells if cell]
-    none = " or ".join(sorted(set(map(words.no_effect, measures))))
+    none = " or ".join(sorted({words.no_effect(column.measure) for column in answer.columns}))
     notes = [
         answer.verdict if isinstance(answer, Sensitivity) else None,
         f"Posterior medians with {words.percent(answer.level)} credible intervals.",
@@ -30,7 +28,7 @@ def comparison(answer: Comparison) -> ResultTable:
         PRIOR_DRIVEN if any(cell.prior_driven for cell in cells) else None,
         *answer.notes,
     ]
-    title = f"{subject} by {'method' if unshrunk else 'model'}"
+    title = f"{words.subject(answer.columns)}, by {'method' if unshrunk else 'model'}"
     made = (_across if len(answer.columns) <= MOST_ACROSS else _down)(answer, title, notes)
     return made.warned(warning(answer))
 
@@ -66,19 +64,20 @@ def estimate_cell(cell: batches.Cell | None, write: words.Precision) -> Cell | N
     return Cell(text=made.text + "†" * cell.prior_driven, values=[*made.values, note], strong=made.strong)
 
 
-def _about(rows: list[batches.Row]) -> list[b.Column]:
-    return [
+def _across(answer: Comparison, title: str, notes: list[str | None]) -> ResultTable:
+    """If the fits differ in what an effect is per, that is said again wherever it changes."""
+    rows, write = answer.rows, precisions(answer)
+    agreed, said = all(row.per for row in rows), None
+    columns = [
         b.texts("Exposure", "exposure", (row.name for row in rows)),
-        b.texts("Per", "per", (row.per for row in rows)),
+        b.texts("Per", "per", (row.per if agreed else None for row in rows)),
         b.counts("Exposed cases", "exposed_cases", (row.exposed_cases for row in rows)),
     ]
-
-
-def _across(answer: Comparison, title: str, notes: list[str | None]) -> ResultTable:
-    columns, write = _about(answer.rows), precisions(answer)
     for place, fit in enumerate(answer.columns):
-        cells = [row.cells[place] for row in answer.rows]
-        label = fit.label + f" ({fit.measure})" * (len(write) > 1) + " (not converged)" * (not fit.converged)
+        cells = [row.cells[place] for row in rows]
+        if not agreed and (steps := [cell.per if cell else None for cell in cells]) != said:
+            columns.append(b.texts("Per", f"{fit.label} per", said := steps))
+        label = words.heading(fit, answer.columns)
         keys = [*b.interval_keys(f"{fit.label} ", "estimate"), f"{fit.label} note"]
         columns.append(b.column(label, keys, (estimate_cell(cell, write[fit.measure]) for cell in cells)))
         zeros = (cell.prob_zero if cell else None for cell in cells)
@@ -90,13 +89,15 @@ def _across(answer: Comparison, title: str, notes: list[str | None]) -> ResultTa
 
 
 def _down(answer: Comparison, title: str, notes: list[str | None]) -> ResultTable:
-    write = precisions(answer)
+    write, outcomes = precisions(answer), {fit.outcome for fit in answer.columns}
     found = [
         (row, fit, cell) for row in answer.rows for fit, cell in zip(answer.columns, row.cells, strict=True) if cell
     ]
     columns = [
         b.texts("Model", "model", (fit.label + " (not converged)" * (not fit.converged) for _, fit, _ in found)),
-        *_about([row for row, _, _ in found])[1:],
+        b.texts("Outcome", "outcome", (fit.outcome if len(outcomes) > 1 else None for _, fit, _ in found)),
+        b.texts("Per", "per", (cell.per for _, _, cell in found)),
+        b.counts("Exposed cases", "exposed_cases", (row.exposed_cases for row, _, _ in found)),
         b.texts("Measure", "measure", (fit.measure if len(write) > 1 else None for _, fit, _ in found)),
         b.column(
             f"Estimate ({words.percent(answer.level)} interval)",

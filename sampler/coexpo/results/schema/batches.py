@@ -1,5 +1,6 @@
 """The results that set several fits side by side."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -10,12 +11,17 @@ from coexpo.summary.schema import Interval, Record
 Conclusion = Literal["positive", "negative", "unclear"]
 
 
+def kind_of_step(per: str | None) -> str | None:
+    """What an effect is per, less the size that depends on the rows: "SD (0.7)" and "SD (1.2)" are of one kind."""
+    return per and re.sub(r"^((?:SD|IQR)\b.*) \(.*\)$", r"\1", per)
+
+
 class Column(Record):
     label: str
     method: Literal["single", "adjusted", "P1", "P2", "SP1", "SP2"] = Field(
         description="Single-exposure or mutually adjusted maximum likelihood, or a prior."
     )
-    outcome: str
+    outcome: str = Field(description="With any transform, or an event other than 1: `log(weight)`, `status=2`.")
     measure: str
     rows_used: int
     converged: bool
@@ -24,6 +30,7 @@ class Column(Record):
 class Cell(Record):
     """A posterior median and credible interval, or a maximum-likelihood estimate and Wald interval."""
 
+    per: str | None
     effect: Interval | None = Field(description="On the coefficient's scale; null if inestimable.")
     ratio: Interval | None = None
     sd: float | None = Field(None, description="The posterior SD or the standard error.")
@@ -35,7 +42,7 @@ class Cell(Record):
 
 class Row(Record):
     name: str
-    per: str | None
+    per: str | None = Field(description="Null if it differs between the cells.")
     classes: list[str]
     exposed_cases: int | None = Field(description="Null if not a 0/1 exposure, or if it differs between columns.")
     cells: list[Cell | None] = Field(description="One for each column; null where that fit lacks the exposure.")
