@@ -18,7 +18,7 @@ from coexpo.table.description import ReadOptions
 from coexpo.wording import quoted
 from coexpo_client import uploads
 from coexpo_client.batch import RemoteBatch
-from coexpo_client.connection import Connection, Model
+from coexpo_client.connection import Connection, Queued
 from coexpo_client.errors import ClientError
 from coexpo_client.fit import RemoteFit
 from coexpo_client.progress import sending
@@ -166,9 +166,9 @@ class Client:
         with self.submit_grid(data, spec, FOUR_PRIORS, label=label).cancelled_if_interrupted() as batch:
             return batch.wait()
 
-    def _queue(self, answer: type[Model], path: str, data: Any, body: dict[str, Any], key: str | None) -> Model:
+    def _queue(self, answer: type[Queued], path: str, data: Any, body: dict[str, Any], key: str | None) -> Queued:
         with nullcontext() if data is None else self.stored(data, idempotency_key=key) as dataset:
-            return self._connection.create(answer, path, key, json=body | {"dataset_id": dataset and dataset.id})
+            return self._connection.queue(answer, path, path, key, json=body | {"dataset_id": dataset and dataset.id})
 
     def job(self, id: str) -> RemoteFit:
         return RemoteFit(self._connection, self._connection.call(Job, "GET", _path("jobs", id)), self._progress)

@@ -12,11 +12,13 @@ import tenacity
 from pydantic import BaseModel, ValidationError
 
 from coexpo import __version__
-from coexpo.resources import Page, Pending, Problem
+from coexpo.errors import InputError
+from coexpo.resources import Page, Pending, Problem, Work
 from coexpo_client.errors import ClientError, ServiceError, Unreachable, input_error
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
+Queued = TypeVar("Queued", bound=Work)
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PASSING = (429, 502, 503, 504)
@@ -56,6 +58,25 @@ class Connection:
     def create(self, answer: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
         """Every attempt has the same idempotency key, so one whose answer was lost creates nothing twice."""
         return self.call(answer, "POST", path, headers={"Idempotency-Key": key or secrets.token_hex(16)}, **request)
+
+    def queue(self, answer: type[Queued], path: str, collection: str, key: str | None, **request: Any) -> Queued:
+        """Create a job or a batch. An interrupt would lose its id, so the request is repeated to find and remove it.
+
+        With the caller's own key it is kept, since that key finds it again.
+        """
+        used = key or secrets.token_hex(16)
+        try:
+            return self.create(answer, path, used, **request)
+        except (KeyboardInterrupt, SystemExit):
+            try:
+                if not key:
+                    tidying = self.impatient()
+                    tidying.delete(f"{collection}/{tidying.create(answer, path, used, **request).id}")
+            except InputError:
+                pass  # so nothing was queued
+            except ClientError:
+                log.warning("The interrupted request may have queued work. See your list of jobs.")
+            raise
 
     def delete(self, path: str, **request: Any) -> None:
         for attempt in self._retrying:

@@ -66,7 +66,7 @@ class RemoteFit(RemoteWork[Job], Results):
         With nothing given, a cancelled or failed job resumes, and a successful one doubles its draws.
         """
         body = {"draws": draws, "target_ess": target_ess, "max_draws": max_draws}
-        child = self._connection.create(Job, f"{self._path}/extend", idempotency_key, json=body)
+        child = self._connection.queue(Job, f"{self._path}/extend", "/jobs", idempotency_key, json=body)
         return RemoteFit(self._connection, child, self._progress)
 
     def __repr__(self) -> str:

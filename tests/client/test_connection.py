@@ -1,6 +1,7 @@
 """The client against a real service, through a proxy that misbehaves as told."""
 
 import logging
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -8,7 +9,7 @@ import pytest
 
 from coexpo_client import Client, ClientError, InputError, ServiceError, Unreachable
 from tests.client.study import DATA, SPEC
-from tests.servers import free_port
+from tests.servers import PATIENCE, free_port
 
 FORWARDED = ("authorization", "content-type", "idempotency-key")
 
@@ -30,7 +31,10 @@ def proxy(server):
                 sent = {name: self.headers[name] for name in FORWARDED if name in self.headers}
                 answer = upstream.request(self.command, self.path, content=body, headers=sent)
                 status, headers, content = answer.status_code, {}, answer.content
-            if action == "lose":
+            if action == "interrupt":
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+                listener.interrupted.wait(PATIENCE)
+            if action in ("lose", "interrupt"):
                 return
             self.send_response_only(status)
             for name, value in {**headers, "Content-Length": len(content)}.items():
@@ -41,7 +45,7 @@ def proxy(server):
         do_GET = do_POST = do_DELETE = relay
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        listener.faults = []
+        listener.faults, listener.interrupted = [], threading.Event()
         threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
         with Client(f"http://127.0.0.1:{listener.server_port}", server.new_key(), progress=False) as listener.client:
             yield listener
@@ -60,6 +64,20 @@ def test_lost_answers_create_and_delete_once(proxy, tmp_path):
     proxy.faults.append(("DELETE", fit.id, "lose"))
     fit.delete()
     assert (list(proxy.client.jobs()), proxy.faults) == ([], [])
+
+
+@pytest.mark.parametrize(("method", "path"), [("fit", "/jobs"), ("compare", "/batches")])
+def test_an_interrupt_before_the_id_is_known_leaves_nothing(proxy, request, method, path):
+    def interrupt(*_):
+        proxy.interrupted.set()
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGUSR1, interrupt)
+    request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, before))
+    proxy.faults.append(("POST", path, "interrupt"))
+    with pytest.raises(KeyboardInterrupt):
+        getattr(proxy.client, method)(DATA, SPEC)
+    assert [*proxy.client.jobs(), *proxy.client.batches(), *proxy.client.datasets()] == []
 
 
 def test_retry_after_is_obeyed_within_the_patience(proxy, caplog):
