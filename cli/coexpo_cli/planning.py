@@ -19,7 +19,7 @@ def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     """Write a simulated herbicide cohort and a spec for it, to try coexpo on."""
     from coexpo import example
 
-    data, spec = folder / "simulated_herbicides.csv", folder / "spec.json"
+    data, spec = folder / example.FILE_NAME, folder / "spec.json"
     files = {data: example.herbicides(), spec: json.dumps(example.SPEC, indent=2).encode() + b"\n"}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:

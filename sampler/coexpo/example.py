@@ -7,6 +7,7 @@ import numpy as np
 
 from coexpo.model import Floats
 
+FILE_NAME = "simulated_herbicides.csv"
 ROWS, CASES = 31_173, 281
 _PREVALENCE = np.array([33, 15, 5.3, 4.5, 4.2, 4, 3.6, 3.3, 3, 2.8, 2.4, 1.8, 1.7, 1.4, 1.3, 1.2, 0.7, 0.4]) / 100
 _LOADING = np.array([65, 82, 92, 93, 92, 88, 78, 93, 91, 91, 86, 92, 87, 88, 87, 66, 66, 68]) / 100
