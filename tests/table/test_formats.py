@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -193,3 +194,70 @@ def test_the_flags_of_a_sas_transport_file_are_exactly_0_and_1(public_data):
     flags = [column for column in table.description.columns if column.name.endswith("LC")]
     assert len(flags) > 5
     assert {level.value for column in flags for level in column.levels} == {0, 1}
+
+
+TYPED = [0.03, 0.7, 99.9, -0.000977, 1234.567, 0.0, None]
+SINGLES = {
+    "stata": lambda frame, file: frame.to_stata(file, write_index=False) or file.getvalue(),
+    "parquet": lambda frame, file: pl.DataFrame({"x": frame.x.to_numpy()}).write_parquet(file) or file.getvalue(),
+    "pandas": lambda frame, _: frame,
+    "nullable pandas": lambda frame, _: frame.astype("Float32"),
+}
+
+
+@pytest.mark.parametrize("form", SINGLES)
+def test_single_precision_is_read_as_it_was_typed(form):
+    source = SINGLES[form](pd.DataFrame({"x": np.array(TYPED, np.float32)}), io.BytesIO())
+    assert cells(read_table(source), "x") == TYPED
+
+
+def test_no_single_changes_its_value_and_every_six_digit_decimal_comes_back():
+    rng = np.random.default_rng(1)
+    singles = rng.integers(0, 0x7F000000, 20_000, np.int32).view(np.float32)
+    typed = [float(f"{digits}e{power}") for digits, power in rng.integers([-999_999, -15], [10**6, 1], (20_000, 2))]
+    table = read_table({"any": singles, "typed": np.float32(typed)})
+    assert (table["any"].values.astype(np.float32) == singles).all()
+    assert table["typed"].values.tolist() == typed
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"x,y\n1.5,0\n-99,1\n-99.0,1\n",
+        workbook(a=[["x", "y"], [1.5, 0], [-99, 1], ["-99", 1]]),
+        pd.DataFrame({"x": [1.5, -99, -99]}),
+    ],
+    ids=["csv", "excel", "frame"],
+)
+def test_a_number_given_as_missing_is_missing_in_every_format(source):
+    assert cells(read_table(source, {"missing": ["-99"]}), "x") == [1.5, None, None]
+
+
+def test_a_point_in_a_workbooks_text_is_no_decimal_mark_among_decimal_commas():
+    content = workbook(a=[["x", "y"], ["1,5", 0], ["2,25", 1], [1.234, 1], ["1.234", 0]])
+    assert read(content).description.columns[0].stray.examples == ["1.234"]
+    assert cells(read(content, thousands="."), "x") == [1.5, 2.25, 1.234, 1234]
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, lambda columns: {"t": np.array(columns["t"], "m8[ns]")}])
+def test_durations_are_days(kind):
+    assert cells(read_table(kind({"t": [datetime.timedelta(hours=36), None]})), "t") == [1.5, None]
+
+
+def test_an_opendocument_sheet():
+    def cell(value):
+        kind = "string" if isinstance(value, str) else f'float" office:value="{value}'
+        inner = "" if value is None else f' office:value-type="{kind}"'
+        return f"<table:table-cell{inner}><text:p>{value or ''}</text:p></table:table-cell>"
+
+    rows = [list(COLUMNS), *(record.values() for record in RECORDS)]
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="a">{body}</table:table>')
+    assert contents(read(file.getvalue())) == COLUMNS
+
+
+def test_an_excel_97_workbook():
+    assert contents(read_table(Path(__file__).with_name("excel97.xls"))) == COLUMNS

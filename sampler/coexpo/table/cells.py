@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date, time
+from datetime import date, time, timedelta
 from numbers import Number
 from typing import Any
 
@@ -25,6 +25,7 @@ from coexpo.table.notation import (
     cleaned,
     decimal_mark,
 )
+from coexpo.table.precision import as_typed
 from coexpo.wording import plain
 
 EXACT_INTEGERS = 2**53
@@ -58,11 +59,15 @@ class Cells:
     def parsed(self, name: str, notation: Notation) -> Column:
         """The column before it is `typed`. If it has words, its numbers keep their spelling beside their value."""
         values = self._numbers[: self._length]
+        codes_for_missing = [code for code in notation.numbers(list(notation.missing)) if code == code]
+        if codes_for_missing:
+            values[np.isin(values, codes_for_missing)] = np.nan
         if not self.spellings:
             return Column(name, "numeric", values)
         words = list(map(cleaned, self.spellings))
         numbers = np.array(notation.numbers(words)) + 0.0
         absent = np.fromiter(map(notation.missing.__contains__, words), bool, len(words))
+        absent |= np.isin(numbers, codes_for_missing)
         numbers[absent] = np.nan
         for place in np.flatnonzero(np.abs(numbers) >= EXACT_INTEGERS):
             if words[place].isdecimal():  # an identifier, which a float would merge with its neighbours
@@ -152,6 +157,10 @@ def no_numbers(rows: int) -> Floats:
 
 def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
     """Cells from Python's or NumPy's values, or else a column that says why they are of no use."""
+    if isinstance(objects, np.ndarray) and objects.dtype.kind == "m":
+        objects = objects / np.timedelta64(1, "D")
+    if isinstance(objects, np.ndarray) and objects.dtype == np.float32:
+        objects = as_typed(np.ma.filled(objects, np.nan))
     if isinstance(objects, np.ndarray) and objects.dtype.kind not in "iuf":
         objects = (objects.astype("datetime64[s]") if objects.dtype.kind == "M" else objects).tolist()
     if isinstance(objects, np.ndarray):
@@ -168,6 +177,8 @@ def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
             isinstance(item, int) and abs(item) >= EXACT_INTEGERS
         ):
             text[place] = str(item)
+        elif isinstance(item, timedelta):
+            numbers[place] = item / timedelta(days=1)
         elif isinstance(item, Number) and not isinstance(item, complex):
             numbers[place] = item
         elif item is not None:

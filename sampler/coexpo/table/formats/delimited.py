@@ -33,7 +33,10 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         with closing(blocks(path, encoding)) as pieces:
             columns, reading = _read(pieces, path.stat().st_size, options)
     except UnicodeError:
-        refuse(f"The file is not all {encoding} text. Save it as UTF-8, or give the reading option encoding.")
+        refuse(
+            f"The file is not all {encoding} text. Save it as UTF-8, or give the reading option encoding: "
+            "cp1252 suits most files from Windows."
+        )
     return columns, reading.model_copy(update={"encoding": encoding})
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import fastexcel
 import numpy as np
+import polars as pl
 
 from coexpo.table import layout
 from coexpo.table.cells import Cells, notation_of
@@ -31,14 +32,13 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     header = layout.header_row(top, options)
     rows = np.arange(header, text.height) + 1
     rows = rows[layout.wanted(rows, options)]
-    cells = []
-    for words, values in zip(text[rows - 1], numbers[rows - 1], strict=True):
-        places = (
-            words.is_not_null()
-            & (values.is_null() | words.is_in(["true", "false"]) | words.str.contains(r"^0\d|^\d{16}"))
-        ).arg_true()
-        cells.append(Cells().add(values.to_numpy(), words.gather(places).to_list(), places.to_numpy()))
+    text, numbers = text[rows - 1], numbers[rows - 1]
+    cells = list(map(_cells, text, numbers))
     notation = notation_of(cells, options)
+    if notation.decimal == ",":
+        # The library takes the text 1.234 for a decimal. Asked for true or false, it answers for real numbers alone.
+        real = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()[rows - 1]
+        cells = list(map(_cells, text, (n.set(r.is_null(), None) for n, r in zip(numbers, real, strict=True))))
     columns = [column.parsed(cleaned(name), notation) for column, name in zip(cells, top[header - 1], strict=True)]
     others = [name for name in book.sheet_names if name != sheet.name]
     notes = (
@@ -49,6 +49,12 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     keep = layout.data_rows(columns, rows, options, notes)
     reading = Reading(format="excel", sheet=sheet.name, sheets=book.sheet_names, header_row=header, notes=notes)
     return [column.take(keep) for column in columns], reading
+
+
+def _cells(words: pl.Series, values: pl.Series) -> Cells:
+    spelled = values.is_null() | words.is_in(["true", "false"]) | words.str.contains(r"^0\d|^\d{16}")
+    places = (words.is_not_null() & spelled).arg_true()
+    return Cells().add(values.to_numpy(), words.gather(places).to_list(), places.to_numpy())
 
 
 def _sheet(book: fastexcel.ExcelReader, choice: str | None) -> fastexcel.ExcelSheet:

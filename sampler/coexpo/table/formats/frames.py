@@ -100,6 +100,8 @@ def _polars(frame: Any) -> Iterator[Named]:
             yield from _polars(
                 [series.cast(pl.String).cast(pl.Enum(series.cast(pl.String).drop_nulls().unique().sort()))]
             )
+        elif series.dtype == pl.Float32:
+            yield series.name, from_objects(series.to_numpy())
         elif series.dtype.is_float() or (series.dtype.is_numeric() and (series.cast(pl.Float64).abs() < 2**53).all()):
             yield series.name, Cells().add(series.cast(pl.Float64).to_numpy())
         elif series.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
@@ -120,4 +122,6 @@ def _series(series: Any) -> Cells | Column:
         return factor(series.cat.codes.to_numpy(np.int64), series.cat.categories.tolist())
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
         return from_objects(series.to_numpy())
+    if getattr(series.dtype, "numpy_dtype", None) == np.float32:
+        return from_objects(series.to_numpy(np.float32, na_value=np.nan))
     return from_objects(series.astype(object).where(series.notna(), None).tolist())

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyreadstat
 
 from coexpo.table.cells import from_objects, labelled
@@ -32,7 +33,14 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     check_size(declared.number_rows or 0, declared.number_columns)
     content, meta = reader(path, **settings)
     names = list(content)
-    columns = parsed(((name, from_objects(content.pop(name))) for name in names), options)
+
+    def stored(name: str) -> Any:
+        """The library widens singles, and turns those that have a date's format into dates."""
+        cells = content.pop(name)
+        single = meta.readstat_variable_types[name] == "float" and set(map(type, cells)) <= {float, type(None)}
+        return np.array(cells, np.float32) if single else cells
+
+    columns = parsed(((name, from_objects(stored(name))) for name in names), options)
     for place, name in enumerate(names):
         labels = meta.variable_value_labels.get(name, {}).items()
         ends = [dict.fromkeys(map(plain, (r["lo"], r["hi"]))) for r in declared.missing_ranges.get(name, [])]
