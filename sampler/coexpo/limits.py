@@ -12,6 +12,8 @@ COLUMNS = 20_000
 CELLS = 500_000_000
 LEVELS = 200
 """Of one categorical column."""
+COUNT = 10_000_000_000
+"""In one row. Far past it, rounding in the Poisson likelihood distorts the posterior."""
 
 EXPOSURES = 2_000
 COVARIATES = 1_000

@@ -220,3 +220,49 @@ def test_the_limits_on_a_model(monkeypatch):
     monkeypatch.setattr(limits, "EXPOSURES", 2)
     with refused("/exposures", "3 terms, and the limit is 2"):
         design(exposures=["a", "site"])
+
+
+def detected(**rule):
+    return [{"columns": ["a"], "scale": "none", "detection": rule}]
+
+
+@pytest.mark.parametrize(("cell", "message"), [("0.1 ug", "holds text"), (None, "no values")])
+def test_a_column_of_limits_must_hold_numbers(cell, message):
+    with refused("/exposures/0/detection/limit", message):
+        design({"lod": [cell] * N}, exposures=detected(limit="lod"))
+
+
+@pytest.mark.parametrize("codes", [[999], {"lod": [999]}])
+def test_missing_codes_apply_to_a_column_of_limits(codes):
+    made = design({"lod": [999] + [1e-9] * (N - 1)}, exposures=detected(limit="lod"), missing_codes=codes)
+    assert (x(made)[:, 0] == STUDY["a"]).all()
+
+
+def test_a_flag_that_marks_the_detected_values_is_refused():
+    with refused("/exposures/0/detection", "seems to mean detected"):
+        design({"found": (STUDY["a"] > 0.3).astype(int)}, exposures=detected(flag="found", limit=0.3))
+
+
+@pytest.mark.parametrize(
+    ("columns", "spec", "text"),
+    [
+        (edited("a", row2=-99), {"exposures": detected(limit=0.1)}, '"a" has -99'),
+        (edited("years", row2=999), {"outcome": {"column": "y", "time": "years"}}, '"years" has 999'),
+        (edited("years", row2=999), {"outcome": {"column": "count", "person_time": "years"}}, '"years" has 999'),
+        (edited("age", row2=999), {"filter": [{"column": "age", "at_least": 50}]}, '"age" has 999'),
+        (edited("site", row2="Refused", row3="Refused"), {"covariates": ["site"]}, '"site" has "Refused"'),
+    ],
+)
+def test_a_likely_code_is_pointed_out_wherever_it_is_used(columns, spec, text):
+    assert warned(design(columns, **spec), text)
+
+
+def test_a_likely_code_that_the_filter_removes_is_not_pointed_out():
+    assert not design(edited("age", row2=999), filter=[{"column": "age", "at_most": 70}]).warnings
+
+
+def test_gibbs_is_refused_exposures_of_very_different_sizes():
+    with refused("/sampling/kernel", "differ too much in size"):
+        design(
+            {"b": STUDY["b"] * 1e8}, exposures={"columns": ["a", "b"], "scale": "none"}, sampling={"kernel": "gibbs"}
+        )

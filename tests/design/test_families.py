@@ -155,3 +155,33 @@ def test_rows_are_compared_when_risk_sets_join_them(rows):
     expected = {frozenset(np.flatnonzero(joined == part)) for part in joined[at_risk.any(axis=1)]}
     order, starts = comparable(Study(np.arange(len(y)), 0 * y, y, None, group, time, entry))
     assert set(map(frozenset, np.split(order, starts[1:]))) == expected
+
+
+@pytest.mark.parametrize(("case", "other"), [("Yes", "No"), (1, 2), ("case", "control")])
+def test_a_status_with_person_time_needs_its_event_and_is_then_a_count(case, other):
+    status, outcome = {"y": np.where(STUDY["y"], case, other)}, {"column": "y", "person_time": "years"}
+    with refused("/outcome", f'"event": "?{case}'):
+        design(status, outcome=outcome)
+    made = design(status, outcome=outcome | {"event": case})
+    assert made.spec.family == "poisson"
+    assert (made.model.copies[0].y == STUDY["y"]).all()
+
+
+def test_sets_named_by_decimals_are_pointed_out():
+    assert warned(design({"set": STUDY["set"] / 10}, outcome={"column": "y", "matched_set": "set"}), "1.1 and 1.10")
+
+
+@pytest.mark.parametrize("outcome", [{"column": "count", "person_time": "years"}, {"column": "y"}])
+def test_counts_have_no_event(outcome):
+    with refused("/outcome/event", "Remove it"):
+        design(family="poisson", outcome=outcome | {"event": 1})
+
+
+def test_a_code_is_not_offered_as_the_event():
+    with refused("/outcome", '"event": 1}'):
+        design(edited("y", row2=9), outcome={"column": "y", "time": "years"})
+
+
+def test_a_count_past_the_limit_is_refused():
+    with refused("/outcome", "count of over"):
+        design(edited("count", row2=10**13), family="poisson", outcome="count")

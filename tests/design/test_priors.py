@@ -124,3 +124,8 @@ def test_default_priors_follow_the_units(prior):
     np.testing.assert_allclose(widths(kilos), widths(grams) / 1000**2)
     np.testing.assert_allclose(kilos.covariate_variance, grams.covariate_variance / 12_000**2)
     assert kilos.intercept.mean == pytest.approx(STUDY["weight"].mean() / 1000)
+
+
+def test_a_variance_that_is_declared_shared_is_shared_by_flags_too():
+    made = design(exposures=["a", "flag"], prior={"model": "P2", "variance_by": "shared"})
+    assert made.model.hyperparameters == ("variance",)

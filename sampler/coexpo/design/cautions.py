@@ -46,9 +46,11 @@ def suspicious_codes(column: Column, ordered: Floats, findings: Findings) -> Non
             if only_negative or (gap >= 2 and gap > span * (0.25 if len(values) - end > 1 else 1)):
                 found += ends if values is ordered else [-code for code in ends]
                 break
-    if found:
+    levels = column.levels()[0] if column.type == "text" else []
+    words = [word for word in levels if NON_ANSWER.search(str(word))]
+    if suspects := [*sorted(set(found)), *words]:
         findings.warn(
-            f"{quoted(column.name)} has {listed(sorted(set(found)))}, which may be a code for a missing answer and was "
+            f"{quoted(column.name)} has {listed(suspects)}, which may be a code for a missing answer and was "
             "taken as a value. If it is a code, list it under missing_codes."
         )
 

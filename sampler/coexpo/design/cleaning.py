@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coexpo.design import cautions, coding
 from coexpo.design.findings import Findings
 from coexpo.design.matching import Wanted, as_number
 from coexpo.design.selection import Variable
@@ -51,14 +52,19 @@ def substitute(rule: Detection) -> str:
 def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
     """Some rows of a variable's column."""
 
-    def read(name: str) -> Column:
+    def read(name: str, codes: Sequence[Any]) -> tuple[Column, Mask | np.bool_]:
+        """A column without its missing codes, and where they were."""
         column = table[name]
-        return column if len(rows) == len(column) and (rows[1:] > rows[:-1]).all() else column.take(rows)
+        column = column if len(rows) == len(column) and (rows[1:] > rows[:-1]).all() else column.take(rows)
+        if not codes:
+            return column, np.False_
+        gone = equal_to(column, codes)
+        return _with(column, gone, np.nan), gone
 
-    column = read(variable.name)
-    if variable.missing_codes:
-        gone = equal_to(column, variable.missing_codes)
-        column = _with(column, gone, np.nan)
+    def companion(name: str) -> Column:
+        return read(name, variable.companions.get(name, ()))[0]
+
+    column, gone = read(variable.name, variable.missing_codes)
     if not (rule := variable.detection) or column.type in ("text", "date"):
         return Cleaned(column)
 
@@ -72,16 +78,35 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
 
     below, limit = _written_limits(column)
     if rule.limit is not None:
-        given = read(rule.limit).values if isinstance(rule.limit, str) else rule.limit
+        given: Floats | float
+        if isinstance(rule.limit, str):
+            limits = companion(rule.limit)
+            as_limit, profile = (
+                Variable(rule.limit, "", variable.pointer_to("detection", "limit")),
+                limits.profile(rows),
+            )
+            # Some files give a limit only beside the values that are below it, and a flag may say that none is.
+            if profile.type != "empty" or profile.problem or not rule.flag:
+                coding.usable(as_limit, profile, findings)
+            coding.numeric(as_limit, profile, findings)
+            given = limits.values
+        else:
+            given = rule.limit
         limit = np.where(np.isnan(limit), given, limit)
         if not rule.flag:
             below |= column.values < limit
     if rule.flag:
-        flag = read(rule.flag)
+        flag = companion(rule.flag)
         raised = equal_to(flag, [True, "1"])
         strange = ~(raised | equal_to(flag, [False, "0"]) | flag.missing)
         refuse(strange, f"its flag {quoted(rule.flag)} is neither 1 (below the limit) nor 0. Recode the flag.")
-        below |= raised & ~gone if variable.missing_codes else raised
+        if _upside_down(column.values, raised):
+            refuse(
+                raised,
+                f"its flag {quoted(rule.flag)} is 1 for the highest values, so it seems to mean detected. It must be 1 "
+                'below the limit. Recode it, or remove "flag" and give the "limit" alone.',
+            )
+        below |= raised & ~gone
         if rule.limit is None:
             limit = np.where(np.isnan(limit), column.values, limit)
     method = substitute(rule)
@@ -95,7 +120,15 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     unknown = below & ~(np.isfinite(filled) & ((filled > 0) | (method in ("keep", "zero"))))
     remedy = 'Give a "substitute" and a "limit".' if method == "keep" else 'Give the "limit", as a number or a column.'
     refuse(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
+    if (column.values[below] < 0).any():  # the substitute would hide a code such as -9
+        cautions.suspicious_codes(column, np.sort(column.values[~np.isnan(column.values)]), findings)
     return Cleaned(_with(column, below, np.where(unknown, 1.0, filled)), below)
+
+
+def _upside_down(values: Floats, raised: Mask) -> bool:
+    """Whether the flagged values lie above all the others, and vary as measurements do."""
+    flagged, others = (values[rows & ~np.isnan(values)] for rows in (raised, ~raised))
+    return bool(len(others) and len(flagged) and flagged.min() >= others.max() and len(np.unique(flagged)) >= 5)
 
 
 def _written_limits(column: Column) -> tuple[Mask, Floats]:

@@ -36,7 +36,7 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
         return fixed if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=(VARIANCE_SHAPE - 1) * fixed)
 
     defaults: dict[str, Any] = {"mean": 0.0, "variance": variance(flags / (flags + others))}
-    apart = flags and others and prior.model in ("P1", "P2") and prior.variance_by != "class"
+    apart = flags and others and prior.model in ("P1", "P2") and prior.variance_by in (None, "exposure")
     if apart and prior.variance is None:
         own = prior.flags or Belief()
         prior = prior.replace(variance=variance(0), flags=own.replace(variance=own.variance or variance(1)))

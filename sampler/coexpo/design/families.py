@@ -98,7 +98,7 @@ def _cox(study: Study) -> Iterator[Impossible | Uninformative]:
 FAMILIES: dict[FamilyName, Family] = {
     "logistic": Family("event", (), ("event",), lambda study: float(np.log(study.y.sum() / (1 - study.y).sum()))),
     "gaussian": Family("measurement", (), ("transform",), lambda study: float(study.y.mean())),
-    "poisson": Family("count", (), ("person_time", "dispersion"), _log_rate, _poisson),
+    "poisson": Family("count", (), ("person_time", "dispersion", "event"), _log_rate, _poisson),
     "conditional_logistic": Family("event", ("matched_set",), ("event",), None, _conditional_logistic, "matched set"),
     "cox": Family("event", ("time",), ("event", "entry", "strata"), None, _cox, "stratum"),
 }

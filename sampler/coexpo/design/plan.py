@@ -88,6 +88,12 @@ def plan(
         profile = profiles.get(variable.name) if variable.role in ("person_time", "time", "entry") else None
         if profile and coding.numeric(variable, profile, own) and variable.role == "person_time":
             _not_negative(variable, profile, "person-time", own)
+        named_by = profiles.get(variable.name) if variable.role == "matched_set" else None
+        if named_by and named_by.type == "numeric" and not named_by.whole:
+            findings.warn(
+                f"{quoted(variable.name)} names the sets by decimal numbers, so 1.1 and 1.10 would be one set. "
+                "Check the number of sets."
+            )
     _prior_names(spec, family, selection, findings)
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)
@@ -116,7 +122,11 @@ def _family(spec: Spec, profile: Profile | None, findings: Findings) -> FamilyNa
 def _outcome_keys(spec: Spec, name: FamilyName, findings: Findings) -> None:
     family, given = FAMILIES[name], spec.outcome.given(*IMPLIED_BY)
     for key in given:
-        if key not in family.needs + family.allows:
+        if key not in family.needs + family.allows or (name, key, spec.outcome.person_time) == (
+            "poisson",
+            "event",
+            None,
+        ):
             remedy = f'Remove it, or use "family": "{IMPLIED_BY[key]}"'
             findings.fault(pointer("outcome", key), f'The {name} family has no use for "{key}". {remedy}.')
     for key in family.needs:
@@ -137,6 +147,10 @@ def _outcome(
     spec: Spec, family: FamilyName, variable: Variable, profile: Profile, findings: Findings
 ) -> list[int | float | str] | None:
     kind = FAMILIES[family].outcome
+    if kind == "count" and spec.outcome.person_time and _is_status(spec, profile):
+        kind = "event"
+    elif kind == "count" and spec.outcome.person_time and spec.outcome.event is not None:
+        findings.fault("/outcome/event", f'{quoted(profile.name)} holds counts, which have no "event". Remove it.')
     # With a time at risk, it is possible that every row has an event.
     timed = spec.outcome.time or spec.outcome.person_time
     if (not timed or profile.maximum == 0) and not coding.varies(variable, profile, findings):
@@ -151,6 +165,9 @@ def _outcome(
             coding.in_domain(variable, profile, spec.outcome.transform, findings)
         else:
             _not_negative(variable, profile, "a count", findings)
+            if (profile.maximum or 0) > limits.COUNT:
+                detail = f"{quoted(profile.name)} has a count of over {limits.COUNT:,}, the limit. Check the column."
+                findings.fault("/outcome", detail)
             if not profile.whole:
                 findings.fault(
                     "/outcome",
@@ -158,6 +175,15 @@ def _outcome(
                     'give the counts as the outcome and the denominators as its "person_time".',
                 )
     return None
+
+
+def _is_status(spec: Spec, profile: Profile) -> bool:
+    """Whether the outcome of a study of rates is each person's status. Twenty counts are never all 1 or 2."""
+    labelled = profile.type == "text" or any(level.label for level in profile.levels)
+    if spec.outcome.event is not None:
+        return labelled or (profile.distinct or 4) <= 3
+    one_or_two = [level.value for level in profile.levels] == [1, 2]
+    return profile.type == "text" or (one_or_two and (labelled or sum(level.count for level in profile.levels) >= 20))
 
 
 def _names_a_word(event: object, profile: Profile) -> bool:

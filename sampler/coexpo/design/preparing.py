@@ -25,6 +25,7 @@ from coexpo.table.stored import Table, in_threads
 from coexpo.wording import listed, quoted
 
 RESERVED = ("chain", "draw", "intercept")
+GIBBS_RATIO = 1e5
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     study = remaining.study(family, decided.event, spec.outcome.transform)
     if not _informative(study, remaining, family, findings):
         findings.stop_if_faulty()
+    _codes_beside_the_terms(remaining, bool(decided.event), findings)
     outcome = _outcome_spread(remaining, study, family, findings)
     matrix = Matrix(table, decided.terms, study, family, findings)
     k, before = matrix.width("exposures"), len(findings.faults)
@@ -91,6 +93,8 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
         findings.stop_if_faulty()
     xs, made = matrix.fill()
     findings.stop_if_faulty()
+    if spec.sampling.kernel == "gibbs":
+        _suits_gibbs(xs[0][:, :k], findings)
 
     if not spec.prior.given("variance", "ratio_range", "difference_range", "by_class", "by_exposure"):
         cautions.far_from_one_sd(made[:k], xs[0], findings)
@@ -159,15 +163,28 @@ def _informative(study: Study, remaining: Remaining, family: Family, findings: F
     return True
 
 
-def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:
-    for variable in remaining.selection.design if family.outcome != "event" else ():
-        if variable.role == "column":
+def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Findings) -> None:
+    measured = ["time", "entry", "person_time", *["column"] * (not event)]
+    for variable in remaining.selection.design:
+        if variable.role in measured:
             column = remaining.column(variable)
             cautions.suspicious_codes(column, np.sort(column.values), findings)
+
+
+def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:
     if family.outcome != "measurement":
         return None
     ordered = np.sort(study.y)
     return spread_of(ordered) if moderate(remaining.selection.design[0], ordered, findings) else None
+
+
+def _suits_gibbs(exposures: Floats, findings: Findings) -> None:
+    """That kernel's draws are not tested, so nothing would correct the rounding errors in its matrices."""
+    ranges = np.ptp(exposures, axis=0)
+    if ranges.max() > GIBBS_RATIO * ranges[ranges > 0].min(initial=np.inf):
+        detail = 'The exposures differ too much in size for the Gibbs kernel. Use "auto", or give them a "scale".'
+        findings.fault("/sampling/kernel", detail)
+        findings.stop_if_faulty()
 
 
 def _named_apart(terms: list[Term], hyperparameters: tuple[str, ...]) -> tuple[Term, ...]:

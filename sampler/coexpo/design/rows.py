@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from coexpo import limits
-from coexpo.design import coding
+from coexpo.design import cautions, coding
 from coexpo.design.cleaning import cleaned, equal_to
 from coexpo.design.families import Family, Impossible, Study
 from coexpo.design.findings import Findings
@@ -120,6 +120,8 @@ class Remaining:
                 findings.fault(variable.pointer + pointer(key), detail)
             elif coding.numeric(variable, column.profile(self.rows), findings):
                 passed &= COMPARISONS[key](column.values, number)
+        if test.given(*COMPARISONS) and column.type == "numeric":
+            cautions.suspicious_codes(column, np.sort(column.values[passed & ~missing]), self.findings)
         return passed
 
     def drop_incomplete(self, variables: list[Variable]) -> None:

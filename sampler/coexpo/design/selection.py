@@ -1,7 +1,7 @@
 """Which columns a spec names, and in what role."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coexpo import limits
@@ -28,13 +28,17 @@ MAY_ALSO_BE_ADJUSTED_FOR = ("person_time", "entry")
 
 @dataclass(frozen=True)
 class Variable:
-    """A column in one of the `ROLES`, with the part of the spec that says how it is coded."""
+    """A column in one of the `ROLES`, with the part of the spec that says how it is coded.
+
+    `companions` has the missing codes of the flag and limit columns of its detection rule.
+    """
 
     name: str
     role: str
     pointer: str
     coding: Any = None
     missing_codes: tuple[Any, ...] = ()
+    companions: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def detection(self) -> Detection | None:
@@ -89,7 +93,11 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         if not spec.missing_codes:
             return variables
         return [
-            replace(v, missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)))
+            replace(
+                v,
+                missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)),
+                companions={name: codes.get(name, everywhere) for name in _companions(v, v.name).values()},
+            )
             for v in variables
         ]
 
