@@ -42,7 +42,7 @@ def test_kill_9_mid_fit_then_a_restart_gives_the_same_draws(tmp_path, temporary)
         server.start()
         assert ok(client.get(f"/v1/jobs/{job}"))["progress"]["draws"] >= before
         assert_undisturbed(client, job, SLOW)
-    assert not list(Path(temporary).glob("coexpo-*"))
+    assert not list(Path(temporary).glob("coexpo-*/data"))
     assert server.log.read_text().count("Your API key") == 1
 
 

@@ -180,7 +180,7 @@ def test_retention_spares_what_is_recent_running_or_part_of_a_live_batch(store, 
 def test_only_scratch_folders_that_nobody_holds_are_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with scratch.folder() as held:
-        orphan = shutil.copytree(held, f"{held}-left")
+        orphan = shutil.copytree(held.parent, f"{held.parent}-left")
         scratch.remove_orphans()
         assert (held.exists(), Path(orphan).exists()) == (True, False)
     assert not held.exists()

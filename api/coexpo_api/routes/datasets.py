@@ -20,7 +20,6 @@ from coexpo_store import datasets, scratch
 from coexpo_store.owned import User
 
 router = APIRouter(tags=["datasets"])
-EXAMPLE_NAME = "simulated_herbicides.csv"
 
 
 class Upload(ReadOptions):
@@ -75,7 +74,7 @@ async def upload_dataset(
 async def add_example(service: TheService, user: Caller, response: Response, key: IdempotencyKey = None) -> Dataset:
     """Add a simulated cohort with 18 correlated herbicide flags to your datasets."""
     file = io.BytesIO(await to_thread.run_sync(example.herbicides))
-    return await _keep(service, user, file, EXAMPLE_NAME, ReadOptions(), key, response)
+    return await _keep(service, user, file, example.FILE_NAME, ReadOptions(), key, response)
 
 
 @router.get("/v1/datasets")
