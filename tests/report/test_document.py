@@ -48,6 +48,13 @@ def test_the_report_needs_nothing_else_and_keeps_names_as_text(awkward):
     assert "The computation converged" not in read.text
 
 
+def test_no_name_or_value_can_turn_the_reports_prose_around():
+    table = study().assign(case=lambda t: t["case"].map({0: "no", 1: "a\u202eb\x1bc"}))
+    text = Report(fitted(table, outcome={"column": "case", "event": "a\u202eb\x1bc"})).text
+    assert "case=a b c" in text
+    assert not {"\u202e", "\x1b"} & set(text)
+
+
 @pytest.mark.parametrize(
     ("family", "measure", "design"),
     [

@@ -17,8 +17,13 @@ def _environment() -> "Environment":
 
     loader = PackageLoader("coexpo.report")
     made = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
-    made.globals["words"] = words
+    made.globals["words"], made.finalize = words, _visible
     return made
+
+
+def _visible(value: object) -> object:
+    """Markup, which is a subclass of `str`, is the templates' own."""
+    return "\n".join(map(words.visible, value.split("\n"))) if type(value) is str else value
 
 
 def filled(template: str, **values: Any) -> str:
