@@ -23,26 +23,24 @@ def basis(summary: "Summary") -> str:
 
 def tell(work: "Work") -> list[Exit]:
     """Print them on standard error, and give the exit codes that they call for."""
+    from coexpo.report import words
     from coexpo_client import RemoteFit
     from coexpo_client.fit import failure
 
     is_one = isinstance(work, RemoteFit)
     jobs = [work.state] if isinstance(work, RemoteFit) else work.state.jobs
     fits = [work] if isinstance(work, RemoteFit) else list(work) if len(jobs) <= MOST_FITS else []
-    found = {fit.state.label: fit.summary.diagnostics for fit in fits if fit.state.status == "succeeded"}
-    warnings: dict[str, list[str]] = {}
-    for label, diagnostics in found.items():
-        for warning in diagnostics.warnings:
-            if warning != diagnostics.verdict:
-                warnings.setdefault(warning, []).append(label)
-    for warning, labels in warnings.items():
+    found = {fit.state.label: fit.summary for fit in fits if fit.state.status == "succeeded"}
+    if not fits:
+        say("The warnings of so many fits are not printed. Read them in the report: use --save report.html.")
+    for warning, labels in words.cautions(found).items():
         say(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(warning)}")
     lost = [job for job in jobs if job.status != "succeeded"]
     for job in lost[:MOST_FITS]:
         say(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(failure(job)))}")
     if unsettled := [job for job in jobs if job.converged is False]:
         verdict = f"Not converged: {listed([job.label for job in unsettled])}. Do not report their numbers."
-        verdict = found[jobs[0].label].verdict if is_one else f"{verdict} Raise --draws or --max-draws."
+        verdict = found[jobs[0].label].diagnostics.verdict if is_one else f"{verdict} Raise --draws or --max-draws."
         say(phrasing.get().text(verdict))
         if is_remote():
             say(f"To draw on from where it stopped: coexpo jobs extend {unsettled[0].id}")

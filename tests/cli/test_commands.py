@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import coexpo
+from coexpo_cli import cautions
 from tests.client.study import DATA, SPEC
 
 MODEL = ["--outcome", "y", "--exposures", "x*", "--covariates", "c*", "--seed", 7]
@@ -135,3 +136,10 @@ def test_a_saved_folder_reruns_to_the_same_draws(run):
     run("fit", DATA, "--spec", "first/spec.json", "--save", "draws.parquet")
     assert pl.read_parquet("draws.parquet").equals(pl.read_parquet("first/draws.parquet"))
     assert "Converged" in Path("first/report.html").read_text()
+
+
+def test_a_batch_too_large_to_print_says_where_its_warnings_are(run, monkeypatch):
+    monkeypatch.setattr(cautions, "MOST_FITS", 1)
+    done = run("batch", DATA, "--outcome", "y", "--exposures", "x*", "--priors", "P1,P2", "--seed", 1)
+    assert "--save sensitivity.csv" in done.stdout
+    assert "Read them in the report" in done.stderr

@@ -70,11 +70,6 @@ class Contents:
 
 def document(contents: Contents) -> str:
     study, models, summaries = contents.study, contents.models, contents.study.summaries
-    cautions: dict[str, list[str]] = {}
-    for label, summary in summaries.items():
-        for warning in summary.diagnostics.warnings:
-            if warning != summary.diagnostics.verdict:
-                cautions.setdefault(warning, []).append(label)
     written = {}
     for label in contents.analyses:
         key = likelihood_key(summaries[label])
@@ -89,7 +84,7 @@ def document(contents: Contents) -> str:
         summaries=summaries,
         first=study.first.summary,
         reading=study.first.design.reading,
-        cautions=cautions,
+        cautions=words.cautions(summaries),
         findings={label: findings(fit.estimates(study.level), fit.joint(study.level)) for label, fit in fits.items()},
         methods=written,
         reference=REFERENCE,

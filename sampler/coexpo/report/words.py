@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median_high
 
 from coexpo.results.schema.batches import Column, kind_of_step
@@ -90,6 +90,16 @@ def not_converged(labels: Iterable[str] = ()) -> str:
     """The warning on everything that shows such a fit. Name the fits only where there are several."""
     which = series(labels, 6)
     return f"NOT CONVERGED{f' ({which})' if which else ''}: do not report these numbers. Extend the run first."
+
+
+def cautions(summaries: Mapping[str, Summary]) -> dict[str, list[str]]:
+    """Each warning but the convergence verdict, with the labels of the fits that have it."""
+    found: dict[str, list[str]] = {}
+    for label, summary in summaries.items():
+        for warning in summary.diagnostics.warnings:
+            if warning != summary.diagnostics.verdict:
+                found.setdefault(warning, []).append(label)
+    return found
 
 
 def fixed(value: float, decimals: int) -> str:

@@ -45,6 +45,8 @@ def descriptives(fit: "Fit") -> Descriptives:
     columns += _terms(rows, design.exposures, 0, "exposure", masks)
     columns += _terms(rows, design.covariates, len(design.exposures), "covariate", masks)
     notes = ["These are the values of the first imputed copy."] if len(design.model.copies) > 1 else []
+    if any(None in column.groups for column in columns):
+        notes.append("A variable entered as a spline or by quantiles is described for all rows only.")
     return Descriptives(groups=list(groups), sizes=[int(m.sum()) for m in masks], columns=columns, notes=notes)
 
 

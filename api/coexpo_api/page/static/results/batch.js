@@ -99,7 +99,9 @@ export async function batchScreen({ id, tab, refresh }) {
   return [
     top,
     trouble,
-    sharedCautions(done, summaries),
+    summaries.length
+      ? sharedCautions(done, summaries)
+      : notice("caution", h("p", "The cautions of so many fits are not shown here. Read them in the report.")),
     h("div.buttons", show.files(errors)),
     errors,
     tabs(`batches/${id}`, panels(show, batch, summaries), tab),
