@@ -166,3 +166,12 @@ def test_a_bayes_factor_that_rests_on_one_draw_is_a_bound():
     assert [each.bayes_factor_bound for each in (never, once, often)] == [">", ">", None]
     assert 4000 / 3 > never.bayes_factor > once.bayes_factor > 100
     assert often.bayes_factor == pytest.approx(9)
+
+
+def test_a_sum_names_the_level_that_it_takes_of_a_categorical_exposure():
+    table = study().assign(use=lambda t: (t.index % 3).map({0: "a", 1: "b", 2: "c"}))
+    design = designed(table, exposures=[{"columns": ["x1", "use"], "class": "both"}])
+    fit = from_draws(design, independent_draws(design, 100))
+    for answer in fit.joint(), fit.contrast({"both": 1}):
+        assert '"use: c vs a"' in answer.notes[-1]
+    assert fit.contrast({"x1": 1}).notes == []

@@ -1,7 +1,7 @@
 """Joint effects and contrasts: weighted sums of effects, taken draw by draw."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ from coexpo.spec.part import pointer
 from coexpo.summary import implied
 from coexpo.summary.diagnostics import monte_carlo_error
 from coexpo.summary.estimates import each_column, estimate, finite
-from coexpo.wording import quoted, suggestion
+from coexpo.wording import listed, quoted, suggestion
 
 if TYPE_CHECKING:
     from coexpo.design import Design
@@ -30,8 +30,7 @@ def joint(fit: "Fit", level: float) -> Joint:
         for name, members in groups
     ]
     notes = ["A joint effect extrapolates if few people have all of its exposures raised together."]
-    if len(effects[0].weights) < len(design.exposures):
-        notes.append("A categorical exposure counts once, by its last level against its reference.")
+    notes += _levels_counted(design, range(len(design.exposures)))
     return Joint(converged=fit.converged, notes=notes, measure=fit.summary.measure, level=level, effects=effects)
 
 
@@ -55,13 +54,22 @@ def contrast(fit: "Fit", weights: Mapping[str, float], level: float) -> Contrast
     exposures = [j for j in by_column if j < len(design.exposures)]
     per = "change of every term at once, each by its weight times its own step"
     effect = _combine(fit, name.removeprefix("+ "), per, by_column, exposures, level)
-    return Contrast(converged=fit.converged, measure=fit.summary.measure, level=level, effect=effect)
+    notes = _levels_counted(design, sorted({j for name in weights for j in design.classes.get(name, ())}))
+    return Contrast(converged=fit.converged, notes=notes, measure=fit.summary.measure, level=level, effect=effect)
 
 
 def _raised_together(design: "Design", members: Iterable[int]) -> list[int]:
     """Nobody is at two levels of one categorical exposure, so only its last is kept."""
     terms = design.exposures
     return list({j if terms[j].level is None else terms[j].column: j for j in members}.values())
+
+
+def _levels_counted(design: "Design", members: Sequence[int]) -> list[str]:
+    """The last level need not be the highest, so the reader is told which it is."""
+    terms, raised = design.exposures, _raised_together(design, members)
+    several = {terms[j].column for j in {*members} - {*raised}}
+    levels = [f"{terms[j].column}: {terms[j].per}" for j in raised if terms[j].column in several]
+    return [f"A categorical exposure counts once, by its last level ({listed(levels)})."] if levels else []
 
 
 def _combine(
