@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import patsy
+import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +14,7 @@ from hypothesis import strategies as st
 from coexpo import limits
 from coexpo.design import prepare
 from coexpo.design.matching import captures
-from coexpo.table import Table
+from coexpo.table import Table, read_table
 from tests.design.study import SPEC, STUDY, N, design, edited, table, warned, x
 from tests.faults import refused
 
@@ -266,3 +268,44 @@ def test_gibbs_is_refused_exposures_of_very_different_sizes():
         design(
             {"b": STUDY["b"] * 1e8}, exposures={"columns": ["a", "b"], "scale": "none"}, sampling={"kernel": "gibbs"}
         )
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["never", "ever"],
+        ["Unexposed", "Exposed"],
+        ["low", "medium", "high"],
+        ["Never smoker", "Ex-smoker", "Current smoker"],
+        ["none", "dose 2", "dose 10"],
+        ["normal", "high"],
+        ["east", "north"],
+    ],
+)
+def test_an_exposures_levels_start_with_the_unexposed(order):
+    made = design({"use": np.resize(order, N)}, exposures=["use"])
+    assert [made.exposures[0].reference, *(term.level for term in made.exposures)] == order
+    assert (x(made)[:, -1] == (np.resize(order, N) == order[-1])).all()
+
+
+def test_a_reference_or_a_factors_own_order_comes_before_the_names():
+    use = np.resize(["never", "ever", "often"], N)
+    assert design({"use": use}, exposures={"columns": "use", "reference": "ever"}).exposures[0].reference == "ever"
+    ordered = pd.Series(pd.Categorical(use, ["often", "never", "ever"]))
+    assert design({"use": ordered}, exposures=["use"]).exposures[0].reference == "often"
+
+
+def test_an_exposure_coded_1_and_2_says_which_is_exposed():
+    assert warned(design({"use": 2 - STUDY["flag"]}, exposures=["use"]), "2 is taken as exposed")
+
+
+def test_labels_decide_which_code_is_exposed_and_stop_a_zero_that_is_the_case(tmp_path):
+    labels = {"y": {0: "Case", 1: "Control"}, "use": {1: "Yes", 2: "No"}}
+    frame = pd.DataFrame(STUDY | {"use": 2 - STUDY["flag"]})
+    pyreadstat.write_dta(frame, tmp_path / "study.dta", variable_value_labels=labels)
+    study = read_table(tmp_path / "study.dta")
+    with refused("/outcome", '"event": 0}'):
+        prepare(study, SPEC)
+    made = prepare(study, {"outcome": {"column": "y", "event": "Case"}, "exposures": ["use"]})
+    assert made.exposures[0].per == "Yes vs No"
+    assert (x(made)[:, 0] == STUDY["flag"]).all()

@@ -1,21 +1,20 @@
 """Judging from a column's profile whether it can be used, and how it is to be coded."""
 
-import re
 import unicodedata
 from collections import Counter
 from dataclasses import replace
 
 from coexpo import limits
 from coexpo.design.findings import Findings
-from coexpo.design.matching import listing, means, no_level, shown, spec_value
+from coexpo.design.matching import listing, means, no_level, spec_value
+from coexpo.design.meanings import is_case, likely_event
 from coexpo.design.selection import ROLES, Variable
-from coexpo.table.description import Level, Profile
+from coexpo.table.description import Profile
 from coexpo.table.notation import BELOW_LIMIT, PUNCTUATED, WITH_UNIT
 from coexpo.wording import counted, listed, plain, quoted
 
 UNDECLARED_LEVELS = 50
 TEXT = ("text", "date")
-CASE = re.compile(r"y|yes|true|cases?|dead|died|death|deceased|event|pos(itive)?", re.IGNORECASE)
 
 
 def usable(variable: Variable, profile: Profile, findings: Findings) -> bool:
@@ -162,14 +161,6 @@ def _has_reference(variable: Variable, profile: Profile, findings: Findings) -> 
     return False
 
 
-def _likely_event(levels: list[Level]) -> float | str:
-    """The value to offer in a message, from which it may be copied: not "control", nor a code such as 9."""
-    named = [level for level in levels if CASE.fullmatch(shown(level))]
-    ones = [level for level in levels if level.value == 1 and levels[0].value == 0]
-    commonest = sorted(levels, key=lambda level: -level.count)[:2]
-    return (named or ones or commonest[::-1])[0].value
-
-
 def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int | float | str] | None:
     """The outcome's values that mean a case. They may be left unsaid only for 0/1 and true/false."""
     name, levels = quoted(profile.name), profile.levels
@@ -177,12 +168,13 @@ def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int |
         findings.fault("/outcome", f"{name} has too many values to be the status of a case. Recode it as 0 and 1.")
         return None
     if wanted is None:
-        if {plain(level.value) for level in levels} <= {"0", "1"}:
+        zero_is_case = levels[0].value == 0 and is_case(levels[0])
+        if {plain(level.value) for level in levels} <= {"0", "1"} and not zero_is_case:
             return [spec_value(level.value) for level in levels if plain(level.value) == "1"] or [1]
         findings.fault(
             "/outcome",
             f"{name} has the values {listing(levels)}. Say which means a case, as in "
-            f'{{"column": {name}, "event": {quoted(_likely_event(levels))}}}.'
+            f'{{"column": {name}, "event": {quoted(likely_event(levels))}}}.'
             + " All other values then count as no event; list any that mean unknown under missing_codes."
             * (len(levels) > 2),
         )

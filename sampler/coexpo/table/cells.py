@@ -141,13 +141,13 @@ def _in_order(column: Column) -> Column:
     """Keep each word that occurs once, sorted so that "dose 2" comes before "dose 10"."""
     assert column.codes is not None
     used = {column.words[code] for code in np.unique(column.codes[column.codes >= 0])}
-    words = sorted(used, key=_natural if len(used) <= 1000 else None)
+    words = sorted(used, key=alphabetical if len(used) <= 1000 else None)
     place = {word: code for code, word in enumerate(words)}
     codes = np.array([*(place.get(word, -1) for word in column.words), -1], np.int32)[column.codes]
     return replace(column, codes=codes, words=tuple(words))
 
 
-def _natural(word: str) -> tuple[str, str]:
+def alphabetical(word: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), word.casefold()), word
 
 
