@@ -182,3 +182,9 @@ def test_any_text_is_read_or_refused_for_a_stated_cause(text):
         assert read(text).description.rows
     except InputError as error:
         assert "could not be read" not in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
+def test_a_first_accent_far_into_a_file(encoding):
+    text = "\ufeff" * ("16" in encoding) + "y,site\r\n" + "1,Copenhagen\r\n" * 170_000 + "0,Århus\r\n"
+    assert read(text.encode(encoding))["site"].words == ("Copenhagen", "Århus")

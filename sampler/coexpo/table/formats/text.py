@@ -28,8 +28,12 @@ def text_encoding(path: Path, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
     with path.open("rb") as file:
+        # Plain ASCII fits every encoding, so the sample starts at the first piece that is not.
+        pieces = enumerate(iter(lambda: file.read(FIRST_BLOCK), b""))
+        file.seek(next((place * FIRST_BLOCK for place, piece in pieces if not piece.isascii()), 0))
         start = file.read(SMALL_FILE)
-        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r"))] if file.read(1) else start
+        end = max(start.rfind(b"\n"), start.rfind(b"\r"))
+        start = start[: end + end % 2] if file.read(1) else start  # whole characters, in UTF-16 too
     # The library's own ranking takes some UTF-8 for cp1252, so the order here decides among those that fit.
     found = from_bytes(start, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
     fitting = [name for name in ENCODINGS if any(name in match.could_be_from_charset for match in found)]
