@@ -138,3 +138,9 @@ def test_the_preview_of_a_prior(prior, family, panels):
     assert len(picture.figure.axes) == panels
     assert report.render(PriorFigureRequest(prior=prior, exposures=18, family=family)) == picture.to_bytes("svg")
     assert_legible(picture)
+
+
+@pytest.mark.parametrize("name", ["forest", "sensitivity"])
+def test_fits_of_other_rows_still_say_what_an_effect_is_per(name):
+    fits = [fitted(study(rows), sampling={"draws": 20}) for rows in (100, 200)]
+    assert "Each effect is per SD." in " ".join(texts(report.figure(fits, name)))

@@ -149,6 +149,20 @@ def test_a_narrow_terminal_cuts_no_number(four, width):
     assert all(cell.text in printed for row in table.rows for cell in row.cells)
 
 
+def test_a_terminal_keeps_a_probability_of_zero_beside_its_fit(four):
+    table = report.table({"first": four["P2"], "second": four["SP2"], "third": four["P1"]}, "sensitivity")
+    for width in range(50, 100):
+        (console := Console(file=io.StringIO(), width=width)).print(table)
+        assert "second" in next(line for line in console.file.getvalue().splitlines() if "P(zero)" in line)
+
+
+def test_a_predictive_check_of_rates_does_not_call_them_means(fit_of):
+    assert (
+        "Events per unit of person-time, by fitted value"
+        in fit_of("P2", "poisson").table("predictive").columns()["section"]
+    )
+
+
 def test_what_has_no_meaning_is_refused_with_the_reason(fit_of, tmp_path):
     with refused("", "Fit the prior SP2"):
         fit_of().table("selection")

@@ -65,6 +65,7 @@ def predictive(fit: "Fit", level: float) -> Predictive:
         replicates=len(replicated),
         statistics=[check for check in checks if not check.name.startswith("Fitted group")],
         calibration=[check for check in checks if check.name.startswith("Fitted group")],
+        quantity="Events per unit of person-time" if summary.spec.outcome.person_time else "Mean outcome",
     )
 
 

@@ -51,7 +51,7 @@ def forest(answer: Comparison, title: str, warning: str | None, request: FigureR
     scores = [max(map(_score, answer.columns, row.cells)) for row in answer.rows]
     places, left_out = choose([row.name for row in answer.rows], scores, request, MOST_EXPOSURES)
     rows = [answer.rows[j] for j in places]
-    lines, per = list(_with_classes(rows)), words.per_in_common([row.per for row in rows])
+    lines, per = list(_with_classes(rows)), several.per_in_common(rows)
     if len(answer.columns) == 1 and len(lines) > DENSE:
         canvas = Canvas(title, warning)
         cut = _in_columns(canvas, answer, lines)

@@ -7,6 +7,7 @@ from coexpo.report.figures.choosing import choose, clearness
 from coexpo.report.figures.intervals import Lines, Mark
 from coexpo.report.figures.scales import axis_name
 from coexpo.report.requests import FigureRequest
+from coexpo.report.tables import several
 from coexpo.results.schema.batches import Comparison, Sensitivity
 
 MOST_NAMED = 60
@@ -54,7 +55,7 @@ def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest)
     canvas.axis_label(axis_name(measure) if measure else "Coefficient (a difference, or the log of a ratio)")
     return canvas.finish(
         intervals.key(everything, answer.level, cut),
-        words.per_in_common([row.per for row in rows]),
+        several.per_in_common(rows),
         "* The conclusion is not the same under every model." if changed else None,
         None if named else f"The {len(columns):,} models run from top to bottom in the order of the table.",
         left_out,

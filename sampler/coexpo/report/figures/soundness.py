@@ -102,7 +102,9 @@ def predictive(answer: Predictive, title: str, warning: str | None) -> Picture:
     groups = np.arange(1, len(answer.calibration) + 1)
     _ranges(axes, groups, answer.calibration, vertical=True)
     _round_ticks(axes)
-    axes.set(xticks=groups, xlabel="Group of rows, from the lowest fitted values to the highest", ylabel="Mean outcome")
+    axes.set(
+        xticks=groups, xlabel="Group of rows, from the lowest fitted values to the highest", ylabel=answer.quantity
+    )
     canvas.text(middle, top - 0.14, "The outcome as a whole", weight="bold")
     for place, each in enumerate(answer.statistics):
         y = top + place * 0.5

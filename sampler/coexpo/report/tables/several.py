@@ -38,6 +38,10 @@ def warning(answer: Comparison) -> str | None:
     return words.visible(words.not_converged(unconverged)) if unconverged else None
 
 
+def per_in_common(rows: list[batches.Row]) -> str | None:
+    return words.per_in_common(cell.per for row in rows for cell in row.cells if cell)
+
+
 def precisions(answer: Comparison) -> dict[str, words.Precision]:
     """How to write the intervals of each measure."""
     return {

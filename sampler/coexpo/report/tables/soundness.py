@@ -97,7 +97,7 @@ def predictive(answer: Predictive) -> ResultTable:
         b.numbers("Share above observed", "p_value", (e.p_value for e in rows), words.probability, odd.__contains__),
     ]
     sections = ["The outcome as a whole"] * len(answer.statistics)
-    sections += ["Mean outcome by fitted value"] * len(answer.calibration)
+    sections += [f"{answer.quantity}, by fitted value"] * len(answer.calibration)
     meaning = f"The observed outcome beside {answer.replicates:,} outcomes simulated from the fit."
     notes = [meaning, f"{BOLD} the observed value is outside the range." if odd else None, *answer.notes]
     return b.table("Posterior predictive check", columns, notes, answer.converged, sections)

@@ -53,7 +53,10 @@ class Printed(NamedTuple):
         blocks = [[0]]
         for place in range(1, len(widths)):
             if len(blocks[-1]) > 1 and sum(widths[i] + GAP for i in [*blocks[-1], place]) > room:
-                blocks.append([0])
+                pair = [0, place - 1, place]  # a fit's P(zero) may have no name of its own, so it brings its fit along
+                carried = self.table.headings[place].keys[-1].endswith(" prob_zero") and len(blocks[-1]) > 2
+                carried = carried and sum(widths[i] + GAP for i in pair) <= room
+                blocks.append([0, blocks[-1].pop()] if carried else [0])
             blocks[-1].append(place)
         return blocks
 

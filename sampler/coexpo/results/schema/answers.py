@@ -93,7 +93,8 @@ class Predictive(Answer):
     level: float
     replicates: int
     statistics: list[Statistic]
-    calibration: list[Statistic] = Field(description="The mean outcome in groups of rows, by rising fitted value.")
+    calibration: list[Statistic] = Field(description="The `quantity` in groups of rows, by rising fitted value.")
+    quantity: str = Field(examples=["Mean outcome", "Events per unit of person-time"])
 
 
 class Spread(Record):
