@@ -163,3 +163,9 @@ def test_any_value_anywhere_is_refused_or_kept_exactly(path, value):
 def test_schemas_load_no_numerical_library():
     code = "import sys, coexpo.spec, coexpo.table, coexpo.design; print({'numpy', 'polars'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("key", ["\0", "[key]"])
+def test_an_unknown_key_that_looks_like_a_step_of_validation(key):
+    with pytest.raises(InputError, match="Unknown key"):
+        parse_spec(FULL | {"sampling": {key: 1}})

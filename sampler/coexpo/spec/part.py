@@ -117,7 +117,9 @@ class Part(BaseModel):
         if "text" in context:
             return _error(kind, path, message)
         if kind == "extra_forbidden":
-            message = f"Unknown key {quoted(path[-1])}. {suggestion(str(path[-1]), fields, 'keys here')}"
+            message = (
+                f"Unknown key {quoted(error['loc'][-1])}. {suggestion(str(error['loc'][-1]), fields, 'keys here')}"
+            )
         elif kind == "missing" and (field := fields.get(str(path[-1]))):
             message = f"Add the key {quoted(path[-1])}. {field.description or ''}".rstrip()
         elif kind == "literal_error":
