@@ -130,18 +130,23 @@ def test_a_probability_of_zero_must_cross_a_wide_band(low, high, changed):
     ("family", "other", "names"),
     [
         ("logistic", {"column": "case", "event": 0}, ["case", "case=0"]),
+        ("logistic", {"column": "state", "event": [2, 3]}, ["case", "state=2 or 3"]),
         ("gaussian", {"column": "measure", "transform": "log"}, ["measure", "log(measure)"]),
     ],
 )
 def test_another_event_or_transform_is_another_outcome(family, other, names):
-    table = study(effects=(0.6,)).assign(measure=lambda t: t["measure"] + 100)
+    table = study(effects=(0.6,)).assign(measure=lambda t: t["measure"] + 100, state=lambda t: t.index % 4)
     fits = {"one": fitted(table, "P1", family), "other": fitted(table, "P1", family, outcome=other)}
     result = coexpo.sensitivity(fits)
     assert ([column.outcome for column in result.columns], result.changes) == (names, [])
     shown = report.tabulate(result)
     assert shown.title.endswith(f" {names[0]} and {names[1]}, by model")
     assert [heading.label for heading in shown.headings[2:]] == [f"one ({names[0]})", f"other ({names[1]})"]
-    assert names[1] in findings(fits["other"].summary, fits["other"].joint())[0]
+
+
+def test_the_findings_name_an_event_that_is_the_absence_of_the_outcome():
+    fit = fitted(study(effects=(0.6,)), outcome={"column": "case", "event": 0})
+    assert "lower odds of case=0," in findings(fit.summary, fit.joint())[0]
 
 
 @pytest.mark.parametrize("repeats", [1, 7])

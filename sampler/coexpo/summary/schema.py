@@ -128,6 +128,7 @@ class Summary(Record):
     def outcome(self) -> str:
         """What the effects are on: log(weight), or diabetes=No. An event of 1 or true goes without saying."""
         outcome = self.spec.outcome
-        if outcome.event is not None and (event := plain(outcome.event)).lower() not in ("1", "true"):
+        events = outcome.event if isinstance(outcome.event, list) else [outcome.event]
+        if outcome.event is not None and (event := " or ".join(map(plain, events))).lower() not in ("1", "true"):
             return f"{outcome.column}={event}"
         return outcome.column if outcome.transform in (None, "none") else f"{outcome.transform}({outcome.column})"
