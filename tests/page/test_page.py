@@ -227,6 +227,18 @@ def test_the_other_families(page, server, key, outcome, family, columns, measure
     visit_every_tab(page)
 
 
+def test_a_rate_of_a_status_asks_for_its_event(page):
+    table = study().assign(case=lambda table: table.case.map({0: "No", 1: "Yes"}))
+    describe(page, table)
+    choose(page, "Kind of outcome", "poisson")
+    choose(page, "Person-time", "years")
+    choose(page, "An event is", "Yes")
+    expect(page.get_by_role("complementary")).to_contain_text(f"Events{(table.case == 'Yes').sum()}")
+    choose(page, "Outcome", "count")
+    expect(page.get_by_role("complementary")).to_contain_text(f"Events{table['count'].sum():,}")
+    expect(page.get_by_label("An event is")).to_have_count(0)
+
+
 @pytest.mark.long
 def test_classes_a_filter_and_three_widths(page, server, key):
     describe(page, study().assign(case=lambda table: table.case == 1), exposures="x1", prior="P1")

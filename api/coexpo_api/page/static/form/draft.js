@@ -48,10 +48,13 @@ export function keepExampleDraft(dataset) {
   });
 }
 
-/** The outcome's keys that its family has a use for. */
-export function outcomeOf({ family, outcome }) {
-  const keys = ["column", ...(FAMILIES[family]?.keys ?? [])];
-  return Object.fromEntries(keys.filter((key) => outcome[key]).map((key) => [key, outcome[key]]));
+/** The outcome's keys that its family has a use for. A rate has an event only if its outcome is a status. */
+export function outcomeKeys({ family, isStatus }) {
+  return [...(family === "poisson" && isStatus ? ["event"] : []), ...(FAMILIES[family]?.keys ?? [])];
+}
+
+export function outcomeOf(draft) {
+  return given(Object.fromEntries(["column", ...outcomeKeys(draft)].map((key) => [key, draft.outcome[key]])));
 }
 
 /** The columns that have a role, and so cannot be given another. */

@@ -2,7 +2,7 @@
 
 import { field, fill, h, input, select } from "../dom.js";
 import { count, levelName } from "../words.js";
-import { FAMILIES } from "./draft.js";
+import { FAMILIES, outcomeKeys } from "./draft.js";
 
 const COLUMNS = {
   person_time: ["Person-time", "None: plain counts"],
@@ -54,16 +54,15 @@ export function outcomeStep(form) {
       `${levelName(each)} (${count(each.count)} rows)`,
     ]);
     return field(
-      draft.family === "cox" ? "An event is" : "A case is",
+      ["cox", "poisson"].includes(draft.family) ? "An event is" : "A case is",
       select([["", "Choose a value"], ...levels], value, set),
     );
   }
 
   function showDetails() {
-    const keys = FAMILIES[draft.family]?.keys ?? [];
     fill(
       details,
-      keys.map((key) => form.withProblems(`/outcome/${key}`, control(key))),
+      outcomeKeys(draft).map((key) => form.withProblems(`/outcome/${key}`, control(key))),
     );
   }
 
@@ -77,6 +76,7 @@ export function outcomeStep(form) {
   const column = form.columnSelect("Choose a column", draft.outcome.column, (name) => {
     const profile = form.profile(name) ?? {};
     Object.assign(draft.outcome, { column: name, event: likelyEvent(profile), transform: "" });
+    draft.isStatus = likelyFamily(profile) === "logistic" && !likelyEvent(profile);
     if (!draft.familyChosen && name) {
       if (likelyFamily(profile) !== draft.family && draft.family) draft.range = ["", ""];
       family.value = draft.family = likelyFamily(profile);
