@@ -10,7 +10,6 @@ from coexpo.chains.space import Buffers, Rough, Space
 from coexpo.chains.transition import Move, run
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats
-from coexpo.priors.base import Target
 from coexpo.priors.frame import Frame
 
 
@@ -53,8 +52,8 @@ class Walker:
 
     def enter(self, space: Space) -> None:
         """Fit the frame to a new quadratic."""
-        linear, precision, *constants = space.target
-        target = Target(self.frame.weight * linear, self.frame.weight * precision, *constants)
+        target, weight = space.target, self.frame.weight
+        target = target._replace(linear=weight * target.linear, precision=weight * target.precision)
         self.parameters.prior.sweep(target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
 
     def carry_over(self, space: Space, theta: Floats) -> None:
