@@ -1,15 +1,16 @@
 """A model as numbers alone: what a design hands to the chains."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coexpo.spec.prior import ModelName
+from coexpo.spec.whole import FamilyName
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
-PriorName = Literal["P1", "P2", "SP1", "SP2"]
 
 
 class InverseGamma(NamedTuple):
@@ -65,7 +66,7 @@ class EffectPrior:
     `variance_names` has the draws' column name for each variance.
     """
 
-    model: PriorName
+    model: ModelName
     mean: Floats
     variances: tuple[float | InverseGamma, ...]
     variance_group: Ints

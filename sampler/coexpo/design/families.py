@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coexpo.model import FamilyName, Floats, Ints
+from coexpo.model import Floats, Ints
+from coexpo.spec.whole import FamilyName
 
 Mask = NDArray[np.bool_]
 

@@ -12,9 +12,8 @@ from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.schema import Size
 from coexpo.design.selection import Selection, Variable, select
 from coexpo.errors import InputError
-from coexpo.model import FamilyName
 from coexpo.spec.part import pointer
-from coexpo.spec.whole import Spec
+from coexpo.spec.whole import FamilyName, Spec
 from coexpo.table.description import Description, Profile
 from coexpo.wording import plain, quoted
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from coexpo.spec.part import Many, Maybe
-from coexpo.spec.whole import Family, Spec
+from coexpo.spec.whole import FamilyName, Spec
 from coexpo.table.description import Record
 
 
@@ -80,7 +80,7 @@ class Check(Record):
     ok: bool
     problems: list[Problem] = []
     warnings: list[str] = []
-    family: Family | None = None
+    family: FamilyName | None = None
     flow: Flow | None = None
     exposures: list[Term] = []
     covariates: list[Term] = []

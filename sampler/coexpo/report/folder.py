@@ -36,8 +36,9 @@ def write_folder(fits: Fits, folder: str | Path, level: float = LEVEL) -> None:
 
 
 def write_archive(fits: Fits, target: str | Path | IO[bytes], level: float = LEVEL) -> None:
-    """The same as a zip file."""
-    with tempfile.TemporaryDirectory(prefix="coexpo-archive-") as scratch:
+    """The same as a zip file. It is staged beside a path, so a killed process leaves nothing anywhere else."""
+    beside = Path(target).parent if isinstance(target, str | Path) else None
+    with tempfile.TemporaryDirectory(prefix=".coexpo-archive-", dir=beside) as scratch:
         _write(fits, Path(scratch), level)
         with zipfile.ZipFile(target, "w") as archive:
             for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):

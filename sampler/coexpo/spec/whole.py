@@ -11,7 +11,7 @@ from coexpo.spec.part import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_m
 from coexpo.spec.prior import CovariatePrior, InterceptPrior, Prior, PriorOrName, ResidualPrior
 from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, OutcomeOrName, RowTest
 
-Family = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
+FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
 Draws = Annotated[int, Field(ge=10, le=limits.DRAWS), NUMERIC]
 
 
@@ -43,7 +43,7 @@ class Spec(Part):
         }
     )
 
-    family: Maybe[Family] = Field(None, description="By default, judged from the outcome.")
+    family: Maybe[FamilyName] = Field(None, description="By default, judged from the outcome.")
     outcome: OutcomeOrName = Field(description="The outcome's column, or an object that describes it.")
     exposures: Annotated[list[ExposuresOrName], Field(min_length=1), one_or_more(ExposuresOrName)] = Field(
         description="The exposures' columns: names, patterns with *, or objects."

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from coexpo.spec.prior import ModelName
-from coexpo.spec.whole import Family, Spec
+from coexpo.spec.whole import FamilyName, Spec
 from coexpo.wording import plain
 
 LEVEL = 0.95
@@ -105,7 +105,7 @@ class Provenance(Record):
 
 
 class Summary(Record):
-    family: Family
+    family: FamilyName
     prior: ModelName
     measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
     level: float = Field(LEVEL, description="The probability inside each interval.")

@@ -8,7 +8,7 @@ from coexpo import limits
 from coexpo.spec.part import Name, Part, Positive, bounded, branch, by_form, refuse
 from coexpo.spec.prior import PriorOrName
 from coexpo.spec.variables import Names
-from coexpo.spec.whole import Family
+from coexpo.spec.whole import FamilyName
 
 
 class Named(Part):
@@ -32,7 +32,7 @@ class PreviewRequest(Part):
     prior: PriorOrName
     exposures: Exposures = Field(description="How many there are, or a list of them.", examples=[18])
     flags: int = Field(0, ge=0, description="How many of a count of exposures are 0/1; the rest are per SD.")
-    family: Family = "logistic"
+    family: FamilyName = "logistic"
     outcome_sd: Positive = Field(1.0, description="Gaussian only: the default prior follows the outcome's spread.")
 
     @model_validator(mode="before")
