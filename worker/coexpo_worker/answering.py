@@ -1,5 +1,6 @@
 """Computing a result that a user has asked for. Each is one call of the library."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,19 +20,36 @@ from coexpo_worker.workbench import Workbench
 
 def answer(bench: Workbench, order: Answer) -> Answered:
     question, file = order.question, bench.scratch / "result"
-    fits = {finished.label: _fit(bench, finished) for finished in order.fits}
+    fits = taking_turns(bench, order.fits)
     if fits:
         bench.require_kernels()
-    if question.kind in FILES:
-        _render(question, fits, file)
-    else:
-        file.write_bytes(_compute(bench, question, fits).model_dump_json().encode())
+    try:
+        if question.kind in FILES:
+            _render(question, fits, file)
+        else:
+            file.write_bytes(_compute(bench, question, fits).model_dump_json().encode())
+    finally:
+        while fits:  # they refer to each other, so they would otherwise hold their data until a collection
+            fits.popitem()[1].release()
     return Answered(file)
 
 
-def _fit(bench: Workbench, finished: Finished) -> results.Fit:
-    job, _, summary = finished
-    return results.Fit(partial(bench.design, job), partial(bench.draws, job.id), Summary.model_validate_json(summary))
+def taking_turns(bench: Workbench, jobs: list[Finished]) -> dict[str, results.Fit]:
+    """Fits by label. Loading one releases the last, so a batch of any size holds no more than the bench keeps."""
+    fits: dict[str, results.Fit] = {}
+    holder: str | None = None
+
+    def load(label: str, source: Callable[[Any], Any], subject: object) -> Any:
+        nonlocal holder
+        if holder is not None and holder != label:
+            fits[holder].release()
+        holder = label
+        return source(subject)
+
+    for job, label, summary in jobs:
+        loaders = partial(load, label, bench.design, job), partial(load, label, bench.draws, job.id)
+        fits[label] = results.Fit(*loaders, Summary.model_validate_json(summary))
+    return fits
 
 
 def _render(question: Question, fits: dict[str, results.Fit], file: Path) -> None:

@@ -32,7 +32,8 @@ def serve(connection: Connection, cache_bytes: int) -> None:
         while True:
             if not connection.poll(IDLE_SECONDS):
                 bench.clear()
-            order, bench.scratch = connection.recv()
+            order, folder = connection.recv()
+            bench.begin(folder)
             connection.send(_attempt(bench, order))
 
     watcher = threading.Thread(target=_leave_with_worker, daemon=True)

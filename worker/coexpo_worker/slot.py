@@ -13,19 +13,22 @@ from coexpo_worker import processes
 from coexpo_worker.protocol import Done, Need
 
 WATCH_SECONDS = 0.1
+ORDERS_PER_PROCESS = 2_000
+"""Then it is replaced: each slice's random generator is never freed once Numba has had it, which costs a few kB."""
 
 
 class Slot:
     def __init__(self, cache_bytes: int) -> None:
         self.last_job: str | None = None
         self._cache_bytes = cache_bytes
+        self._orders = 0
         self._child: tuple[BaseProcess, Connection] | None = None
 
     def start(self) -> Connection:
-        """Make sure that the process is alive."""
-        if self._child is None or not self._child[0].is_alive():
+        """Make sure that the process is alive, and not too old."""
+        if self._child is None or not self._child[0].is_alive() or self._orders >= ORDERS_PER_PROCESS:
             self.kill()
-            self._child = processes.start(self._cache_bytes)
+            self._child, self._orders = processes.start(self._cache_bytes), 0
         return self._child[1]
 
     def kill(self) -> None:
@@ -41,6 +44,7 @@ class Slot:
         """Have the order computed, meeting its needs, unless `interruption` first gives a reason to end it."""
         try:
             connection = self.start()
+            self._orders += 1
             connection.send((order, scratch))
             while (outcome := interruption()) is None:
                 if connection.poll(WATCH_SECONDS):

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +29,10 @@ class Workbench:
         self._ask = ask
         self._budget = budget
         self._kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._fetched: dict[Path, int] = {}
+
+    def begin(self, scratch: Path) -> None:
+        self.scratch, self._fetched = scratch, {}
 
     def clear(self) -> None:
         self._kept.clear()
@@ -51,7 +56,15 @@ class Workbench:
         return Table.load(self._ask(NeedTable(dataset_id)))
 
     def draws(self, job_id: str) -> Floats:
-        return np.asarray(np.load(self._ask(NeedDraws(job_id)), mmap_mode="r"))
+        """Mapped from a file. A step that reads many jobs' draws keeps only the budget's worth of earlier files."""
+        path = self._ask(NeedDraws(job_id))
+        self._fetched.pop(path, None)
+        while sum(self._fetched.values()) > self._budget:
+            del self._fetched[oldest := next(iter(self._fetched))]
+            with suppress(OSError):  # Windows keeps a file that is still mapped
+                oldest.unlink()
+        self._fetched[path] = path.stat().st_size
+        return np.asarray(np.load(path, mmap_mode="r"))
 
     def _loaded(self, job: Subject) -> tuple[Design, dict[int, Problem]]:
         def load() -> tuple[Design, dict[int, Problem]]:
