@@ -11,6 +11,7 @@ from coexpo.resources import Problem
 from coexpo.spec.part import pointer
 from coexpo_api.parameters import PRINTABLE
 from coexpo_store import logs
+from coexpo_store.owned import ID_PATTERN
 from coexpo_store.refusals import Refusal, Unavailable, disk_is_full
 
 MEDIA_TYPE = "application/problem+json"
@@ -45,6 +46,8 @@ def _as_refusal(error: BaseException) -> Refusal:
             return _as_refusal(cause)  # FastAPI wraps whatever is raised while it reads a body
         case HTTPException(__cause__=RecursionError()):
             return Refusal(Problem.of(400, "The body is nested far deeper than any valid request."))
+        case HTTPException(__cause__=UnicodeDecodeError()):
+            return Refusal(Problem.of(400, "The body is not UTF-8 text. Encode the JSON as UTF-8."))
         case HTTPException():
             return Refusal(Problem.of(error.status_code, f"{error.detail.rstrip('.')}. The API is described at /docs."))
     if disk_is_full(error):
@@ -61,6 +64,8 @@ def _fault(error: Any) -> Fault:
         return Fault("", "This call needs a body.")
     if PRINTABLE in error["msg"]:
         return Fault(pointer(*path), "Use no control characters.")
+    if ID_PATTERN in error["msg"]:
+        return Fault(pointer(*path), "This is not an id or a cursor. Copy one from an earlier answer.")
     return Fault(pointer(*path), error["msg"])
 
 

@@ -13,7 +13,7 @@ from coexpo.design.schema import Size
 from coexpo.errors import Fault, InputError
 from coexpo.resources import Job
 from coexpo.spec import Spec, parse_spec
-from coexpo_api.bodies import BatchRequest, Extension, JobRequest
+from coexpo_api.bodies import BatchRequest, CheckRequest, Extension, JobRequest
 from coexpo_store import datasets, jobs
 from coexpo_store.jobs import NewJob
 from coexpo_store.owned import User
@@ -38,7 +38,9 @@ class Screen:
         self._dataset = cache(lambda id: datasets.get(db, user, id))
 
     def size(self, dataset_id: str, spec: Spec) -> Size:
-        size = precheck(self._dataset(dataset_id), spec)
+        return precheck(self._dataset(dataset_id), spec)
+
+    def require_memory(self, size: Size) -> None:
         if (needed := memory_needed(size)) > self._settings.slot_memory:
             detail = (
                 f"A fit of {size.rows:,} rows and {size.columns:,} columns needs about {readable(needed)}, and a "
@@ -46,15 +48,24 @@ class Screen:
                 "administrator to raise COEXPO_SLOT_MEMORY."
             )
             raise InputError(Fault("", detail))
-        return size
 
     def job(self, dataset_id: str, spec: Spec, label: str | None, at: str = "/spec") -> NewJob:
         try:
-            size = self.size(dataset_id, spec)
+            self.require_memory(size := self.size(dataset_id, spec))
         except InputError as error:
             raise InputError(*(Fault(at + pointer, detail) for pointer, detail in error.faults)) from None
         draw_bytes = 8 * spec.sampling.chains * size.copies * (spec.sampling.draws or 0) * size.columns
         return NewJob(dataset_id, label or spec.prior.model, spec.seeded().model_dump(mode="json"), draw_bytes)
+
+
+def check(db: Connection, settings: Settings, user: User, request: CheckRequest) -> None:
+    """A check builds the design, so one that is too large for a worker is refused as its job would be."""
+    screen = Screen(db, settings, user)
+    try:
+        size = screen.size(request.dataset_id, request.spec)
+    except InputError:
+        return  # the check reports these itself
+    screen.require_memory(size)
 
 
 def job(db: Connection, settings: Settings, user: User, request: JobRequest) -> NewJob:

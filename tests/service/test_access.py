@@ -80,13 +80,25 @@ def test_the_docs_load_nothing_from_another_host(server):
         (100_000 * b"[", "application/json", 400, "nested"),
         (2 * limits.SPEC_BYTES * b" ", "application/json", 413, "limit"),
         (b'{"dataset_id": "\\ud800", "spec": {"outcome": NaN, "\\ud800": 1}}', "application/json", 422, "/spec"),
+        ('{"label": "Müller"}'.encode("cp1252"), "application/json", 400, "as UTF-8"),
         (b'{"label": "a\\u0000"}', "application/json", 422, "/label: Use no control characters"),
     ],
-    ids=["syntax", "empty", "form", "deep", "large", "unencodable", "control"],
+    ids=["syntax", "empty", "form", "deep", "large", "unencodable", "code page", "control"],
 )
 def test_a_malformed_body_is_named(client, content, content_type, status, words):
     response = client.post("/v1/jobs", content=content, headers={"Content-Type": content_type})
     assert words in problem(response, status)["detail"]
+
+
+def test_an_upload_is_exactly_one_file(client):
+    two = [("file", (name, b"y,x\n1,2\n")) for name in ("a.csv", "b.csv")]
+    assert "/file: A dataset is one file" in problem(client.post("/v1/datasets", files=two), 422)["detail"]
+    assert "/file: This is text" in problem(client.post("/v1/datasets", data={"file": "a.csv"}), 422)["detail"]
+    assert ok(client.get("/v1/datasets"))["items"] == []
+
+
+def test_a_bad_cursor_is_named(client):
+    assert "/cursor: This is not an id" in problem(client.get("/v1/jobs?cursor=2"), 422)["detail"]
 
 
 def test_metrics_count_requests_and_work(client, requests):
@@ -116,7 +128,8 @@ def test_limits_refuse_with_the_remedy(tmp_path):
         multipart = {"Content-Type": "multipart/form-data; boundary=x"}
         problem(client.post("/v1/datasets", content=unmeasured, headers=multipart), 413)
         body = {"dataset_id": ok(upload(client))["id"], "spec": spec()}
-        assert "COEXPO_SLOT_MEMORY" in problem(client.post("/v1/jobs", json=body), 422)["detail"]
+        for route in "/v1/jobs", "/v1/checks":
+            assert "COEXPO_SLOT_MEMORY" in problem(client.post(route, json=body), 422)["detail"]
         refused = next(response for _ in range(20) if not (response := client.get("/v1/me")).is_success)
         problem(refused, 429)
         assert 1 <= int(refused.headers["retry-after"]) <= 60

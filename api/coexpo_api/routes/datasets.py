@@ -6,12 +6,13 @@ from pathlib import PureWindowsPath
 from typing import IO, Annotated, Any
 
 from anyio import to_thread
-from fastapi import APIRouter, Form, Query, Response, UploadFile
-from pydantic import Field, model_validator
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from pydantic import Field, field_validator, model_validator
 
 from coexpo import example
 from coexpo.errors import Fault, InputError
 from coexpo.resources import Dataset, DatasetEntry, Page
+from coexpo.spec.part import refuse
 from coexpo.table.description import ReadOptions
 from coexpo.table.isolated import read_and_save
 from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, once
@@ -32,6 +33,13 @@ class Upload(ReadOptions):
     def _blank_is_absent(cls, form: Any) -> Any:
         """Forms send every field, filled in or not."""
         return {name: value for name, value in form.items() if value not in ("", [""])}
+
+    @field_validator("file", mode="before")
+    @classmethod
+    def _not_text(cls, file: Any) -> Any:
+        if isinstance(file, str):
+            refuse(None, "This is text. Attach the file, with a file name; in curl, that is --form file=@study.csv.")
+        return file
 
 
 async def _keep(
@@ -59,12 +67,15 @@ async def _keep(
 @router.post("/v1/datasets", status_code=201)
 async def upload_dataset(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
+    request: Request,
     service: TheService,
     user: Caller,
     response: Response,
     key: IdempotencyKey = None,
 ) -> Dataset:
     """Read a file and keep it as a table. The other fields overrule what is found from the file itself."""
+    if len((await request.form()).getlist("file")) > 1:
+        raise InputError(Fault("/file", "A dataset is one file. Join the files into one table, or upload each alone."))
     name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))[-200:] or "upload"
     options = ReadOptions.parse(upload.model_dump(exclude={"file"}))
     return await _keep(service, user, upload.file.file, name, options, key, response)

@@ -13,7 +13,7 @@ from coexpo.resources import Pending
 from coexpo.results.schema import catalog
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
-from coexpo_api import downloads
+from coexpo_api import downloads, submission
 from coexpo_api.asking import ask
 from coexpo_api.bodies import CheckRequest
 from coexpo_api.parameters import Caller, TheService, Wait
@@ -38,6 +38,7 @@ def _documented(request: type[BaseModel], answer: type[BaseModel] | None = None)
 @router.post("/v1/checks", **_documented(CheckRequest, Check))
 async def check_spec(body: CheckRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
     """What a fit would use, or all that stands in its way, without fitting."""
+    await service.read(submission.check, service.settings, user, body)
     question = Question("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
     return await ask(service, user, question, wait)
 
