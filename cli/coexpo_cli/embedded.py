@@ -27,10 +27,10 @@ def private_service() -> Iterator[Endpoint]:
     gc.disable()  # imports make no garbage, and collecting among them takes a tenth of the command's time
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service
+    from coexpo_cli.serve_setup import read_settings
     from coexpo_store import accounts, scratch, tables
     from coexpo_store.broker import Broker
     from coexpo_store.database import Database
-    from coexpo_store.settings import Settings
     from coexpo_worker.worker import Worker
 
     gc.freeze()
@@ -39,7 +39,7 @@ def private_service() -> Iterator[Endpoint]:
         home = stack.enter_context(scratch.folder())
         quotas = dict.fromkeys(("quota_bytes", "quota_jobs", "quota_job_seconds", "max_upload_bytes"), UNLIMITED)
         own = {"home": home, "database_url": None, "broker_url": None, "retention_days": None}
-        settings = Settings(requests_per_minute=0, **own, **quotas)  # type: ignore[arg-type]
+        settings = read_settings(requests_per_minute=0, **own, **quotas)
         database = stack.enter_context(closing(Database(settings, throwaway=True)))
         with database.write() as tx:
             tables.metadata.create_all(tx, checkfirst=False)  # it will never be migrated, so Alembic need not load

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
-from coexpo_migrations.runner import is_current, migrate
 from coexpo_store.database import Database
 from coexpo_store.refusals import Refusal, Unavailable
 from coexpo_store.settings import Settings
@@ -19,14 +18,19 @@ def fail(message: str) -> NoReturn:
     raise typer.Exit(1)
 
 
+def read_settings(**fixed: Any) -> Settings:
+    try:
+        return Settings(**fixed)
+    except ValidationError as error:
+        fail("\n".join(f"COEXPO_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
+
+
 @contextmanager
 def opened() -> Iterator[tuple[Settings, Database]]:
     """The settings in the environment, and their database."""
+    settings = read_settings()
     try:
-        settings = Settings()
         database = Database(settings)
-    except ValidationError as error:
-        fail("\n".join(f"COEXPO_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
     except (ArgumentError, ValueError):
         fail("COEXPO_DATABASE_URL should look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE.")
     except OSError as error:
@@ -42,6 +46,8 @@ def opened() -> Iterator[tuple[Settings, Database]]:
 
 def require_current(database: Database) -> None:
     """A SQLite file is brought up to date here. When a shared database changes is the administrator's choice."""
+    from coexpo_migrations.runner import is_current, migrate
+
     with database.read() as db:
         if is_current(db):
             return

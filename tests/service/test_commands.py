@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from coexpo_cli.main import app
 from tests.servers import Site, free_port
-from tests.service.calls import fitted, ok, problem, spec, upload
+from tests.service.calls import STUDY, fitted, ok, problem, spec, upload
 
 
 def run(site, *arguments):
@@ -73,6 +73,13 @@ def test_a_wrong_setting_is_named(tmp_path, command, variables, words):
     site.environment |= {name: value.format(port=free_port()) for name, value in variables.items()}
     done = run(site, command)
     assert (done.exit_code, words in done.stderr, "secret" in done.stderr) == (1, True, False), done.stderr
+
+
+def test_a_wrong_setting_is_named_by_a_command_with_its_own_service(tmp_path):
+    site = Site(tmp_path)
+    site.environment["COEXPO_SLOTS"] = "many"
+    done = site.run("describe", STUDY, check=False)
+    assert (done.returncode, done.stderr[:20]) == (1, "Error: COEXPO_SLOTS:"), done.stderr
 
 
 def test_a_port_in_use_is_named(server):
