@@ -85,7 +85,7 @@ def test_a_chain_keeps_its_place_under_another_surrogate(kind, rows, prior):
     problem = build_problem(model_of(study(kind, n=rows, columns=K + 1), PRIORS[prior]))
     state, before = advance(problem, start(problem, 1, 0), 50)
     other = make_space(
-        problem.likelihood, problem.parameters, at_mode(problem.likelihood, problem.parameters), kicks=False
+        problem.likelihood, problem.parameters, at_mode(problem.likelihood, problem.parameters, np.ones(K)), kicks=False
     )
     problem._plan = problem.plan._replace(space=other, moves=(Move(0, 0, 0),))
     later, after = advance(problem, state, 51)

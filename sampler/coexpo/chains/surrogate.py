@@ -8,10 +8,10 @@ from coexpo.likelihoods.maximum import climb
 from coexpo.model import Floats
 
 
-def at_mode(likelihood: Likelihood, parameters: Parameters) -> Quadratic:
-    """The likelihood's expansion at the posterior mode under a normal stand-in for the prior."""
+def at_mode(likelihood: Likelihood, parameters: Parameters, variance: Floats) -> Quadratic:
+    """The likelihood's expansion at the posterior mode under a normal prior with these variances."""
     effects, k, p = parameters.prior.effects, parameters.k, parameters.p
-    mean, variance = effects.mean, parameters.prior.stand_in_variances()
+    mean = effects.mean
     if stage := effects.second_stage:
         mean, variance = mean + stage.z @ stage.mean, variance + stage.z**2 @ stage.variance
     rows = parameters.rows[: p - k, :p]

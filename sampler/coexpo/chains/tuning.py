@@ -16,6 +16,7 @@ from coexpo.chains.surrogate import at_mode, averaged, given_weights
 from coexpo.chains.transition import LOCAL, REWEIGH, UNTESTED, Move
 from coexpo.chains.walker import Walker, make_space
 from coexpo.likelihoods.base import Likelihood
+from coexpo.likelihoods.layout import CACHED_CELLS
 from coexpo.model import Floats
 from coexpo.numerics.blas import one_thread
 
@@ -26,7 +27,6 @@ _KICKS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)
 _STAGE_WORK = 3e7
 _REFIT_WEIGHTS = (0.9, 0.5, 0.4, 0.3, 0.25, 0.2)
 _CHEAP_DRAW_WORK = 1e6
-_CACHED_CELLS = 4e6  # a larger matrix is read from main memory, at about half the speed
 
 
 class Plan(NamedTuple):
@@ -90,13 +90,14 @@ class _Pilot:
         z = rng.standard_normal(len(parameters.offset))
         self.walker = Walker(likelihood, parameters, parameters.prior.start(rng), z, rng)
         columns, rows = likelihood.data.columns.shape
-        reading = columns * (2 if columns * rows > _CACHED_CELLS else 1)
+        reading = columns * (2 if columns * rows > CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
-        self.length = int(np.clip(_STAGE_WORK / self.pass_work, 16, 600))
+        self.least = 16 + parameters.p // 25
+        self.length = max(self.least, min(int(_STAGE_WORK / self.pass_work), 600))
         if likelihood.mixture.shape:
             self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.mixture.precision)))
         else:
-            self.fit(at_mode(likelihood, parameters))
+            self.fit(at_mode(likelihood, parameters, parameters.prior.stand_in_variances()))
 
     @property
     def round_work(self) -> float:
@@ -112,11 +113,23 @@ class _Pilot:
 
     def refit(self, moves: tuple[Move, ...], weight: float) -> None:
         """The earlier surrogate keeps some weight: a short run can miss the rare places that are steep."""
-        count = int(np.clip(4 * _STAGE_WORK / self.work(moves[0]), 24, 2 * self.length))
+        count = int(np.clip(4 * _STAGE_WORK / self.work(moves[0]), 1.5 * self.least, 2 * self.length))
         thetas = self.walker.walk(self.space, moves, count).parameters[:, : self.walker.parameters.p]
         del self.space  # so that two single-precision matrices never exist at once
         latest = averaged(self.walker.likelihood, thetas[: count // 8 : -max(1, count // 100)])
         self.fit(Quadratic._make(old + weight * (new - old) for old, new in zip(self.quadratic, latest, strict=True)))
+
+    def shrink(self, rounds: int) -> None:
+        """With many effects, a variance that starts too large overfits the mode. Refit it as the surrogate suggests."""
+        likelihood, parameters = self.walker.likelihood, self.walker.parameters
+        prior, variances = parameters.prior, parameters.prior.stand_in_variances()
+        for _ in range(4 if 10 * prior.k > len(likelihood.data.offset) > 300 else 0):
+            trace = self.walker.walk(self.space, [Move(rounds, 0, math.pi / 2, kind=UNTESTED)], 16)
+            shrinkage = np.mean((trace.parameters[8:, : prior.k] - prior.effects.mean) ** 2 / variances)
+            if shrinkage > 0.7:
+                break
+            variances = variances * max(shrinkage, 0.05)
+            self.fit(at_mode(likelihood, parameters, variances))
 
     def choose_rounds(self) -> int:
         """The rounds a pass that give most for their work, from how fast the prior's moves mix on the surrogate."""
@@ -142,7 +155,7 @@ class _Pilot:
             move = Move(rounds, kicks, _ANGLE)
             if _efficiency(1.0) / self.work(move) <= best_rate * 1.15:
                 break
-            count = int(np.clip(2 * _STAGE_WORK / self.work(move), 16, self.length))
+            count = int(np.clip(2 * _STAGE_WORK / self.work(move), self.least, self.length))
             mobility = _mobility(self.walker.walk(self.space, [move], count).parameters)
             rate = _efficiency(mobility) / self.work(move) * min(1, mobility / 0.4) ** 2
             if rate > best_rate:
@@ -153,6 +166,8 @@ class _Pilot:
 
     def settle(self, rounds: int) -> tuple[Move, float]:
         """Refit the surrogate until it is good, and return the best move on it, with its mobility."""
+        if rounds:
+            self.shrink(rounds)
         main, mobility = self.choose_kicks(rounds)
         for weight in _REFIT_WEIGHTS:
             self.refit(_with_rescues(main, min(1 - mobility, 0.6)), weight)

@@ -6,6 +6,7 @@ from coexpo.likelihoods.base import Data, Outcome
 from coexpo.model import Floats, Ints
 
 _BLOCK_CELLS = 1 << 16  # a block of the matrix stays in the processor's second-level cache
+CACHED_CELLS = 4e6  # a larger matrix is read from main memory: at about half the speed, and best in long runs
 _WORTH_MERGING = 0.8  # merging copies the matrix, so it has to save a fifth of the rows
 
 
@@ -32,7 +33,8 @@ def arrange(
     """The data of a pass, and the column means at which it is centred. No block cuts a group of `starts`."""
     count, size = columns.shape
     centre = columns.mean(axis=1)
-    cuts = np.arange(0, size, 64 * np.clip(_BLOCK_CELLS // (64 * max(count, 1)), 8, 32))
+    step = 64 * np.clip(_BLOCK_CELLS // (64 * max(count, 1)), 8, 32)
+    cuts = np.arange(0, size, step * (8 if columns.size > CACHED_CELLS else 1))
     if starts is not None:
         cuts = starts[np.searchsorted(starts, cuts)]
     constant = np.r_[-centre, [1.0] * intercept]
