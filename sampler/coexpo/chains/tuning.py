@@ -89,7 +89,7 @@ class _Pilot:
         rng = np.random.default_rng(0)
         z = rng.standard_normal(len(parameters.offset))
         self.walker = Walker(likelihood, parameters, parameters.prior.start(rng), z, rng)
-        columns, rows = likelihood.data.columns.shape
+        columns, rows = likelihood.columns.shape
         reading = columns * (2 if columns * rows > CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
         self.least = 16 + parameters.p // 25

@@ -10,6 +10,7 @@ from coexpo.chains.space import Buffers, Rough, Space
 from coexpo.chains.transition import Move, run
 from coexpo.likelihoods.base import Likelihood
 from coexpo.model import Floats
+from coexpo.numerics.memory import aligned
 from coexpo.priors.frame import Frame
 
 
@@ -26,7 +27,7 @@ def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadra
     target, geometry = parameters.reduce(quadratic)
     rough, offset, p = Rough(), likelihood.data.offset, parameters.p
     if kicks:
-        rough = Rough(np.empty((len(geometry.mapping), len(offset)), np.float32), np.empty(len(offset), np.float32))
+        rough = Rough(aligned(len(geometry.mapping), len(offset), np.float32), np.empty(len(offset), np.float32))
         for rows, chunk in likelihood.chunks():
             rough.columns[:, rows] = geometry.mapping[:, :p] @ chunk
             rough.offset[rows] = offset[rows] + geometry.origin[:p] @ chunk
@@ -42,8 +43,8 @@ class Walker:
         self.likelihood, self.parameters, self.frame, self.z, self.rng = likelihood, parameters, frame, z, rng
         self._spare = frame.duplicate()
         size, block = len(z), int(np.diff(likelihood.data.blocks).max())
-        doubles = [np.zeros(length) for length in (*[size] * 6, size - parameters.k, block)]
-        singles = [np.zeros(length, np.float32) for length in (size, block)]
+        doubles = [aligned(1, length)[0, :length] for length in (*[size] * 6, size - parameters.k, block)]
+        singles = [aligned(1, length, np.float32)[0, :length] for length in (size, block)]
         weighted = parameters.k if likelihood.mixture.shape else 0
         scratch = np.zeros(likelihood.scratch_shape), parameters.prior.scratch()
         self._buffers = Buffers._make(

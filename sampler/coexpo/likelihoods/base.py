@@ -118,6 +118,11 @@ class Likelihood:
     separable: bool = True
     mixture: Mixture = Mixture()  # noqa: RUF009
 
+    @property
+    def columns(self) -> Floats:
+        """Without the padding that may follow the rows."""
+        return self.data.columns[:, : len(self.data.offset)]
+
     def expand(self, theta: Floats) -> Expansion:
         eta, score = np.empty((2, len(self.data.offset)))
         gradient = np.zeros(len(theta))
@@ -126,10 +131,10 @@ class Likelihood:
 
     def chunks(self) -> Iterator[tuple[slice, Floats]]:
         """The centred design matrix, transposed, in new pieces of bounded size."""
-        columns, constant = self.data.columns, self.data.constant
+        columns, constant = self.columns, self.data.constant
         step = max(256, _CHUNK_CELLS // len(constant))
         for start in range(0, columns.shape[1], step):
-            rows = slice(start, start + step)
+            rows = slice(start, min(start + step, columns.shape[1]))
             part = columns[:, rows]
             chunk = np.empty((len(constant), part.shape[1]))
             np.add(part, constant[: len(part), None], out=chunk[: len(part)])
@@ -139,7 +144,7 @@ class Likelihood:
     def project(self, values: Floats) -> Floats:
         """X' values."""
         total = self.data.constant * values.sum()
-        total[: len(self.data.columns)] += self.data.columns @ values
+        total[: len(self.columns)] += self.columns @ values
         return total
 
     def gram(self, weights: Floats) -> Floats:
@@ -154,7 +159,7 @@ class Likelihood:
         """Minus the Hessian. Where rows interact, it comes from central differences of the exact score."""
         if self.weights:
             return self.gram(self.weights(eta))
-        columns = self.data.columns
+        columns = self.columns
         sd = np.array([column.std() or 1.0 for column in columns])
         scaled = np.zeros((len(sd), len(sd)))
         for batch in np.array_split(np.arange(len(sd)), min(len(sd), 1 + columns.size // (1 << 23))):

@@ -4,6 +4,7 @@ import numpy as np
 
 from coexpo.likelihoods.base import Data, Outcome
 from coexpo.model import Floats, Ints
+from coexpo.numerics.memory import aligned
 
 _BLOCK_CELLS = 1 << 16  # a block of the matrix stays in the processor's second-level cache
 CACHED_CELLS = 4e6  # a larger matrix is read from main memory: at about half the speed, and best in long runs
@@ -37,6 +38,9 @@ def arrange(
     cuts = np.arange(0, size, step * (8 if columns.size > CACHED_CELLS else 1))
     if starts is not None:
         cuts = starts[np.searchsorted(starts, cuts)]
+    if columns.size <= CACHED_CELLS:
+        columns, unaligned = aligned(count, size), columns
+        columns[:, :size] = unaligned
     constant = np.r_[-centre, [1.0] * intercept]
     blocks = np.unique(np.r_[cuts, size]).astype(np.int64)
     return Data(columns, np.zeros(size) if offset is None else offset, constant, blocks, outcome), centre
