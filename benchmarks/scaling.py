@@ -48,7 +48,7 @@ def iteration(path: Path, name: str, prior: str) -> str:
 
 
 def whole_fit(path: Path, name: str, prior: str) -> str:
-    """The second of two fits, so that imports and loading kernels are left out."""
+    """A small fit runs first, so that imports and loading kernels are left out."""
     in_small = path.with_name("small")
     sample(load(in_small, "sparse", prior), threads=1)
     design, began = load(path, name, prior), time.process_time()
@@ -61,8 +61,9 @@ def whole_fit(path: Path, name: str, prior: str) -> str:
     )
 
 
+SIZES = 20_000, 200_000, 2_000_000
 CASES = [
-    *((name, {"n": n}, iteration, ["P2"]) for name in ("rates", "matched", "survival") for n in (20_000, 200_000)),
+    *((name, {"n": n}, iteration, ["P2"]) for name in ("rates", "matched", "survival") for n in SIZES),
     *(("cohort", {"n": n}, iteration, ["P2"]) for n in (200_000, 2_000_000)),
     ("cohort", {}, whole_fit, ["P2", "SP2"]),
     ("wide", {}, whole_fit, ["P2", "SP2"]),
