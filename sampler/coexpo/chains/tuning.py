@@ -128,7 +128,7 @@ class _Pilot:
             shrinkage = np.mean((trace.parameters[8:, : prior.k] - prior.effects.mean) ** 2 / variances)
             if shrinkage > 0.7:
                 break
-            variances = variances * max(shrinkage, 0.05)
+            variances = variances * max(float(shrinkage), 0.05)
             self.fit(at_mode(likelihood, parameters, variances))
 
     def choose_rounds(self) -> int:
