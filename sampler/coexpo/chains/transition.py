@@ -136,12 +136,12 @@ def run(
 ) -> bool:
     """Make `thinning` moves for each row of `out`, and return whether the state has ended up in `spare`.
 
-    A row gets theta, the second stage, the hyperparameters, the log likelihood and the mean chance of acceptance.
+    A row gets theta, the second stage, the hyperparameters and the log likelihood.
     """
     swapped, width, effects = False, len(buffers.theta), buffers.point[: len(frame.labels)]
     height = _height(terms, space, frame, z, int(moves[0, 4]), buffers)
     for draw in range(len(out)):
-        row, acceptance = out[draw], 0.0
+        row = out[draw]
         copy(out[draw - 1] if draw else buffers.theta, row[:width])
         for _ in range(thinning):
             move, proposal, energy = _choose(moves, rng.random()), frame, 0.0
@@ -166,13 +166,12 @@ def run(
                 shrinking = (len(z) - len(effects)) * math.log(proposal.weight[0] / frame.weight[0]) / 2
                 log_ratio += log_evidence(proposal) - log_evidence(frame) - shrinking
             chance = 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0  # NaN is a rejection
-            acceptance += chance / thinning
             if rng.random() < chance:
                 height = new
                 copy(buffers.trial, z)
                 copy(buffers.theta, row[:width])
                 if sweeps:
                     frame, spare, swapped = spare, frame, not swapped
-        copy(frame.hyperparameters, row[width:-2])
-        row[-2], row[-1] = height.exact, acceptance
+        copy(frame.hyperparameters, row[width:-1])
+        row[-1] = height.exact
     return swapped
