@@ -8,6 +8,7 @@ import pytest
 import coexpo
 from tests.design.study import SPEC, STUDY, N, imputed, warned
 from tests.table.sample import as_csv, each_cell, study_rows
+from tests.telomere import TELOMERE_SPEC
 
 BRIEF = {"sampling": {"seed": 1, "chains": 2, "draws": 100}}
 PRIORS = ["P1", "P2", "SP1", "SP2"]
@@ -77,14 +78,7 @@ def test_imputed_copies_are_pooled_in_equal_shares():
 
 
 def test_the_telomere_table_gives_the_same_draws_in_every_format(public_data):
-    categories = [{"column": name, "type": "categorical"} for name in ("race_cat", "edu_cat", "bmi_cat3")]
-    spec = {
-        "outcome": {"column": "TELOMEAN", "transform": "log"},
-        "exposures": {"columns": "LBX*LA", "transform": "log"},
-        "covariates": ["age_cent", "age_sq", "male", "ln_lbxcot", "LBXWBCSI", "LBX*PCT", *categories],
-        "missing": "drop",
-        **BRIEF,
-    }
+    spec = TELOMERE_SPEC | BRIEF
     plain = coexpo.fit(public_data / "nhanes" / "pops_telomere.csv", spec)
     assert plain.design.flow.rows_used == 1003
     for name in ("pops.dta", "pops.sav", "pops.xlsx", "pops_rownames.csv"):

@@ -5,6 +5,7 @@ import pytest
 
 import coexpo
 from tests.results.studies import PRIORS, designed, fitted, study
+from tests.telomere import TELOMERE_SPEC
 
 
 def standardised_gaps(one, other, factor):
@@ -50,15 +51,7 @@ def test_more_exposures_than_rows_with_a_duplicate(prior):
 
 def test_the_published_telomere_findings(public_data):
     """Gibson et al. (2019) found LBXF03LA, LBXPCBLA, LBX118LA and the mixture as a whole positively associated."""
-    categories = [{"column": name, "type": "categorical"} for name in ("race_cat", "edu_cat", "bmi_cat3")]
-    spec = {
-        "outcome": {"column": "TELOMEAN", "transform": "log"},
-        "exposures": {"columns": "LBX*LA", "transform": "log"},
-        "covariates": ["age_cent", "age_sq", "male", "ln_lbxcot", "LBXWBCSI", "LBX*PCT", *categories],
-        "missing": "drop",
-        "prior": "SP2",
-        "sampling": {"seed": 1, "target_ess": 4000},
-    }
+    spec = TELOMERE_SPEC | {"prior": "SP2", "sampling": {"seed": 1, "target_ess": 4000}}
     fit = coexpo.fit(public_data / "nhanes" / "pops_telomere.csv", spec)
     strongest = sorted(fit.summary.exposures, key=lambda exposure: -exposure.prob_positive)
     assert [exposure.name for exposure in strongest[:3]] == ["LBXF03LA", "LBXPCBLA", "LBX118LA"]
