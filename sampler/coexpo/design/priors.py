@@ -34,6 +34,10 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     """
     findings, flags = Findings(), sum(effect.flag for effect in effects)
     prior = _by_parameters(defaults.with_defaults(_by_parameters(prior), flags, len(effects) - flags, spread))
+    stretch = (prior.width_factor or 1) ** 2
+    prior = prior.with_widths(lambda width: _stretched(width, stretch)).replace(width_factor=None)
+    if isinstance(prior.mean, Normal):
+        prior = prior.replace(mean=_stretched(prior.mean, stretch))
     sources = _sources(prior, effects, findings)
     own_mean = [_first(found, "mean", effect, findings) for found, effect in zip(sources, effects, strict=True)]
     shared = 0.0 if isinstance(prior.mean, Normal) else prior.mean
@@ -47,7 +51,7 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     for term, z in _second_stage(prior, effects, findings):
         if term.variance is None and prior.model != "P1":
             term = term.replace(variance=defaults.second_stage(float(np.abs(z).max()), spread).variance)
-        terms.append(term)
+        terms.append(term := _stretched(term, stretch))
         if term.variance:
             random.append((f"theta[{term.member_of or term.name}]", z, term.mean, term.variance))
         else:
@@ -72,6 +76,13 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
         concentration=_numbers(prior.concentration, Gamma),
         null_probability=_numbers(prior.null_probability, Beta),
     )
+
+
+def _stretched(part: Any, factor: float) -> Any:
+    """A part of a prior, with its variance multiplied."""
+    if isinstance(given := part.variance, ShapeScale):
+        return part.replace(variance=given.replace(scale=given.scale * factor))
+    return part.replace(variance=given and given * factor)
 
 
 def _numbers(value: Any, distribution: Any) -> Any:

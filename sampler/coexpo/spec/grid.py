@@ -9,7 +9,15 @@ from pydantic import Field, model_validator
 
 from coexpo import limits
 from coexpo.spec.part import Many, Maybe, Name, Part, bounded, branch, by_form, refuse
-from coexpo.spec.prior import MODELS_WITH, DifferenceRange, Hyperparameter, NullProbability, PriorOrName, RatioRange
+from coexpo.spec.prior import (
+    MODELS_WITH,
+    DifferenceRange,
+    Hyperparameter,
+    NullProbability,
+    PriorOrName,
+    RatioRange,
+    WidthFactor,
+)
 from coexpo.spec.variables import CovariateOrName, OutcomeOrName
 from coexpo.spec.whole import Spec
 
@@ -44,6 +52,7 @@ class Grid(Part):
     ratio_ranges: Many[RatioRange] = Field([], description="Prior widths, each as the range of 95% of ratios.")
     difference_ranges: Many[DifferenceRange] = Field([], description="Prior widths for a Gaussian outcome.")
     variances: Many[Hyperparameter] = Field([], description="Prior widths, each as the prior's variance.")
+    width_factors: Many[WidthFactor] = Field([], description="Prior widths, each as a multiple of the spec's.")
     concentrations: Many[Hyperparameter] = Field([], description="Varies only SP1 and SP2.")
     null_probabilities: Many[NullProbability] = Field([], description="Varies only SP2.")
     outcomes: Many[OutcomeOrName] = []
@@ -74,7 +83,8 @@ class Grid(Part):
                 Choice("width", f"differences {a:g} to {b:g}", "difference_range", [a, b])
                 for a, b in self.difference_ranges
             ]
-            + [Choice("width", f"variance {_text(value)}", "variance", value) for value in self.variances],
+            + [Choice("width", f"variance {_text(value)}", "variance", value) for value in self.variances]
+            + [Choice("width", f"width x {factor:g}", "width_factor", factor) for factor in self.width_factors],
             [Choice("concentration", _text(value), "concentration", value) for value in self.concentrations],
             [Choice("null_probability", _text(value), "null_probability", value) for value in self.null_probabilities],
         ]
@@ -114,7 +124,7 @@ def _with(spec: Spec, choice: Choice) -> Spec:
         return spec.replace(prior=prior.under(value.model))
     if key in Spec.model_fields:
         return spec.replace(**{key: value})
-    if choice.axis != "width":
+    if choice.axis != "width" or key == "width_factor":
         return spec.replace(prior=prior.replace(**{key: value}))
     cleared = {"variance": None, "ratio_range": None, "difference_range": None}
     cleared |= {} if key == "variance" else {"mean": None}

@@ -78,6 +78,7 @@ Mean = Annotated[
     Annotated[Number, branch("fixed")] | Annotated[Normal, branch("normal")],
     by_form(lambda value: "normal" if isinstance(value, dict) else "fixed"),
 ]
+WidthFactor = Annotated[float, Field(ge=1e-6, le=1e6), NUMERIC]
 RatioRange = Annotated[list[Positive], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 DifferenceRange = Annotated[list[Number], Field(min_length=2, max_length=2), AfterValidator(_ascending)]
 
@@ -141,6 +142,9 @@ class Prior(Width):
 
     model: ModelName = Field(description="P1, P2, SP1 or SP2.")
     mean: Maybe[Mean] = Field(None, description="A number, or {mean, variance} to learn it (not under P1).")
+    width_factor: Maybe[WidthFactor] = Field(
+        None, description="Makes every effect's prior this many times as wide, be it stated or a default."
+    )
     flags: Maybe[Belief] = Field(None, description="P1, P2: other values for 0/1 exposures and levels.")
     by_class: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values for some classes.")
     by_exposure: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values by exposure or pattern.")
