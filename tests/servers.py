@@ -157,14 +157,16 @@ class Redis(Process):
 class Site:
     """One installation: its settings, given as keywords, and the commands that run under them."""
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, command=COEXPO, **settings):
+        self.command = command
         self.folder, settings = Path(folder), {"home": Path(folder, "home"), "slots": 2} | settings
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("COEXPO_")}
         self.environment |= {f"COEXPO_{name.upper()}": str(value) for name, value in settings.items()}
         self.settings = Settings(**{"database_url": None, "broker_url": None} | settings)
 
     def run(self, *arguments, check=True):
-        done = subprocess.run([COEXPO, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        command = [self.command, *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
         assert not (check and done.returncode), done.stderr
         return done
 
@@ -181,7 +183,8 @@ class Site:
         return Server(self)
 
     def worker(self):
-        return Process([COEXPO, "worker"], self.folder / f"worker-{secrets.token_hex(2)}.log", env=self.environment)
+        log = self.folder / f"worker-{secrets.token_hex(2)}.log"
+        return Process([self.command, "worker"], log, env=self.environment)
 
 
 class Server(Process):
@@ -191,7 +194,7 @@ class Server(Process):
         self.site, self.port = site, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._clients = ExitStack()
-        command = [COEXPO, "serve", "--port", self.port]
+        command = [site.command, "serve", "--port", self.port]
         super().__init__(command, site.folder / f"serve-{self.port}.log", env=site.environment)
 
     def ready(self):

@@ -31,14 +31,14 @@ def memory_needed(size: Size) -> int:
 
 
 class Screen:
-    """Checks one user's specs against their datasets' profiles."""
+    """Checks one user's specs against their datasets' profiles. A job that is extended was `accepted` before."""
 
-    def __init__(self, db: Connection, settings: Settings, user: User) -> None:
-        self._settings = settings
+    def __init__(self, db: Connection, settings: Settings, user: User, accepted: bool = False) -> None:
+        self._settings, self._accepted = settings, accepted
         self._dataset = cache(lambda id: datasets.get(db, user, id))
 
     def size(self, dataset_id: str, spec: Spec) -> Size:
-        return precheck(self._dataset(dataset_id), spec)
+        return precheck(self._dataset(dataset_id), spec, self._accepted)
 
     def require_memory(self, size: Size) -> None:
         if (needed := memory_needed(size)) > self._settings.slot_memory:
@@ -122,6 +122,6 @@ def extension(db: Connection, settings: Settings, user: User, parent: Job, reque
     sampling = kept | (wanted or {"draws": min(2 * longest, limits.DRAWS)})
     try:
         spec = parse_spec(parent.spec | {"sampling": sampling})
-        return Screen(db, settings, user).job(parent.dataset_id, spec, parent.label, at="")
+        return Screen(db, settings, user, accepted=longest > 0).job(parent.dataset_id, spec, parent.label, at="")
     except InputError as error:
         raise InputError(*(Fault(at.removeprefix("/sampling"), detail) for at, detail in error.faults)) from None

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from coexpo.spec import load_spec as load_spec
     from coexpo.table import read_table as read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __all__ = exports(
     __name__,

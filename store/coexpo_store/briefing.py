@@ -1,12 +1,12 @@
 """Turning a lease into an order."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from coexpo_store.orders import Answer, Finished, Order, Prepare, Question, Review, Sample, Subject
 from coexpo_store.steps import Lease
 from coexpo_store.tables import chains, jobs, results, summaries
 
-_SUBJECT = [jobs.c[name] for name in Subject._fields]
+_SUBJECT = jobs.c.id, jobs.c.dataset_id, jobs.c.spec, exists().where(chains.c.job_id == jobs.c.id)
 
 
 def order_for(db: Connection, lease: Lease, slice_seconds: float) -> Order | None:
@@ -14,7 +14,7 @@ def order_for(db: Connection, lease: Lease, slice_seconds: float) -> Order | Non
     if lease.result_id:
         row = db.execute(select(*(results.c[name] for name in Question._fields)).filter_by(id=lease.result_id)).first()
         return _answer(db, Question(*row)) if row else None
-    if not (row := db.execute(select(jobs.c.target_draws, *_SUBJECT).filter_by(id=lease.job_id)).first()):
+    if not (row := db.execute(select(jobs.c.target_draws, *_SUBJECT).where(jobs.c.id == lease.job_id)).first()):
         return None
     job = Subject(*row[1:])
     if lease.chain is not None:
@@ -31,4 +31,6 @@ def _answer(db: Connection, question: Question) -> Answer:
         return Answer(question, [])
     which = jobs.c.id == question.job_id if question.job_id else jobs.c.batch_id == question.batch_id
     query = select(jobs.c.label, summaries.c.body, *_SUBJECT).join(summaries).where(which).order_by(jobs.c.id)
-    return Answer(question, [Finished(Subject(*job), label, summary) for label, summary, *job in db.execute(query)])
+    return Answer(
+        question, [Finished(Subject._make(job), label, summary) for label, summary, *job in db.execute(query)]
+    )

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 
 class Subject(NamedTuple):
-    """A job, with what is needed to rebuild its design."""
+    """A job, with what is needed to rebuild its design. It is `accepted` once it has chains, its own or inherited."""
 
     id: str
     dataset_id: str
     spec: dict[str, Any]
+    accepted: bool = False
 
 
 class Question(NamedTuple):

@@ -68,7 +68,7 @@ class Workbench:
 
     def _loaded(self, job: Subject) -> tuple[Design, dict[int, Problem]]:
         def load() -> tuple[Design, dict[int, Problem]]:
-            return prepare(self.table(job.dataset_id), parse_spec(job.spec)), {}
+            return prepare(self.table(job.dataset_id), parse_spec(job.spec), job.accepted), {}
 
         # A problem is at most about as large as its rows.
         return self._keep(job.id, load, lambda loaded: 2 * sum(rows.x.nbytes for rows in loaded[0].model.copies))

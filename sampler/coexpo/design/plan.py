@@ -29,12 +29,12 @@ class Plan(NamedTuple):
     sound: bool
 
 
-def precheck(description: Description, spec: Spec) -> Size:
+def precheck(description: Description, spec: Spec, accepted: bool = False) -> Size:
     """Raise an InputError with every fault that shows in a table's description, or else say how large the design is.
 
     Values are not judged in a column that a filter, missing codes, a detection rule or imputation would change.
     """
-    findings, profiles = Findings(), {profile.name: profile for profile in description.columns}
+    findings, profiles = Findings(accepted), {profile.name: profile for profile in description.columns}
     selection = select(spec, profiles, findings)
 
     def known(variable: Variable) -> Profile | None:

@@ -66,9 +66,9 @@ class Design:
         return found
 
 
-def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
-    """Build the design, or raise an InputError with every fault that can be found."""
-    spec, findings, description = parse_spec(spec).seeded(), Findings(), table.description
+def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False) -> Design:
+    """Build the design, or raise an InputError with every fault that can be found. `Findings` explains `accepted`."""
+    spec, findings, description = parse_spec(spec).seeded(), Findings(accepted), table.description
     reading = description.reading
     if len(reading.sheets) > 1 and not reading.options.sheet:
         findings.warn(f"Of the sheets {listed(reading.sheets)}, only {quoted(reading.sheet)} was read.")
@@ -104,6 +104,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any]) -> Design:
     cautions.duplicates(terms, xs[0], findings)
     cautions.thin_terms(terms[:k], terms[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
+    findings.stop_if_faulty()
     warnings = tuple(dict.fromkeys(findings.warnings))
     return Design(
         model,

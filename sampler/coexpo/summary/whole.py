@@ -1,8 +1,8 @@
 """The summary as a whole."""
 
-from importlib.metadata import version
 from typing import TYPE_CHECKING, cast
 
+from coexpo import __version__
 from coexpo.likelihoods import FAMILIES
 from coexpo.model import Floats
 from coexpo.numerics.blas import one_thread
@@ -62,7 +62,7 @@ def summarise(design: "Design", draws: Floats, timing: Timing, verdict: Verdict 
         ),
         timing=timing,
         spec=_with_length(design.spec, length),
-        provenance=Provenance(data_hash=design.data_hash, seed=design.spec.sampling.seed, version=version("coexpo")),
+        provenance=Provenance(data_hash=design.data_hash, seed=design.spec.sampling.seed, version=__version__),
     )
 
 

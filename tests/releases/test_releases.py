@@ -1,0 +1,120 @@
+"""What each release stored opens today, whole. `record.py` makes the fixtures."""
+
+import json
+import lzma
+from pathlib import Path
+
+import numpy as np
+import psycopg
+import pytest
+
+import coexpo
+from tests.exactness import assert_matches, exact_case
+from tests.releases.record import USER, digest, studies
+from tests.servers import Site
+from tests.service.calls import draws, ended, ok
+
+VERSIONS = sorted(Path(__file__).parent.glob("version*"))
+STUDIES = {label: file for label, file, _ in studies()}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(version, mode) for version in VERSIONS for mode in ("embedded", "postgres")],
+    ids=lambda param: f"{param[0].name}-{param[1]}",
+)
+def release(request, tmp_path_factory):
+    """A client of today's service on a release's database, and the answers that the release gave."""
+    version, mode = request.param
+
+    def stored(name):
+        return lzma.decompress((version / f"{name}.xz").read_bytes())
+
+    url = request.getfixturevalue("postgres").new_database() if mode == "postgres" else ""
+    site = Site(tmp_path_factory.mktemp(mode), **{"database_url": url} if url else {})
+    if url:
+        with psycopg.connect(url) as database:
+            database.execute(stored("postgres.sql"))
+        site.run("migrate")
+    else:
+        site.settings.home.mkdir()
+        (site.settings.home / "coexpo.sqlite").write_bytes(stored("coexpo.sqlite"))
+    with site.server() as server:
+        yield server.client(server.new_key(USER)), json.loads(stored(f"{mode}.json"))
+
+
+def assert_holds(now, then, rel=0.0, at=""):
+    """All that a release answered is in today's answer, which may have more keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, rel, f"{at}/{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), at
+        for place, value in enumerate(then):
+            assert_holds(now[place], value, rel, f"{at}/{place}")
+    else:
+        assert now == (pytest.approx(then, rel=rel, abs=0) if isinstance(then, float) else then), at
+
+
+def test_datasets_keep_their_descriptions(release):
+    client, then = release
+    for dataset in then["datasets"]:
+        assert_holds(ok(client.get(f"/v1/datasets/{dataset['id']}")), dataset)
+
+
+@pytest.mark.parametrize("label", STUDIES)
+def test_a_finished_fit_has_the_same_draws_and_estimates(release, label):
+    client, then = release[0], release[1]["jobs"][label]
+    job = f"/v1/jobs/{then['id']}"
+    assert digest(draws(client, then["id"])) == then["draws"]
+    assert_holds(ok(client.get(f"{job}/summary")), then["summary"])
+    assert_holds(ok(client.get(f"{job}/estimates", params={"level": 0.8})), then["estimates"], 1e-12)
+    # Maximum likelihood is computed afresh, so this shows that the stored spec still gives the same design.
+    assert_holds(ok(client.get(f"{job}/comparison"))["rows"], then["comparison"]["rows"], 1e-6)
+
+
+@pytest.mark.parametrize("label", ["logistic", "repeated people", "levels", "classes"])
+def test_a_finished_fit_has_a_report(release, label):
+    client, then = release[0], release[1]["jobs"][label]
+    report = client.get(f"/v1/jobs/{then['id']}/report")
+    assert report.is_success, report.text
+    assert "data:image/svg+xml" in report.text
+    assert then["summary"]["exposures"][0]["name"] in report.text
+
+
+def test_a_batch_is_compared_and_reported(release):
+    client, then = release[0], release[1]["batch"]
+    assert_holds(ok(client.get(f"/v1/batches/{then['id']}/comparison"))["rows"], then["comparison"]["rows"], 1e-6)
+    assert "SP2" in client.get(f"/v1/batches/{then['id']}/report").raise_for_status().text
+
+
+def extended(client, id, **sampling):
+    job = ended(client, ok(client.post(f"/v1/jobs/{id}/extend", json=sampling))["id"])
+    assert job["status"] == "succeeded", job["error"]
+    return job["id"]
+
+
+def test_a_cancelled_job_resumes_to_the_exact_posterior(release):
+    client, then = release
+    before = ok(client.get(f"/v1/jobs/{then['cancelled']}"))["progress"]["draws"]
+    id = extended(client, then["cancelled"], draws=before + 20_000)
+    assert_matches(ok(client.get(f"/v1/jobs/{id}/summary")), exact_case("logistic", "SP2")[2])
+
+
+@pytest.mark.parametrize("label", STUDIES)
+def test_a_finished_fit_extends_its_own_draws(release, label):
+    client, then = release[0], release[1]["jobs"][label]
+    longer = draws(client, extended(client, then["id"], draws=300))
+    assert longer.shape[1] == 300
+    assert digest(np.ascontiguousarray(longer[:, :200])) == then["draws"]
+
+
+@pytest.mark.parametrize("label", ["logistic", "poisson", "classes", "own units", "overdispersed"])
+def test_a_stored_resolved_spec_states_the_same_model(release, label):
+    then = release[1]["jobs"][label]["summary"]
+    now = coexpo.fit(STUDIES[label], then["spec"] | {"sampling": {"seed": 2}}).summary
+    assert now.columns == then["columns"]
+    assert_holds(now.model_dump(mode="json")["prior_ranges"], then["prior_ranges"], 1e-9)
+    for new, old in zip(now.exposures, then["exposures"], strict=True):
+        assert new.mean == pytest.approx(old["mean"], abs=0.3 * new.sd)
+        assert new.sd == pytest.approx(old["sd"], rel=0.2)
