@@ -12,6 +12,7 @@ from coexpo_api import problems
 from coexpo_store import logs
 
 METHODS = ("GET", "POST", "DELETE", "HEAD")
+POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; font-src data:"
 
 
 class Observer:
@@ -36,7 +37,7 @@ class Observer:
                 headers["X-Content-Type-Options"] = "nosniff"
                 if "user" in scope:
                     headers["Cache-Control"] = "no-store"
-                    headers["Content-Security-Policy"] = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+                    headers["Content-Security-Policy"] = POLICY
             await send(message)
 
         try:

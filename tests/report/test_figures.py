@@ -1,4 +1,5 @@
 import math
+import re
 from itertools import combinations
 from typing import get_args
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+from playwright.sync_api import sync_playwright
 
 import coexpo
 from coexpo import report
@@ -19,6 +21,7 @@ from coexpo.report.requests import FigureName, PriorFigureRequest
 from tests.faults import refused
 from tests.report.conftest import NAMES
 from tests.results.studies import fitted, study
+from tests.servers import program
 
 
 def texts(picture):
@@ -59,6 +62,29 @@ def test_the_three_formats_and_the_same_bytes_each_time(fit_of, tmp_path):
         with mpl.rc_context({"text.usetex": True, "lines.linestyle": ":"}):
             assert saved == fit_of().figure().to_bytes(format)
             assert mpl.rcParams["text.usetex"]
+
+
+def test_every_script_is_drawn_in_a_font_that_the_package_installs(tmp_path):
+    """Matplotlib's own last resort is a box, and no system font may stand in."""
+    names = ["x β-HCH Свинец", "x ⁸⁷Sr ∈ رصاص", "x 鉛 カドミウム 납"]
+    fit = fitted(study(100, [0] * 3).rename(columns=dict(zip(["x1", "x2", "x3"], names, strict=True))))
+    fonts = set(re.findall(rb"/FontName /\w+\+([\w-]+)", fit.figure().to_bytes("pdf")))
+    assert fonts == {b"LiberationSans", b"LiberationSans-Bold", b"DejaVuSans", b"WenQuanYiMicroHei"}
+    fit.figure().save(tmp_path / "forest.svg")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
+        page = browser.new_page()
+        page.goto((tmp_path / "forest.svg").as_uri())
+        loaded = page.evaluate("document.fonts.ready.then(all => [...all].map(font => font.status))")
+        drawn = page.locator("text").evaluate_all(
+            "all => all.map(text => [text.textContent, text.getComputedTextLength(), text.style.fontSize, "
+            "text.style.fontWeight])"
+        )
+    assert loaded == ["loaded"] * 4
+    assert set(names) <= {text for text, *_ in drawn}
+    with canvas.styled():
+        for text, length, size, bold in drawn:
+            planned = 72 * canvas.width_of(text, float(size.removesuffix("px")), "bold" if bold else "normal")
+            assert length == pytest.approx(planned, abs=1.5), text
 
 
 def test_the_forest_plot_draws_each_interval_on_a_log_axis(fit_of):

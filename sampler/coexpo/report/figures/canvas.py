@@ -16,12 +16,13 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from coexpo.report import words
+from coexpo.report.figures import fonts
 from coexpo.report.formats import format_of
 from coexpo.report.requests import FigureFormat
 
@@ -36,10 +37,8 @@ BLUE, ORANGE, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 COLOURS = (BLUE, "#E69F00", GREEN, PURPLE, "#56B4E9", ORANGE, INK, "#F0E442")
 """Okabe and Ito's, which readers with any kind of colour blindness can tell apart."""
 
-EAST_ASIAN = {"Arial Unicode MS", "Malgun Gothic", "Microsoft YaHei", "Noto Sans CJK JP", "Yu Gothic"}
 STYLE: dict[Any, Any] = {
-    "font.family": ["sans-serif", "DejaVu Sans", *sorted(EAST_ASIAN.intersection(fontManager.get_font_names()))],
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
+    "font.family": list(fonts.FAMILIES),
     "font.size": TEXT,
     "text.parse_math": False,
     "text.color": INK,
@@ -64,7 +63,7 @@ STYLE: dict[Any, Any] = {
     },
     **{f"{axis}tick.major.{key}": v for axis in "xy" for key, v in {"size": 2.5, "width": 0.6, "pad": 2}.items()},
 }
-NEEDLESS_DIGITS = re.compile(rb"((?:^L| d=\"M) -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
+NEEDLESS_DIGITS = re.compile(r"((?:^L| d=\"M) -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
 """Of a point on an SVG path, past a hundredth of a printer's point. They are a third of a file of curves."""
 UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
@@ -117,7 +116,9 @@ class Picture:
             options: dict[str, Any] = {"metadata": {"Title": self.title, **UNDATED[format]}, "facecolor": "white"}
             options |= {"pil_kwargs": {"compress_level": 2}} if format == "png" else {}
             self.figure.savefig(file := io.BytesIO(), format=format, dpi=dpi, **options)
-        return NEEDLESS_DIGITS.sub(rb"\1 \2", file.getvalue()) if format == "svg" else file.getvalue()
+        if format != "svg":
+            return file.getvalue()
+        return fonts.with_fonts(NEEDLESS_DIGITS.sub(r"\1 \2", file.getvalue().decode())).encode()
 
     def save(self, path: str | Path) -> None:
         """Write an `.svg`, `.pdf` or `.png` file."""

@@ -84,7 +84,7 @@ def panel(
     for line, _, cell in marks:
         if cell.inestimable:
             box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-            style = {"color": MUTED, "style": "italic", "bbox": box}
+            style = {"color": MUTED, "bbox": box}
             canvas.text(left + width / 2, lines.middle(line), "inestimable", lines.size - 1, "center", **style)
     for method, (colour, shape) in LOOKS.items():
         drawn = [
