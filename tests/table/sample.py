@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import xlsxwriter
 
 from coexpo.table import read_table
 
@@ -28,6 +29,16 @@ def as_csv(rows, delimiter=",", end="\n", **options):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator=end, **options).writerows(rows)
     return text.getvalue()
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for place, row in enumerate(rows):
+                sheet.write_row(place, 0, row)
+    return file.getvalue()
 
 
 def each_cell(rows, change):

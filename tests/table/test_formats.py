@@ -10,26 +10,13 @@ import polars as pl
 import pyreadstat
 import pytest
 import rdata
-import xlsxwriter
 
 from coexpo.table import read_table
 from tests.faults import refused
-from tests.table.sample import as_csv, cells, contents, read, study_rows
+from tests.table.sample import as_csv, cells, contents, read, study_rows, workbook
 
 COLUMNS = {"y": [0.0, 1.0, 1.0], "x": [1.23456789012345e-12, None, 2.5], "site": ["Århus", "b", None]}
 RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in zip(*COLUMNS.values(), strict=True)]
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for place, row in enumerate(rows):
-                sheet.write_row(place, 0, row)
-    return file.getvalue()
-
-
 WRITERS = {
     "parquet": lambda path: pl.DataFrame(COLUMNS).write_parquet(path),
     "json": lambda path: path.write_text(json.dumps(RECORDS)),

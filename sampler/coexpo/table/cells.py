@@ -26,6 +26,7 @@ from coexpo.table.notation import (
     decimal_mark,
 )
 from coexpo.table.precision import as_typed
+from coexpo.table.spelling import Shapes, shape, written
 from coexpo.wording import plain
 
 EXACT_INTEGERS = 2**53
@@ -38,9 +39,19 @@ class Cells:
         self.spellings: dict[str, int] = {}
         self._numbers, self._length = np.empty(expected), 0
         self._places, self._codes = array("i"), array("i")
+        self._shapes: bytearray | None = bytearray()
 
-    def add(self, numbers: Floats | None, text: Sequence[str] = (), places: Ints | None = None) -> "Cells":
-        """Append rows: `numbers`, with `text` in their stead at `places`; or else text alone."""
+    def add(
+        self, numbers: Floats | None, text: Sequence[str] = (), places: Ints | None = None, shapes: Shapes | None = None
+    ) -> "Cells":
+        """Append rows: `numbers`, with `text` in their stead at `places`; or else text alone.
+
+        The column keeps how its numbers were written only if all of them come as text or with their `shapes`.
+        """
+        if self._shapes is None or (numbers is not None and shapes is None):
+            self._shapes = None
+        else:
+            self._shapes += bytes(len(text)) if shapes is None else shapes.tobytes()
         start, spellings = self._length, self.spellings
         self._length += len(text if numbers is None else numbers)
         if self._length > len(self._numbers):
@@ -62,8 +73,9 @@ class Cells:
         codes_for_missing = [code for code in notation.numbers(list(notation.missing)) if code == code]
         if codes_for_missing:
             values[np.isin(values, codes_for_missing)] = np.nan
+        shapes = None if self._shapes is None else np.frombuffer(self._shapes, np.uint8)
         if not self.spellings:
-            return Column(name, "numeric", values)
+            return Column(name, "numeric", values, shapes=_if_varied(shapes, values))
         words = list(map(cleaned, self.spellings))
         numbers = np.array(notation.numbers(words)) + 0.0
         absent = np.fromiter(map(notation.missing.__contains__, words), bool, len(words))
@@ -78,11 +90,20 @@ class Cells:
                 words[place] = notation.with_point(words[place])
         places, spelled = np.frombuffer(self._places, "i"), np.frombuffer(self._codes, "i")
         values[places] = numbers[spelled]
+        if shapes is not None and not np.isnan(numbers).all():
+            shapes[places] = np.fromiter(map(shape, words), np.uint8, len(words))[spelled]
         if (absent | ~np.isnan(numbers)).all():
-            return Column(name, "numeric", values)
+            return Column(name, "numeric", values, shapes=_if_varied(shapes, values))
         codes = np.full(len(values), -1, np.int32)
         codes[places] = np.where(absent[spelled], -1, spelled)
-        return Column(name, "mixed", values, codes, tuple(words))
+        return Column(name, "mixed", values, codes, tuple(words), shapes=shapes)
+
+
+def _if_varied(shapes: Shapes | None, values: Floats) -> Shapes | None:
+    if shapes is None or not len(shapes):
+        return None
+    numbered = ~np.isnan(values)
+    return shapes if ((shapes != shapes[numbered.argmax()]) & numbered).any() else None
 
 
 def notation_of(columns: Iterable[Cells], options: ReadOptions, otherwise: str | None = ".") -> Notation:
@@ -109,20 +130,19 @@ def typed(column: Column) -> Column:
     folded = {word.casefold() for word in counts}
     if (folded <= {"true", "false"} or folded == {"t", "f"}) and np.isin(column.values[numbered], (0, 1)).all():
         truth = np.array([word[:1] in "tT" for word in column.words], float)
-        return replace(
-            column, type="boolean", values=np.where(strays < 0, column.values, truth[strays]), codes=None, words=()
-        )
+        values = np.where(strays < 0, column.values, truth[strays])
+        return replace(column, type="boolean", values=values, codes=None, words=(), shapes=None)
     if _is_measurement(column.values[numbered], counts):
         return _in_order(replace(column, codes=strays))
     unspelled = numbered & (column.codes < 0)
-    numbers, places = np.unique(column.values[unspelled], return_inverse=True)
+    shapes = np.zeros(len(column)) if column.shapes is None else column.shapes
+    pairs, places = np.unique(np.column_stack([column.values[unspelled], shapes[unspelled]]), False, True, axis=0)
     codes = column.codes.copy()
     codes[unspelled] = len(column.words) + places
     dates = not numbered.any() and all(map(ISO_DATE.fullmatch, counts))
-    words = column.words + tuple(map(plain, numbers.tolist()))
-    return _in_order(
-        replace(column, type="date" if dates else "text", values=no_numbers(len(column)), codes=codes, words=words)
-    )
+    words = column.words + tuple(written(number, int(as_shape)) for number, as_shape in pairs.tolist())
+    column = replace(column, values=no_numbers(len(column)), codes=codes, words=words, shapes=None)
+    return _in_order(replace(column, type="date" if dates else "text"))
 
 
 def _is_measurement(numbers: Floats, counts: dict[str, int]) -> bool:
@@ -171,7 +191,7 @@ def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
     kinds = set(map(type, objects)) - {float, type(None)}
     if not kinds or (kinds == {int} and max(map(abs, filter(None, objects)), default=0) < EXACT_INTEGERS):
         return Cells().add(np.array(objects, float))
-    numbers, text = np.full(len(objects), np.nan), {}
+    numbers, text, shapes = np.full(len(objects), np.nan), {}, np.zeros(len(objects), np.uint8)
     for place, item in enumerate(objects):
         if isinstance(item, str | bool | np.bool_ | date | time) or (
             isinstance(item, int) and abs(item) >= EXACT_INTEGERS
@@ -181,9 +201,10 @@ def from_objects(objects: Sequence[Any] | NDArray[Any]) -> Cells | Column:
             numbers[place] = item / timedelta(days=1)
         elif isinstance(item, Number) and not isinstance(item, complex):
             numbers[place] = item
+            shapes[place] = shape(plain(numbers[place] + 0.0))
         elif item is not None:
             return unusable(len(objects), f"Its cells are of the type {type(item).__name__}, not numbers or text.")
-    return Cells().add(numbers, list(text.values()), np.fromiter(text, np.int64, len(text)))
+    return Cells().add(numbers, list(text.values()), np.fromiter(text, np.int64, len(text)), shapes)
 
 
 def labelled(column: Column, label: str | None, value_labels: Iterable[tuple[Any, str]]) -> Column:

@@ -10,6 +10,7 @@ from coexpo import limits
 from coexpo.model import Floats, Ints
 from coexpo.table.description import ColumnType, Level, Profile, Stray
 from coexpo.table.notation import BELOW_LIMIT
+from coexpo.table.spelling import Shapes
 
 Mask = NDArray[np.bool_]
 FEW_LEVELS = 20
@@ -19,7 +20,8 @@ FEW_LEVELS = 20
 class Column:
     """A cell is a number in `values`, or the word `words[codes[i]]`, or missing (NaN, and a code of -1).
 
-    Text has words alone, in the order of its levels, and only a mixed column has both.
+    Text has words alone, in the order of its levels, and only a mixed column has both. `shapes` says how each
+    number was written, if they were text and not all of one shape.
     """
 
     name: str
@@ -31,6 +33,7 @@ class Column:
     value_labels: dict[float | str, str] = field(default_factory=dict)
     declared_missing: tuple[str, ...] = ()
     problem: str | None = None
+    shapes: Shapes | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -44,7 +47,9 @@ class Column:
         return np.isnan(self.values) if self.codes is None else np.isnan(self.values) & (self.codes < 0)
 
     def take(self, rows: Ints | Mask | slice) -> "Column":
-        return replace(self, values=self.values[rows], codes=None if self.codes is None else self.codes[rows])
+        codes = None if self.codes is None else self.codes[rows]
+        shapes = None if self.shapes is None else self.shapes[rows]
+        return replace(self, values=self.values[rows], codes=codes, shapes=shapes)
 
     def levels(self) -> tuple[list[float | str], Ints]:
         """The values that occur, numbers first, and each cell's place among them (-1 if it is missing)."""
@@ -58,6 +63,17 @@ class Column:
         used = np.bincount(self.codes[worded], minlength=len(self.words)) > 0
         places[worded] = (len(numbers) + used.cumsum() - 1)[self.codes[worded]]
         return numbers.tolist() + [self.words[code] for code in np.flatnonzero(used)], places
+
+    def labels(self) -> Ints:
+        """The cells as names of groups: a code from 0 for each, in the order of `levels`, or -1 if it is missing.
+
+        Cells share a code only if they were written alike, so 1.1 and 1.10 do not.
+        """
+        places = self.levels()[1]
+        if self.shapes is not None:
+            known, spelled = places >= 0, 256 * places + np.where(self.worded, 0, self.shapes)
+            places[known] = np.unique(spelled[known], return_inverse=True)[1]
+        return places
 
     def profile(self, rows: Ints | None = None) -> Profile:
         """Describe the column. `rows` are the places of its cells in the table, if it is a part of one."""

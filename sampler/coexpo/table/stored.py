@@ -1,8 +1,8 @@
 """A table, in memory or in its stored form.
 
 The stored form is a zip archive. `table.json` has the version and the description. Column number i has the members
-`i.json` (type, words, labels), `i.values` (see `packing`) and `i.codes` (int32), each compressed with zstd;
-an array that a column does not need is absent.
+`i.json` (type, words, labels), `i.values` (see `packing`), `i.codes` (int32) and, from version 2, `i.shapes` (see
+`spelling`), each compressed with zstd; an array that a column does not need is absent.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from coexpo.table.description import Description, Profile, Reading
 from coexpo.table.packing import compressed, pack, unpack
 from coexpo.table.refusal import refuse
 
-VERSION = 1
+VERSION = 2
 THREADS = 4
 T = TypeVar("T")
 R = TypeVar("R")
@@ -78,6 +78,7 @@ class Table:
             "json": json.dumps(facts | {"value_labels": list(column.value_labels.items())}).encode(),
             "values": values,
             "codes": None if column.codes is None else np.ascontiguousarray(column.codes, "<i4").data,
+            "shapes": None if column.shapes is None else column.shapes.tobytes(),
         }
         return {f"{place}.{kind}": compressed(content) for kind, content in members.items() if content is not None}
 
@@ -91,7 +92,7 @@ class Table:
         description, members = Description.model_validate(manifest["description"]), set(archive.namelist())
 
         def column_at(place: int) -> Column:
-            kinds = [kind for kind in ("json", "values", "codes") if f"{place}.{kind}" in members]
+            kinds = [kind for kind in ("json", "values", "codes", "shapes") if f"{place}.{kind}" in members]
             content = {kind: zstandard.decompress(archive.read(f"{place}.{kind}")) for kind in kinds}
             profile, names = description.columns[place], json.loads(content["json"])
             return Column(
@@ -104,6 +105,7 @@ class Table:
                 dict(names["value_labels"]),
                 tuple(profile.declared_missing),
                 names["problem"],
+                np.frombuffer(content["shapes"], np.uint8) if "shapes" in content else None,
             )
 
         return cls(description, column_at)

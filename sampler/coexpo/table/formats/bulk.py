@@ -7,8 +7,9 @@ from contextlib import suppress
 
 import polars as pl
 
-from coexpo.table.cells import Cells, typed
+from coexpo.table.cells import EXACT_INTEGERS, Cells, typed
 from coexpo.table.notation import Notation, looks_numeric
+from coexpo.table.spelling import shapes, written_by_a_program
 
 AHEAD = 2
 
@@ -21,7 +22,10 @@ class Bulk:
         types = {str(place): typed(column.parsed("", notation)).type for place, column in enumerate(cells)}
         self.numeric = {name: kind in ("numeric", "mixed") for name, kind in types.items()}
         # Polars takes 1.234 for a decimal whatever the decimal mark, so it parses only where that is right.
-        self.parsed = {name for name, kind in types.items() if kind == "numeric" and notation.decimal == "."}
+        self.plain = {name for name, kind in types.items() if kind == "numeric" and notation.decimal == "."}
+        # Numbers that may be identifiers are read as text first, for their shapes.
+        self.measured = {name for name in types if written_by_a_program(cells[int(name)].spellings)}
+        self.parsed = self.plain & self.measured
         seen = {word for word in notation.missing for column in cells if word in column.spellings}
         self.nulls = sorted((seen | set(filter(looks_numeric, notation.missing))) - {""})
 
@@ -65,19 +69,24 @@ class Bulk:
 
     def add(self, frame: pl.DataFrame) -> None:
         unparsed = [series.name for series in frame if series.dtype == pl.String and self.numeric[series.name]]
+        frame = frame.with_columns(pl.col(unparsed).str.strip_chars())
         numbers = frame.select(map(self._numbers, unparsed))
         for cells, series in zip(self.cells, frame, strict=True):
             if series.dtype == pl.Float64:
                 cells.add(series.to_numpy())
             elif series.name in numbers:
                 places = (numbers[series.name].is_null() & series.is_not_null()).arg_true()
-                cells.add(numbers[series.name].to_numpy(), series.gather(places).to_list(), places.to_numpy())
+                spelled = None if series.name in self.measured else shapes(series)
+                cells.add(numbers[series.name].to_numpy(), series.gather(places).to_list(), places.to_numpy(), spelled)
             else:
                 cells.add(None, series.fill_null("").to_list())
 
     def _numbers(self, name: str) -> pl.Expr:
         """What `Notation.numbers` gives, with null for a cell that is left to it."""
-        notation, cell = self.notation, pl.col(name).str.strip_chars()
+        notation, cell = self.notation, pl.col(name)
+        if name in self.plain:
+            number = cell.cast(pl.Float64, strict=False)
+            return pl.when(number.abs() < EXACT_INTEGERS).then(number)
         is_number = cell.str.contains(f"^{notation.pattern}$") & ~cell.is_in(sorted(notation.missing))
         if notation.thousands:
             cell = cell.str.replace_all(notation.thousands, "", literal=True)

@@ -13,6 +13,7 @@ from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.notation import cleaned
 from coexpo.table.refusal import check_size, check_unpacking, refuse
+from coexpo.table.spelling import shapes
 from coexpo.wording import listed, quoted, suggestion
 
 
@@ -52,9 +53,10 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
 
 
 def _cells(words: pl.Series, values: pl.Series) -> Cells:
-    spelled = values.is_null() | words.is_in(["true", "false"]) | words.str.contains(r"^0\d|^\d{16}")
+    words = words.str.strip_chars()
+    spelled = values.is_null() | words.is_in(["true", "false"]) | words.str.contains(r"^0\d|^\d{16}|\d[eE]")
     places = (words.is_not_null() & spelled).arg_true()
-    return Cells().add(values.to_numpy(), words.gather(places).to_list(), places.to_numpy())
+    return Cells().add(values.to_numpy(), words.gather(places).to_list(), places.to_numpy(), shapes(words))
 
 
 def _sheet(book: fastexcel.ExcelReader, choice: str | None) -> fastexcel.ExcelSheet:
