@@ -55,4 +55,4 @@ app.add_typer(admin.admin, name="admin", rich_help_panel=SERVICE)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a file or a pipe would get a code page
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
-    app(prog_name="coexpo")
+    app(prog_name="coexpo", windows_expand_args=False)  # 'pcb_*' means columns, never files

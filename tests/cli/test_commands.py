@@ -1,7 +1,9 @@
 """The commands against a running service."""
 
 import json
+import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ import pytest
 
 import coexpo
 from coexpo_cli import cautions
+from coexpo_cli.main import app, main
 from tests.client.study import DATA, SPEC
 
 MODEL = ["--outcome", "y", "--exposures", "x*", "--covariates", "c*", "--seed", 7]
@@ -143,3 +146,17 @@ def test_a_batch_too_large_to_print_says_where_its_warnings_are(run, monkeypatch
     done = run("batch", DATA, "--outcome", "y", "--exposures", "x*", "--priors", "P1,P2", "--seed", 1)
     assert "--save sensitivity.csv" in done.stdout
     assert "Read them in the report" in done.stderr
+
+
+def test_on_windows_no_argument_is_expanded_as_a_file_name(run, monkeypatch, capsys):
+    Path("x1").mkdir()
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("sys.argv", ["coexpo", "check", str(DATA), "--outcome", "y", "--exposures", "x*", "--json"])
+
+    def exposures(entry):
+        with pytest.raises(SystemExit, match="0"):
+            entry()
+        return [term["name"] for term in json.loads(capsys.readouterr().out)["exposures"]]
+
+    assert exposures(app) == ["x1"]  # what Click does when it is left to itself
+    assert exposures(main) == ["x1", "x2", "x3", "x4"]
