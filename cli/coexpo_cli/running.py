@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import ConvergenceWarning, Fault, InputError
 from coexpo_cli.options import ListsCommand
 from coexpo_cli.phrasing import Phrasing
 
@@ -70,7 +71,8 @@ class UserCommand(ListsCommand):
         typed = frozenset(flag for flag, value in flags.items() if value not in (None, (), []))
         phrasing.set(Phrasing(typed, frozenset(flags), file and Path(file)))
         try:
-            with _exiting_on_signals():
+            # A command says so in its own words, after the results.
+            with _exiting_on_signals(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 super().invoke(ctx)
         except typer.Exit:
             raise

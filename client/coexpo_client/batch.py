@@ -30,6 +30,9 @@ class RemoteBatch(RemoteWork[Batch]):
         compiling = any(job.progress.phase == "compiling" for job in jobs)
         return Update("compiling" if compiling else state.status, state.fraction, left, detail, compiling)
 
+    def _jobs(self) -> list[JobEntry]:
+        return self.state.jobs
+
     def _require_result(self) -> None:
         if self.state.jobs and len(self.unsuccessful) == len(self):
             raise failure(self.state.jobs[0])

@@ -32,6 +32,9 @@ class RemoteFit(RemoteWork[Job], Results):
     def _update(self, elapsed: float) -> Update:
         return Update.of(self.state.progress)
 
+    def _jobs(self) -> list[JobEntry]:
+        return [self.state]
+
     def _require_result(self) -> None:
         if self.state.status != "succeeded":
             raise failure(self.state)

@@ -3,6 +3,7 @@
 import math
 import tempfile
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,13 +15,15 @@ import httpx
 from pydantic import BaseModel
 
 from coexpo import report
+from coexpo.errors import ConvergenceWarning
 from coexpo.report import requests
 from coexpo.report.formats import format_of
 from coexpo.report.tables.schema import ResultTable
-from coexpo.resources import Work
+from coexpo.resources import JobEntry, Work
 from coexpo.results.schema import catalog
 from coexpo.results.schema.requests import Request
 from coexpo.summary.schema import LEVEL
+from coexpo.wording import listed
 from coexpo_client.connection import Connection, log
 from coexpo_client.errors import ClientError
 from coexpo_client.progress import Update, display
@@ -60,6 +63,7 @@ class RemoteWork(ABC, Generic[State]):
     """`state` is as last seen. Asking for a result first waits for the work to end."""
 
     collection: ClassVar[str]
+    _warned = False
 
     def __init__(self, connection: Connection, state: State, progress: bool) -> None:
         self._connection, self.state, self._progress = connection, state, progress
@@ -72,6 +76,10 @@ class RemoteWork(ABC, Generic[State]):
     @abstractmethod
     def _require_result(self) -> None:
         """Raise the reason if the work has ended with no result."""
+
+    @abstractmethod
+    def _jobs(self) -> Sequence[JobEntry]:
+        """The work itself, or its members."""
 
     def _see(self, method: str, action: str = "", **params: Any) -> Self:
         self.state = self._connection.call(type(self.state), method, self._path + action, params=params)
@@ -95,11 +103,16 @@ class RemoteWork(ABC, Generic[State]):
     def wait(self, timeout: float = math.inf) -> Self:
         """Show progress until the work ends, and raise the reason if it has no result.
 
+        Fits that did not converge give one `ConvergenceWarning`.
         After `timeout` seconds this raises `TimeoutError`. Neither that nor an interrupt stops the work.
         """
         if not self.state.finished:
             self._watch(timeout)
         self._require_result()
+        if not self._warned and (labels := [job.label for job in self._jobs() if job.converged is False]):
+            self._warned = True
+            text = f"Not converged: {listed(labels)} ({self.id}). Do not report these numbers: extend the run first."
+            warnings.warn(text, ConvergenceWarning, stacklevel=2)
         return self
 
     def _watch(self, timeout: float) -> None:

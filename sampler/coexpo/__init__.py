@@ -12,6 +12,7 @@ from coexpo.lazy import exports
 
 if TYPE_CHECKING:
     from coexpo.design import check as check
+    from coexpo.errors import ConvergenceWarning as ConvergenceWarning
     from coexpo.errors import InputError as InputError
     from coexpo.fitting import fit as fit
     from coexpo.results import Fit as Fit
@@ -30,7 +31,7 @@ __getattr__, __all__ = exports(
     __name__,
     {
         "design": ["check"],
-        "errors": ["InputError"],
+        "errors": ["ConvergenceWarning", "InputError"],
         "fitting": ["fit"],
         "results": ["Fit", "compare", "preview", "rank", "sensitivity"],
         "spec": ["Grid", "Spec", "load_spec"],

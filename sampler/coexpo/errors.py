@@ -1,4 +1,4 @@
-"""The one way that bad input is reported."""
+"""The one way that bad input is reported, and the warning of a fit that cannot be trusted."""
 
 from typing import NamedTuple
 
@@ -23,3 +23,7 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return "\n".join(f"{pointer}: {detail}" if pointer else detail for pointer, detail in self.faults)
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit did not converge, so its numbers must not be reported."""

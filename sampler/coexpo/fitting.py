@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,6 +15,7 @@ from coexpo.chains.kernels import compile_all, compiled
 from coexpo.chains.problem import Problem, build_problem
 from coexpo.chains.state import State
 from coexpo.design import Design, prepare
+from coexpo.errors import ConvergenceWarning
 from coexpo.model import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.results.fit import Fit
@@ -36,10 +38,14 @@ def fit(
     """Fit a spec to a table: a `Table`, a file's path, or a pandas or Polars frame.
 
     The chains run on `threads` threads, by default one for each core, and the draws do not depend on how many.
-    `progress` is called with the fraction done. Bad input raises `InputError`, with every fault that was found.
+    `progress` is called with the fraction done. Bad input raises `InputError`, with every fault that was found. A fit
+    that did not converge is returned, with a `ConvergenceWarning`.
     """
     spec = spec if isinstance(spec, Spec) else parse_spec(spec)
-    return sample(prepare(table if isinstance(table, Table) else read_table(table), spec), threads, progress)
+    made = sample(prepare(table if isinstance(table, Table) else read_table(table), spec), threads, progress)
+    if not made.converged:
+        warnings.warn(made.summary.diagnostics.verdict, ConvergenceWarning, stacklevel=2)
+    return made
 
 
 @one_thread

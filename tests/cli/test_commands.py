@@ -55,6 +55,7 @@ def test_one_refused_result_does_not_hold_back_the_others(run):
     assert Path("loo.csv").exists()
 
 
+@pytest.mark.filterwarnings("error::coexpo.errors.ConvergenceWarning")
 def test_a_fit_that_did_not_converge_says_so_and_can_be_extended(run):
     done = run("fit", DATA, *MODEL, "--draws", 20, code=3)
     assert "not converge" in done.stdout.lower()

@@ -132,6 +132,21 @@ def test_a_job_times_out_is_cancelled_extended_and_deleted(client):
     assert gone.value.status == 404
 
 
+@pytest.mark.filterwarnings("error::coexpo.errors.ConvergenceWarning")
+def test_a_fit_that_did_not_converge_warns_once_in_the_library_and_the_client(client):
+    short = SPEC | {"sampling": {"seed": 7, "draws": 20}}
+    with pytest.warns(coexpo.ConvergenceWarning, match="Not converged") as caught:
+        coexpo.fit(DATA, short)
+    assert [each.filename for each in caught] == [__file__]
+    job, batch = client.submit(DATA, short), client.submit_batch(DATA, {"long": SPEC, "short": short})
+    for work, label in (job, "SP2"), (batch, "short"):
+        with pytest.warns(coexpo.ConvergenceWarning, match=f'Not converged: "{label}" '):
+            work.table()
+        work.table("joint")
+    assert batch["long"].summary.diagnostics.converged
+    assert coexpo.fit(DATA, SPEC).converged
+
+
 def test_a_batch_gives_its_fits_and_sets_them_side_by_side(client):
     batch = client.submit_grid(DATA, SPEC, {"priors": ["P2", "SP2"]})
     local = {prior: coexpo.fit(DATA, SPEC | {"prior": prior}) for prior in ("P2", "SP2")}
