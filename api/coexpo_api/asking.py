@@ -8,6 +8,7 @@ from fastapi import Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from coexpo.resources import Pending, Problem
+from coexpo.summary.schema import LEVEL
 from coexpo_api import downloads
 from coexpo_api.service import Service
 from coexpo_store import audit, files, results
@@ -38,6 +39,8 @@ async def ask(service: Service, user: User, question: Question, wait: float) -> 
         response = StreamingResponse(pieces, media_type="application/json")
     else:
         subject, name = question.job_id or question.batch_id, question.request.get("name", question.kind)
+        if (level := question.request.get("level", LEVEL)) != LEVEL:
+            name += f"-{100 * level:g}pct"
         response = downloads.attachment(pieces, f"{subject}-{name}" if subject else name, format)
         if subject:
             await service.write(audit.record, user.name, "download", subject, f"{name} as {format}")

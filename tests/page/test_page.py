@@ -100,6 +100,9 @@ def test_from_a_file_to_a_report(page, server, key):
     assert download(page, "Download forest as PDF").startswith(b"%PDF")
     choose(page, "Intervals", "0.9")
     expect(page.get_by_role("columnheader", name="Odds ratio (90% CrI)").first).to_be_visible()
+    with page.expect_download() as saved:
+        press(page, "Download estimates as CSV")
+    assert saved.value.suggested_filename == "estimates-90pct.csv"
     assert b"&lt;b&gt;x&lt;/b&gt;" in download(page, "Download the report")
     assert page.locator("b, i").count() == 0
     visit_every_tab(page)

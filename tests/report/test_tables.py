@@ -34,6 +34,20 @@ def file(fits, name, format):
     return report.render(TableRequest(name=name, format=format), fits)
 
 
+@pytest.mark.parametrize("name", get_args(TableName))
+def test_a_table_that_depends_on_the_level_says_it_in_every_format(four, name):
+    usual, narrow = (report.table(four, name, level) for level in (0.95, 0.8))
+    if usual == narrow:
+        assert "level" not in narrow.columns()
+        return
+    assert set(usual.to_polars()["level"]) <= {0.95}
+    assert list(narrow.to_pandas()["level"]) == [0.8] * len(narrow.rows)
+    written = report.render(TableRequest(name=name, format="csv", level=0.8), four).decode()
+    assert [row["level"] for row in csv.DictReader(io.StringIO(written))] == ["0.8"] * len(narrow.rows)
+    sheet = openpyxl.load_workbook(io.BytesIO(report.render(TableRequest(name=name, format="xlsx", level=0.8), four)))
+    assert "level" in [cell.value for cell in sheet.active[3]]
+
+
 def number(text):
     return float(text.replace(words.MINUS, "-").replace(",", ""))
 

@@ -125,8 +125,10 @@ def stacked(tables: Mapping[str, ResultTable]) -> ResultTable:
         for note in each.notes:
             notes.setdefault(note, []).append(label)
     unconverged = [label for label, each in tables.items() if each.warning]
+    first = next(iter(tables.values()))
     return ResultTable(
-        title=next(iter(tables.values())).title,
+        title=first.title,
+        level=first.level,
         headings=headings,
         rows=rows,
         section_key="fit",

@@ -35,13 +35,13 @@ def clustered(fit: "Fit") -> "Fit":
 def _covariates(fit: "Fit", level: float) -> ResultTable:
     if not fit.summary.covariates:
         raise InputError(Fault("", "This model has no covariates."))
-    return effects.covariates(fit.estimates(level))
+    return effects.covariates(fit.estimates(level)).at(level)
 
 
 def _hyperparameters(fit: "Fit", level: float) -> ResultTable:
     if not fit.summary.hyperparameters:
         raise InputError(Fault("", "Every hyperparameter of this model is fixed."))
-    return soundness.hyperparameters(fit.estimates(level))
+    return soundness.hyperparameters(fit.estimates(level)).at(level)
 
 
 OF_A_FIT: dict[TableName, OfAFit] = {

@@ -37,21 +37,24 @@ class ResultTable(Record):
     rows: list[Row]
     section_key: str = Field("section", description="What the sections are, such as class or fit.")
     notes: list[str] = Field([], description="How to read the table.")
+    level: float | None = Field(None, description="The probability inside each interval, if the table rests on any.")
     warning: str | None = Field(None, description="Set if, and only if, a fit behind the table did not converge.")
 
     def warned(self, warning: str | None) -> Self:
         return self.model_copy(update={"warning": warning})
 
+    def at(self, level: float | None) -> Self:
+        return self.model_copy(update={"level": level})
+
     def columns(self) -> dict[str, list[Value]]:
-        """The values in full, by name, for a data frame. If a fit did not converge, a column `warning` says so."""
+        """The values in full, by name, for a data frame. What holds for the whole table comes last, in each row."""
         named: list[tuple[str, list[Value]]] = []
         if any(row.section for row in self.rows):
             named.append((self.section_key, [row.section for row in self.rows]))
         for place, heading in enumerate(self.headings):
             cells = [row.cells[place].values for row in self.rows]
             named += [(key, [each[i] if each else None for each in cells]) for i, key in enumerate(heading.keys)]
-        if self.warning:
-            named.append(("warning", [self.warning] * len(self.rows)))
+        named += [(key, [value] * len(self.rows)) for key in ("level", "warning") if (value := getattr(self, key))]
         found: dict[str, list[Value]] = {}
         for key, values in named:
             while key in found:

@@ -119,7 +119,7 @@ def changes(answer: Sensitivity) -> ResultTable:
         b.texts("What changes", "change", (change.detail for change in answer.changes)),
     ]
     made = b.table("Conclusions that depend on the model", columns, [answer.verdict, *answer.notes])
-    return made.warned(warning(answer))
+    return made.warned(warning(answer)).at(answer.level)
 
 
 def ranking(answer: Ranking) -> ResultTable:

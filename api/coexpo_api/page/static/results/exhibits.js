@@ -10,6 +10,7 @@ const FORMATS = { csv: "CSV", xlsx: "Excel", svg: "SVG", pdf: "PDF", png: "PNG" 
 const MOST_ROWS = 2000;
 
 const level = () => session.recall("level") ?? "0.95";
+const fileName = (name, format) => `${name}${level() === "0.95" ? "" : `-${100 * level()}pct`}.${format}`;
 
 /** The makers of one subject's tables, figures and download buttons. `path` is like jobs/ID. */
 export function exhibits(path) {
@@ -19,7 +20,7 @@ export function exhibits(path) {
     const errors = h("div");
     const buttons = formats.map((format) => {
       const button = action("button.link", FORMATS[format], errors, () =>
-        api.download(address(route, format), `${name}.${format}`),
+        api.download(address(route, format), fileName(name, format)),
       );
       button.ariaLabel = `Download ${name} as ${FORMATS[format]}`;
       return button;
@@ -57,8 +58,10 @@ export function exhibits(path) {
         later("Drawing", () => shownFigure(name, alt)),
       ),
     files: (errors) => [
-      action("button.primary", "Download the report", errors, () => api.download(address("report"), "report.html")),
-      action("button", "All files (zip)", errors, () => api.download(address("archive"), "coexpo-results.zip")),
+      action("button.primary", "Download the report", errors, () =>
+        api.download(address("report"), fileName("report", "html")),
+      ),
+      action("button", "All files (zip)", errors, () => api.download(address("archive"), fileName("coexpo-results", "zip"))),
     ],
   };
 }
