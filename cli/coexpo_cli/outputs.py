@@ -172,7 +172,8 @@ class Outputs:
             for text, weights in self._weights().items()
             for fit in fits
         }
-        return stacked(tables) if len(tables) > 1 else tables.popitem()[1]
+        absent = {} if isinstance(work, RemoteFit) else {job.label: job.status for job in work.unsuccessful}
+        return (stacked(tables) if len(tables) > 1 else tables.popitem()[1]).lacking(absent)
 
     def _print(self, work: "Work", lead: str, codes: list[Exit]) -> None:
         if not (self.show or self.contrast):

@@ -28,9 +28,9 @@ def order_for(db: Connection, lease: Lease, slice_seconds: float) -> Order | Non
 
 def _answer(db: Connection, question: Question) -> Answer:
     if question.job_id is None and question.batch_id is None:
-        return Answer(question, [])
+        return Answer(question, [], {})
     which = jobs.c.id == question.job_id if question.job_id else jobs.c.batch_id == question.batch_id
     query = select(jobs.c.label, summaries.c.body, *_SUBJECT).join(summaries).where(which).order_by(jobs.c.id)
-    return Answer(
-        question, [Finished(Subject._make(job), label, summary) for label, summary, *job in db.execute(query)]
-    )
+    fits = [Finished(Subject._make(job), label, summary) for label, summary, *job in db.execute(query)]
+    others = select(jobs.c.label, jobs.c.status).where(which, jobs.c.status != "succeeded").order_by(jobs.c.id)
+    return Answer(question, fits, dict(db.execute(others).all()))

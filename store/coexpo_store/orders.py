@@ -47,10 +47,14 @@ class Review(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`fits` are the successful jobs that the question is about, in the order of their submission."""
+    """`fits` are the successful jobs that the question is about, in the order of their submission.
+
+    `absent` has the status of the others, by label.
+    """
 
     question: Question
     fits: list[Finished]
+    absent: dict[str, str]
 
 
 Order = Prepare | Sample | Review | Answer

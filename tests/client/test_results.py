@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -10,9 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coexpo
+from coexpo.report import tabulate
 from coexpo.table import ReadOptions
 from coexpo_client import Client, InputError, JobError, ServiceError, uploads
 from tests.client.study import DATA, ENDLESS, SPEC
+from tests.servers import eventually
 
 
 @pytest.fixture(scope="module")
@@ -166,6 +169,24 @@ def test_a_batch_outlives_one_jobs_failure(client):
     assert not batch.converged
     with pytest.raises(InputError, match="filter"):
         batch["nobody"].wait()
+
+
+@pytest.mark.parametrize("finished", [["P1"], ["P1", "P2"]])
+def test_all_that_shows_a_half_cancelled_batch_names_the_fits_that_are_absent(client, tmp_path, finished):
+    jobs = {"nobody": SPEC | {"filter": {"column": "c1", "greater_than": 1e6}}}
+    batch = client.submit_batch(DATA, jobs | {prior: SPEC | {"prior": prior} for prior in finished} | {"slow": ENDLESS})
+    eventually(lambda: sum(job.finished for job in batch.refresh().state.jobs) == len(batch) - 1)
+    batch.cancel().save(tmp_path)
+    notice = "INCOMPLETE: there is no result for nobody (failed) and slow (cancelled)."
+    for answer in batch.comparison(), batch.sensitivity(), batch.ranking():
+        assert answer.absent == {"nobody": "failed", "slow": "cancelled"}
+        assert notice in str(tabulate(answer))
+    assert batch.table("convergence").columns()["converged"] == ["Yes"] * len(finished) + ["failed", "cancelled"]
+    names = "report.html", "README.txt", "tables/estimates.csv", "tables/comparison.csv", "figures/forest.svg"
+    assert all(notice in (tmp_path / name).read_text() for name in names)
+    assert {sheet["A2"].value for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx")} == {notice}
+    assert f"converged for {' and '.join(finished)}." in (tmp_path / "report.html").read_text()
+    assert "for every model" not in (tmp_path / "report.html").read_text()
 
 
 def test_a_prior_is_previewed(client):

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from coexpo import design, report, results
 from coexpo.report.requests import FILES, ArchiveRequest
+from coexpo.results.batch import BatchFits
 from coexpo.results.schema import catalog
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.spec import parse_spec
@@ -20,7 +21,7 @@ from coexpo_worker.workbench import Workbench
 
 def answer(bench: Workbench, order: Answer) -> Answered:
     question, file = order.question, bench.scratch / "result"
-    fits = taking_turns(bench, order.fits)
+    fits = taking_turns(bench, order.fits, order.absent)
     if fits:
         bench.require_kernels()
     try:
@@ -34,9 +35,9 @@ def answer(bench: Workbench, order: Answer) -> Answered:
     return Answered(file)
 
 
-def taking_turns(bench: Workbench, jobs: list[Finished]) -> dict[str, results.Fit]:
+def taking_turns(bench: Workbench, jobs: list[Finished], absent: dict[str, str]) -> BatchFits:
     """Fits by label. Loading one releases the last, so a batch of any size holds no more than the bench keeps."""
-    fits: dict[str, results.Fit] = {}
+    fits = BatchFits(absent)
     holder: str | None = None
 
     def load(label: str, source: Callable[[Any], Any], subject: object) -> Any:

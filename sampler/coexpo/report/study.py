@@ -5,7 +5,7 @@ from functools import cached_property
 
 from coexpo.report import words
 from coexpo.results import Fit
-from coexpo.results.batch import compare, labelled, rank, sensitivity
+from coexpo.results.batch import absent, compare, labelled, rank, sensitivity
 from coexpo.results.comparison import likelihood_key
 from coexpo.results.schema.answers import Predictive
 from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
@@ -20,6 +20,7 @@ class Study:
 
     def __init__(self, fits: Fits, level: float = LEVEL) -> None:
         self.fits, self.level = labelled(fits), level
+        self.absent = absent(fits)
         self.summaries = {label: fit.summary for label, fit in self.fits.items()}
         self._predictive: dict[int, Predictive] = {}
         self._readings: dict[str, Reading] = {}
@@ -53,6 +54,11 @@ class Study:
     def warning(self) -> str | None:
         unconverged = [label for label, fit in self.fits.items() if not fit.converged]
         return words.visible(words.not_converged(unconverged * (len(self.fits) > 1))) if unconverged else None
+
+    @cached_property
+    def alarm(self) -> str | None:
+        """All that a reader must know before any number."""
+        return " ".join(filter(None, [self.warning, words.incomplete(self.absent)])) or None
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -92,6 +92,12 @@ def not_converged(labels: Iterable[str] = ()) -> str:
     return f"NOT CONVERGED{f' ({which})' if which else ''}: do not report these numbers. Extend the run first."
 
 
+def incomplete(absent: Mapping[str, str]) -> str | None:
+    """The notice on everything that shows a batch, if some of its fits have no result."""
+    which = series(f"{label} ({status})" for label, status in absent.items())
+    return visible(f"INCOMPLETE: there is no result for {which}.") if absent else None
+
+
 def cautions(summaries: Mapping[str, Summary]) -> dict[str, list[str]]:
     """Each warning but the convergence verdict, with the labels of the fits that have it."""
     found: dict[str, list[str]] = {}

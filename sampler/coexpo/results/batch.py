@@ -15,22 +15,34 @@ Fits = Mapping[str, Fit] | Iterable[Fit] | Fit
 """Fits by label; without labels, each is named after its prior."""
 
 
+class BatchFits(dict[str, Fit]):
+    """A batch's fits by label. `absent` has the status of each that was asked for and has no result."""
+
+    def __init__(self, absent: Mapping[str, str]) -> None:
+        self.absent = dict(absent)
+
+
+def absent(fits: Fits) -> dict[str, str]:
+    return fits.absent if isinstance(fits, BatchFits) else {}
+
+
 def compare(fits: Fits, level: float = LEVEL, maximum_likelihood: bool = True) -> Comparison:
     """Each exposure's single-exposure and mutually adjusted maximum likelihood, beside its posterior in each fit."""
     request = ComparisonRequest.parse({"level": level, "maximum_likelihood": maximum_likelihood})
-    return comparison(labelled(fits), request.level, request.maximum_likelihood)
+    found = comparison(labelled(fits), request.level, request.maximum_likelihood)
+    return found.model_copy(update={"absent": absent(fits)})
 
 
 def sensitivity(fits: Fits, level: float = LEVEL) -> Sensitivity:
     """The fits in one table, and the exposures whose conclusion is not the same in all."""
-    return changes(comparison(labelled(fits), SensitivityRequest.parse({"level": level}).level, False))
+    return changes(compare(fits, SensitivityRequest.parse({"level": level}).level, False))
 
 
 def rank(fits: Fits) -> Ranking:
     """Fits of the same rows, from the best leave-one-out predictive accuracy to the worst."""
     from coexpo.results.ranking import ranking
 
-    return ranking(labelled(fits))
+    return ranking(labelled(fits)).model_copy(update={"absent": absent(fits)})
 
 
 def answer_batch(request: BatchRequest, fits: Fits) -> Record:

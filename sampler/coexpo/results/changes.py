@@ -22,7 +22,7 @@ def changes(table: Comparison) -> Sensitivity:
                 by_outcome[column.outcome, column.measure, levels][column.label] = cell
         if details := [detail for cells in by_outcome.values() for detail in _differences(cells, table.level)]:
             found.append(Change(name=row.name, detail=" ".join(details)))
-    fits = counted(len(table.columns), "fit")
+    fits = counted(len(table.columns), "fit") + " that finished" * bool(table.absent)
     verdict = f"No conclusion changes across the {fits}."
     if found:
         names = listed([change.name for change in found])

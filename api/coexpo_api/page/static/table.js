@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-export function table({ title, headings, rows, notes = [], warning }) {
+export function table({ title, headings, rows, notes = [], warning, incomplete }) {
   const wide = headings.length > 7;
 
   function cell({ text, strong }, place) {
@@ -22,7 +22,7 @@ export function table({ title, headings, rows, notes = [], warning }) {
   return h(
     "figure.coexpo-table",
     title && h("figcaption", title),
-    warning && h("p.alarm", warning),
+    [warning, incomplete].map((text) => text && h("p.alarm", text)),
     rows.length > 0 &&
       h(
         rows.length > 45 ? "div.scroll.long" : "div.scroll",

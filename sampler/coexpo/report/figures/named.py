@@ -38,8 +38,8 @@ def _only(study: Study) -> Fit:
 
 def _side_by_side(study: Study, request: FigureRequest, answer: Comparison) -> Picture:
     if len(answer.columns) > MOST_PANELS:
-        return sensitivity(answer, study.warning, request)
-    return forest(answer, words.subject(study.summaries.values()), study.warning, request)
+        return sensitivity(answer, study.alarm, request)
+    return forest(answer, words.subject(study.summaries.values()), study.alarm, request)
 
 
 def _densities(study: Study, request: FigureRequest) -> Picture:
@@ -48,7 +48,7 @@ def _densities(study: Study, request: FigureRequest) -> Picture:
     places, left_out = choose_exposures(exposures, request, densities.MOST_EXPOSURES)
     curves, per = fit.densities().exposures, words.per_in_common(exposures[j].per for j in places)
     title = f"Prior and posterior of each effect under {fit.summary.prior}"
-    return densities.densities([curves[j] for j in places], fit.summary.measure, title, study.warning, per, left_out)
+    return densities.densities([curves[j] for j in places], fit.summary.measure, title, study.alarm, per, left_out)
 
 
 def _correlations(study: Study, request: FigureRequest) -> Picture:
@@ -65,7 +65,7 @@ def _correlations(study: Study, request: FigureRequest) -> Picture:
         list(groups.values()),
         heatmaps.CORRELATION,
         "Correlations between the exposures",
-        study.warning,
+        study.alarm,
         "Pearson correlations, after any transform.",
         outlined,
         left_out,
@@ -88,7 +88,7 @@ def _same_effect(study: Study, request: FigureRequest) -> Picture:
         groups,
         heatmaps.SAME_EFFECT,
         f"{SAME_EFFECT} under {summary.prior}",
-        study.warning,
+        study.alarm,
         "Exposures run from the lowest effect to the highest.",
         "Outlined: one representative grouping." if len(groups) > 1 else None,
         "Two effects that are both zero count as the same." if summary.prior == "SP2" else None,
@@ -105,19 +105,19 @@ def _chains(draw: Callable[..., Picture], title: str, study: Study, request: Fig
     places, left_out = choose(names, slowness, request, most, "lowest effective sample size (ESS)")
     copy = "These are the chains of the first imputed copy." if summary.data.copies > 1 else None
     draws = fit.draws[: summary.diagnostics.chains]
-    return draw(draws, {j: found[j] for j in places}, f"{title} under {summary.prior}", study.warning, copy, left_out)
+    return draw(draws, {j: found[j] for j in places}, f"{title} under {summary.prior}", study.alarm, copy, left_out)
 
 
 def _predictive(study: Study, _: FigureRequest) -> Picture:
     fit = _only(study)
     title = f"Observed and simulated {fit.summary.outcome} under {fit.summary.prior}"
-    return soundness.predictive(study.predictive(fit), title, study.warning)
+    return soundness.predictive(study.predictive(fit), title, study.alarm)
 
 
 DRAWERS: dict[FigureName, Drawer] = {
     "forest": lambda study, request: _side_by_side(study, request, compare(study.fits, study.level, False)),
     "comparison": lambda study, request: _side_by_side(study, request, study.comparison),
-    "sensitivity": lambda study, request: sensitivity(study.sensitivity, study.warning, request),
+    "sensitivity": lambda study, request: sensitivity(study.sensitivity, study.alarm, request),
     "densities": _densities,
     "correlations": _correlations,
     "same_effect": _same_effect,

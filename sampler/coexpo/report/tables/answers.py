@@ -35,7 +35,7 @@ def tabulate(result: Any) -> ResultTable:
         return data.description(result)
     if type(result) not in TABULATORS:
         raise TypeError(f"A {type(result).__name__} has no table.")
-    return TABULATORS[type(result)](result).at(getattr(result, "level", None))
+    return TABULATORS[type(result)](result).at(getattr(result, "level", None)).lacking(getattr(result, "absent", {}))
 
 
 def overview(result: Any) -> list[ResultTable]:

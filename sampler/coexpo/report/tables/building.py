@@ -83,8 +83,9 @@ def table(
     sections: Sequence[str | None] | None = None,
     section_key: str = "section",
 ) -> ResultTable:
-    """A column with nothing in it is left out, and the rows of each section are brought together."""
+    """A column with nothing in it is left out, a short one ends in blanks, and each section's rows come together."""
     first, *others = columns
+    others = [each._replace(cells=each.cells + [BLANK] * (len(first.cells) - len(each.cells))) for each in others]
     kept = [first, *(each for each in others if any(cell.text for cell in each.cells))]
     grouped: dict[str | None, list[Row]] = {}
     for i, section in enumerate(sections or [None] * len(first.cells)):

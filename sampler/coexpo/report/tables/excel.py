@@ -32,7 +32,7 @@ def workbook(tables: Mapping[str, ResultTable]) -> bytes:
         for name, table in tables.items():
             sheet = book.add_worksheet(name)
             sheet.write_string(0, 0, table.title, styles["title"])
-            sheet.write_string(1, 0, table.warning or "", styles["warning"])
+            sheet.write_string(1, 0, table.alarm, styles["warning"])
             if all(len(heading.keys) == 1 for heading in table.headings):
                 last = _numbers(sheet, table, styles, 0)
             else:

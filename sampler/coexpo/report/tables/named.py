@@ -66,11 +66,15 @@ OF_A_STUDY: dict[TableName, Callable[[Study], ResultTable]] = {
     "sensitivity": lambda study: tabulate(study.sensitivity),
     "changes": lambda study: several.changes(study.sensitivity),
     "ranking": lambda study: tabulate(study.ranking),
-    "convergence": lambda study: soundness.convergence(study.summaries).warned(study.warning),
+    "convergence": lambda study: soundness.convergence(study.summaries, study.absent).warned(study.warning),
 }
 
 
 def named_table(study: Study, name: TableName) -> ResultTable:
+    return _named(study, name).lacking(study.absent)
+
+
+def _named(study: Study, name: TableName) -> ResultTable:
     """A table of one fit is stacked over the fits that have it. If none has, the first one's reason is raised."""
     if name in OF_A_STUDY:
         return OF_A_STUDY[name](study)

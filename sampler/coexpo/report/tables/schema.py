@@ -1,10 +1,12 @@
 """The one form of a result table. Text, HTML, CSV, Excel and the web page are all drawn from it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field
 
+from coexpo.report import words
 from coexpo.summary.schema import Record
 
 Value = int | float | str | None
@@ -39,9 +41,17 @@ class ResultTable(Record):
     notes: list[str] = Field([], description="How to read the table.")
     level: float | None = Field(None, description="The probability inside each interval, if the table rests on any.")
     warning: str | None = Field(None, description="Set if, and only if, a fit behind the table did not converge.")
+    incomplete: str | None = Field(None, description="Names the fits of a batch that failed or were cancelled.")
+
+    @property
+    def alarm(self) -> str:
+        return " ".join(filter(None, [self.warning, self.incomplete]))
 
     def warned(self, warning: str | None) -> Self:
         return self.model_copy(update={"warning": warning})
+
+    def lacking(self, absent: Mapping[str, str]) -> Self:
+        return self.model_copy(update={"incomplete": words.incomplete(absent)})
 
     def at(self, level: float | None) -> Self:
         return self.model_copy(update={"level": level})
@@ -54,7 +64,8 @@ class ResultTable(Record):
         for place, heading in enumerate(self.headings):
             cells = [row.cells[place].values for row in self.rows]
             named += [(key, [each[i] if each else None for each in cells]) for i, key in enumerate(heading.keys)]
-        named += [(key, [value] * len(self.rows)) for key in ("level", "warning") if (value := getattr(self, key))]
+        shared = self.model_dump(include={"level", "warning", "incomplete"}, exclude_none=True)
+        named += [(key, [value] * len(self.rows)) for key, value in shared.items()]
         found: dict[str, list[Value]] = {}
         for key, values in named:
             while key in found:

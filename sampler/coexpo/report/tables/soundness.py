@@ -27,11 +27,11 @@ def parameters(summary: Summary) -> list[Parameter]:
     return [*summary.exposures, *summary.covariates, *intercept, *summary.hyperparameters.values()]
 
 
-def convergence(summaries: Mapping[str, Summary]) -> ResultTable:
+def convergence(summaries: Mapping[str, Summary], absent: Mapping[str, str]) -> ResultTable:
     runs = [summary.diagnostics for summary in summaries.values()]
     columns = [
-        b.texts("Model", "model", summaries),
-        b.texts("Converged", "converged", ("Yes" if run.converged else "NO" for run in runs)),
+        b.texts("Model", "model", [*summaries, *absent]),
+        b.texts("Converged", "converged", [*("Yes" if run.converged else "NO" for run in runs), *absent.values()]),
         b.counts("Rows", "rows_used", (summary.data.rows_used for summary in summaries.values())),
         b.counts("Chains", "chains", (run.chains for run in runs)),
         b.counts("Draws a chain", "draws", (run.draws for run in runs)),

@@ -29,8 +29,8 @@ class Printed(NamedTuple):
         blocks = self._blocks(widths, options.max_width)
         room = min(options.max_width, max(NARROWEST_NOTES, sum(widths[i] + GAP for i in blocks[0])))
         yield Text(table.title, "bold")
-        if table.warning:
-            yield Text(table.warning, "bold red")
+        if table.alarm:
+            yield Text(table.alarm, "bold red")
         for block in blocks if table.rows else []:
             yield self._block(block, widths)
         for note in table.notes:

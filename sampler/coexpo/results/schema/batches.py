@@ -16,6 +16,13 @@ def kind_of_step(per: str | None) -> str | None:
     return per and re.sub(r"^((?:SD|IQR)\b.*) \(.*\)$", r"\1", per)
 
 
+class OfSeveral(Answer):
+    absent: dict[str, str] = Field(
+        {},
+        description="The fits of the batch that have no result, and so are left out: `failed` or `cancelled` by label.",
+    )
+
+
 class Column(Record):
     label: str
     method: Literal["single", "adjusted", "P1", "P2", "SP1", "SP2"] = Field(
@@ -48,7 +55,7 @@ class Row(Record):
     cells: list[Cell | None] = Field(description="One for each column; null where that fit lacks the exposure.")
 
 
-class Comparison(Answer):
+class Comparison(OfSeveral):
     level: float
     columns: list[Column]
     rows: list[Row]
@@ -71,6 +78,6 @@ class Ranked(Record):
     se_difference: float
 
 
-class Ranking(Answer):
+class Ranking(OfSeveral):
     fits: list[Ranked] = Field(description="Best first.")
     verdict: str
