@@ -34,6 +34,7 @@ class GridFlags:
     priors: Annotated[List, varying("P1,P2,...", "Priors.")] = None
     ratio_ranges: Annotated[List, varying("LOW:HIGH,...", "Prior widths, each the range of 95% of ratios.")] = None
     difference_ranges: Annotated[List, varying("LOW:HIGH,...", "The same for a Gaussian outcome.")] = None
+    width_factors: Annotated[List, varying("X,...", "Prior widths, as multiples of the spec's: 0.5,1,2.")] = None
     concentrations: Annotated[List, varying("X,...", "SP1, SP2: fixed concentrations.")] = None
     null_probabilities: Annotated[List, varying("P,...", "SP2: fixed chances that a cluster is at zero.")] = None
     outcomes: Annotated[List, varying("A,B,...", "Outcomes' columns.")] = None

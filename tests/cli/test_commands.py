@@ -98,6 +98,14 @@ def test_a_grid_gives_the_sensitivity_table_and_plot(run):
     assert "<svg" in Path("sensitivity.svg").read_text()
 
 
+def test_width_factors_stretch_the_prior_around_the_usual_fit(run):
+    answer = json.loads(run("batch", DATA, *MODEL, "--width-factors", "0.5,1,2", "--json").stdout)
+    assert [each["label"] for each in answer["columns"]] == ["width x 0.5", "width x 1", "width x 2"]
+    for row, usual in zip(answer["rows"], coexpo.fit(DATA, SPEC | {"prior": "P2"}).summary.exposures, strict=True):
+        narrow, middle, wide = (cell["sd"] for cell in row["cells"])
+        assert narrow < middle == usual.sd < wide
+
+
 def test_a_list_of_jobs_shares_the_flags_and_reports_a_failure(run):
     jobs = "fixed: {prior: P1}\nlearnt: {prior: P2}\nnobody: {filter: {column: c1, greater_than: 1000}}"
     Path("jobs.yaml").write_text(jobs)
@@ -107,6 +115,7 @@ def test_a_list_of_jobs_shares_the_flags_and_reports_a_failure(run):
         ("learnt", "P2"),
     ]
     assert '"nobody" has no result' in done.stderr
+    assert "no result for nobody (failed)" in run("batch", DATA, *MODEL, "--jobs", "jobs.yaml", code=1).stdout
 
 
 def test_describing_and_checking_keep_nothing(run):

@@ -1,10 +1,12 @@
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import coexpo
 from tests.page.steps import (
     choose,
     describe,
@@ -242,6 +244,37 @@ def test_a_rate_of_a_status_asks_for_its_event(page):
     expect(page.get_by_label("An event is")).to_have_count(0)
 
 
+def test_the_case_is_preset_only_where_the_service_would_take_it(page):
+    upload(page, (Path(__file__).parents[1] / "inputs" / "zero_is_case.sav").read_bytes(), "study.sav")
+    choose(page, "Outcome", "case")
+    page.get_by_role("group", name="Columns for exposures").get_by_label("a", exact=True).check()
+    case = page.get_by_label("A case is")
+    expect(case).to_have_attribute("aria-invalid", "true")
+    expect(case.locator(":checked")).to_have_text("Choose a value")
+    expect(page.get_by_role("region", name="Outcome step")).to_contain_text("Say which means a case.")
+    case.select_option("0")
+    expect(page.get_by_role("complementary")).to_contain_text("Events54")
+    page.goto("/#/")
+    describe(page, study())
+    expect(case.locator(":checked")).to_have_text("Automatic: 1")
+
+
+@pytest.mark.parametrize("stated", [{}, {"ratio_range": [0.995, 1.005]}])
+def test_the_middle_of_three_widths_is_the_previewed_prior(page, server, key, stated):
+    table = study().assign(x4=lambda table: (table.x4 > 0).astype(int))
+    describe(page, table, prior="P1")
+    for label, end in zip(("Lower end", "Upper end"), stated.get("ratio_range", ()), strict=False):
+        page.get_by_label(label).fill(str(end))
+    page.get_by_label("Also fit with a range").check()
+    run(page)
+    forest(page)
+    client, usual = server.client(key), coexpo.fit(table, spec({"model": "P1"} | stated)).summary.prior_ranges
+    for job, factor in zip(client.get("/v1/jobs").json()["items"], (2, 1, 0.5), strict=True):
+        ranges = [each["effect"] for each in client.get(f"/v1/jobs/{job['id']}/summary").json()["prior_ranges"]]
+        widths = [factor * (each.effect.upper - each.effect.lower) for each in usual]
+        assert [each["upper"] - each["lower"] for each in ranges] == pytest.approx(widths, rel=1e-9)
+
+
 @pytest.mark.long
 def test_classes_a_filter_and_three_widths(page, server, key):
     describe(page, study().assign(case=lambda table: table.case == 1), exposures="x1", prior="P1")
@@ -262,9 +295,7 @@ def test_classes_a_filter_and_three_widths(page, server, key):
     run(page)
     forest(page)
     jobs = server.client(key).get("/v1/jobs").json()["items"]
-    assert {job["label"] for job in jobs} == {
-        f"P1, ratios {each}" for each in ("0.5 to 2", "0.25 to 4", "0.0625 to 16")
-    }
+    assert {job["label"] for job in jobs} == {f"P1, width x {each}" for each in (0.5, 1, 2)}
     classes = [(each.get("class"), each["columns"]) for each in jobs[0]["spec"]["exposures"]]
     assert classes == [(["first"], ["x1"]), (None, ["x2", "x3", "x4"])]
     page.get_by_role("tab", name="Sensitivity").click()

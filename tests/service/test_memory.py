@@ -41,7 +41,7 @@ def bench(tmp_path, fit):
 
 def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(bench, fit):
     jobs = [Finished(Subject(name, "data", spec()), name, fit.summary.model_dump_json()) for name in "abc"]
-    fits, loaded = taking_turns(bench, jobs), []
+    fits, loaded = taking_turns(bench, jobs, {}), []
     for label in "abca":
         loaded += weakref.ref(fits[label].design), weakref.ref(fits[label].draws)
         assert np.array_equal(fits[label].draws, fit.draws)
@@ -66,7 +66,7 @@ def test_memory_does_not_grow_with_the_draws_while_sampling(bench, monkeypatch):
 
 def test_a_compute_process_is_replaced_between_orders_before_small_leaks_add_up(tmp_path, monkeypatch):
     monkeypatch.setattr(slot, "ORDERS_PER_PROCESS", 2)
-    order, connections = Answer(Question("preview", {"prior": "P1", "exposures": 3}), []), []
+    order, connections = Answer(Question("preview", {"prior": "P1", "exposures": 3}), [], {}), []
     one = slot.Slot(cache_bytes=0)
     try:
         for _ in range(3):

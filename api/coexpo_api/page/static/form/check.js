@@ -14,9 +14,6 @@ function lacking(draft) {
   return [
     !outcome.column && ["/outcome", "Choose the outcome."],
     outcome.column && !family && ["/family", "Choose the kind of outcome."],
-    ["logistic", "conditional_logistic", "cox"].includes(family) &&
-      outcome.column &&
-      !outcome.event && ["/outcome/event", "Choose the value that is a case."],
     family === "cox" && !outcome.time && ["/outcome/time", "Choose the column of times."],
     family === "conditional_logistic" &&
       !outcome.matched_set && ["/outcome/matched_set", "Choose the column of matched sets."],
@@ -157,7 +154,7 @@ export function checkPanel(form, problems, report) {
       drop.firstChild.focus();
       throw new Error("Tick the box above to use the complete rows only, or choose columns with no missing values.");
     }
-    const [kind, request] = submissionOf(dataset, draft, found.prior_range);
+    const [kind, request] = submissionOf(dataset, draft);
     location.hash = `#/${kind}/${(await api.json(kind, { body: request, once })).id}`;
   });
   form.onChange(refresh);

@@ -39,7 +39,7 @@ export function keepExampleDraft(dataset) {
   keepDraft(dataset, {
     ...blank(),
     family: "logistic",
-    outcome: { column: "case", event: "1" },
+    outcome: { column: "case" },
     groups: [{ ...newGroup(), columns }],
     covariates: [
       { column: "smoker", form: "numeric" },
@@ -74,7 +74,7 @@ export function taken(draft) {
 
 export const usedGroups = (draft) => draft.groups.filter((group) => group.columns.length);
 export const usedFilters = (draft) => draft.filter.filter(({ column, value }) => column && value.trim());
-export const rangeKey = (draft) => (draft.family === "gaussian" ? "difference_range" : "ratio_range");
+const rangeKey = (draft) => (draft.family === "gaussian" ? "difference_range" : "ratio_range");
 const given = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value));
 
 /** Text that is no number is sent as it is, for the service to name the fault. */
@@ -124,19 +124,13 @@ export function specOf(draft) {
   });
 }
 
-/** The route and the body that run a draft. `usual` is the range of the default prior. */
-export function submissionOf(dataset, draft, usual) {
+/** The route and the body that run a draft. */
+export function submissionOf(dataset, draft) {
   const spec = specOf(draft);
   const body = { dataset_id: dataset.id, spec };
   if (draft.prior !== "all" && !draft.widths) return ["jobs", body];
   const grid = { priors: draft.prior === "all" ? PRIORS : [draft.prior] };
-  if (draft.widths) {
-    const [to, from] = draft.family === "gaussian" ? [Number, Number] : [Math.log, Math.exp];
-    const [low, high] = (spec.prior[rangeKey(draft)] ?? usual).map(to);
-    const ends = (factor) =>
-      [-1, 1].map((side) => Number(from((low + high + side * factor * (high - low)) / 2).toPrecision(3)));
-    grid[`${rangeKey(draft)}s`] = [0.5, 1, 2].map(ends);
-  }
+  if (draft.widths) grid.width_factors = [0.5, 1, 2];
   const priors = draft.prior === "all" ? "four priors" : draft.prior;
   return [
     "batches",

@@ -18,14 +18,10 @@ function likelyFamily({ distinct, whole, type }) {
   return whole && distinct && distinct <= 20 ? "" : "gaussian";
 }
 
-/** Only 0/1 and true/false say by themselves which value is a case. */
-function likelyEvent({ levels = [] }) {
-  return levels.length && levels.every(({ value }) => value === 0 || value === 1) ? "1" : "";
-}
-
 export function outcomeStep(form) {
   const { draft } = form;
   const details = h("div.contents");
+  const unchosen = h("option", { value: "" });
   const setter = (key) => (value) => {
     draft.outcome[key] = value;
     form.changed();
@@ -53,11 +49,18 @@ export function outcomeStep(form) {
       each.value,
       `${levelName(each)} (${count(each.count)} rows)`,
     ]);
-    return field(
-      ["cox", "poisson"].includes(draft.family) ? "An event is" : "A case is",
-      select([["", "Choose a value"], ...levels], value, set),
-    );
+    const choice = select(levels, value, set);
+    choice.prepend(unchosen);
+    choice.value = value ?? "";
+    unchosen.text = "Choose a value";
+    return field(["cox", "poisson"].includes(draft.family) ? "An event is" : "A case is", choice);
   }
+
+  // Until the user chooses, the service alone says whether the values tell which of them is a case.
+  form.onCheck((check) => {
+    const found = check?.ok && !draft.outcome.event && (check.flow.event ?? "each unit of the count");
+    unchosen.text = found ? `Automatic: ${found}` : "Choose a value";
+  });
 
   function showDetails() {
     fill(
@@ -75,8 +78,8 @@ export function outcomeStep(form) {
   });
   const column = form.columnSelect("Choose a column", draft.outcome.column, (name) => {
     const profile = form.profile(name) ?? {};
-    Object.assign(draft.outcome, { column: name, event: likelyEvent(profile), transform: "" });
-    draft.isStatus = likelyFamily(profile) === "logistic" && !likelyEvent(profile);
+    Object.assign(draft.outcome, { column: name, event: "", transform: "" });
+    draft.isStatus = likelyFamily(profile) === "logistic";
     if (!draft.familyChosen && name) {
       if (likelyFamily(profile) !== draft.family && draft.family) draft.range = ["", ""];
       family.value = draft.family = likelyFamily(profile);

@@ -1,7 +1,7 @@
 // Putting each of a check's problems at the field that it concerns.
 
 import { fill, h, newId } from "../dom.js";
-import { reworded } from "../remedies.js";
+import { fieldOf, reworded } from "../remedies.js";
 
 const MOST_AT_A_FIELD = 3;
 
@@ -26,7 +26,7 @@ export function problemPlaces() {
   /** Show these in place of the last. Returns the places used, and the problems that have none. */
   function show(problems) {
     places = places.filter(({ element }) => element.isConnected);
-    const found = Map.groupBy(problems, ({ pointer }) => nearest(pointer));
+    const found = Map.groupBy(problems, (problem) => nearest(fieldOf(problem)));
     for (const { element } of places) {
       const texts = [...new Set((found.get(element) ?? []).map(({ detail }) => reworded(detail)))];
       const rest = texts.length > MOST_AT_A_FIELD && h("p", `And ${texts.length - MOST_AT_A_FIELD} more.`);
