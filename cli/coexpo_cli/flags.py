@@ -69,14 +69,17 @@ class SpecFlags:
     event: Annotated[List, model("VALUE", "The outcome's value that means a case, unless it is 0/1.")] = None
     exposures: Annotated[List, model("A,B,...", "Columns, or patterns in quotes, such as 'pcb_*'.")] = None
     classes: Annotated[List, model("LABEL=A,B", "Exposures that form a class. Repeat it for each.", "--class")] = None
+    levels: Annotated[List, model("COLUMN=A,B", "An exposure's levels, lowest first. Repeat it for each.")] = None
     transform: Annotated[Text, model("NAME", "Of the exposures: log, log2, log10, log1p or sqrt.")] = None
     scale: Annotated[Text, model("UNIT", "What an effect is per: sd (the default), iqr, none or a number.")] = None
     detection: Annotated[Text, model("RULE", "For cells like <0.05: limit/sqrt2, limit/2, limit or zero.")] = None
+    negative_limits: Annotated[bool, model("", "A negative exposure is minus its limit.", "--negative-limits")] = False
     covariates: Annotated[List, model("A,B,...", "Columns to adjust for.")] = None
     categorical: Annotated[List, model("A,B,...", "Columns of codes. Any not listed yet become covariates.")] = None
     numeric: Annotated[List, model("A,B,...", "Columns of a few whole numbers that are a trend.")] = None
     missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
-    missing_codes: Annotated[List, model("A,B,...", "Values that mean missing, in every column.")] = None
+    missing_codes: Annotated[List, model("COLUMN=A,B", "Values that mean missing; without a column, in all.")] = None
+    as_recorded: Annotated[List, model("A,B,...", "Columns in which values that look like codes are real.")] = None
     prior: PriorFlag = None
     ratio_range: RatioRangeFlag = None
     difference_range: DifferenceRangeFlag = None
@@ -89,6 +92,8 @@ class SpecFlags:
     matched_set: Annotated[Text, design("COLUMN", "Conditional logistic: names the matched sets.")] = None
     person_time: Annotated[Text, design("COLUMN", "Poisson: the time at risk.")] = None
     dispersion: Annotated[float | None, design("X", "Poisson: the counts' variance over their mean.")] = None
+    near_ties: Annotated[Text, design("RULE", "merge (the default) or keep numbers that differ by rounding.")] = None
+    random_intercepts: Annotated[List, design("none", "Take the rows as independent, though people repeat.")] = None
     imputation: Annotated[Text, design("COLUMN", "Numbers the imputed copies of the table.")] = None
 
     seed: Annotated[Whole, sampling("N", "By default a random one, which is recorded.")] = None
@@ -103,7 +108,10 @@ class SpecFlags:
 
         spec = document(self.spec) | (changes or {})
         spec |= given(family=self.family, missing=self.missing, imputation=self.imputation)
-        spec |= given(missing_codes=split(self.missing_codes))
+        spec |= given(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
+        spec |= given(missing_codes=self._missing_codes(spec.get("missing_codes")))
+        if self.random_intercepts:
+            spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
         if not self.spec and not changes and not (self.outcome and "exposures" in spec):
             raise InputError(Fault("", "Say what to fit, with --outcome and --exposures, or with --spec FILE."))
@@ -119,6 +127,16 @@ class SpecFlags:
 
     def _picked(self, keys: tuple[str, ...]) -> dict[str, Any]:
         return given(**{key: getattr(self, key) for key in keys})
+
+    def _missing_codes(self, written: Any) -> list[str] | dict[str, Any]:
+        """A list for all columns, or lists by column, which leave a file's other columns as they are."""
+        texts = self.missing_codes or []
+        everywhere, named = split(text for text in texts if "=" not in text), dict[str, Any]()
+        for name, _, codes in (text.partition("=") for text in texts if "=" in text):
+            named[name] = named.get(name, everywhere) + split([codes])
+        if not named:
+            return everywhere
+        return (written if isinstance(written, dict) else given(**{"*": written})) | given(**{"*": everywhere}) | named
 
     def _outcome(self, outcome: Any) -> dict[str, Any]:
         flags = given(column=self.outcome, event=self.event, transform=self.outcome_transform)
@@ -141,10 +159,14 @@ class SpecFlags:
                 raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
             for name in split([names]):
                 terms.classify(name, label)
+        for name, _, levels in (text.partition("=") for text in self.levels or ()):
+            if not (name and levels):
+                raise InputError(Fault("", "--levels takes an exposure and its levels, as in --levels use=never,ever."))
+            terms.order(name, split([levels]))
         for kind in "categorical", "numeric":
             for name in split(getattr(self, kind)):
                 terms.declare(name, kind)
-        detection = self.detection and {"substitute": self.detection}
+        detection = given(substitute=self.detection, negative_limits=self.negative_limits or None) or None
         terms.code(given(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
         return given(exposures=terms.exposures) | {"covariates": terms.covariates}
 

@@ -1,5 +1,8 @@
 """The library speaks of a spec's keys. Here its messages are put in terms of the flags that set them."""
 
+import csv
+import io
+import json
 import re
 import shlex
 from collections.abc import Callable, Iterable
@@ -10,6 +13,9 @@ from coexpo.errors import Fault
 
 _READING = "sheet|header_row|last_row|skip_rows|delimiter|decimal|thousands|encoding"
 _VALUE = r'("[^"]*"|[^}]*)'
+_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u00[01][0-9a-f])*"'
+_CELL = rf"(?:{_TEXT}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[+-][0-9]+)?|true|false)"
+_LIST = rf"(\[{_CELL}(?:, {_CELL})*\])"
 _SPELLINGS = {  # of the keys whose flag is not simply their name
     "priors": ("priors", "prior"),
     "ratio_ranges": ("ratio-ranges", "ratio-range"),
@@ -27,6 +33,12 @@ def _typed(quoted: str) -> str:
 
 def _flag(key: str) -> str:
     return "--" + key.replace("_", "-")
+
+
+def _items(text: str, name: str = "") -> str:
+    """A JSON list as a flag's value, after the JSON `name` of its column if it has one."""
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(json.loads(text))
+    return shlex.quote((json.loads(name) + "=" if name else "") + line.getvalue())
 
 
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]
@@ -56,7 +68,14 @@ _WITHOUT_A_FILE: list[Rule] = [
     (r'a "detection" limit', 'a "detection" limit in a --spec file'),
     (r'(?<=follow-up as )"entry"', "--entry"),
     (r"\boutcome\.dispersion\b", "--dispersion"),
-    (r'(?<!")\bmissing_codes\b', "--missing-codes"),
+    (rf"missing_codes: \{{({_TEXT}): {_LIST}\}}", lambda m: f"--missing-codes {_items(m[2], m[1])}"),
+    (rf"as_recorded: {_LIST}", lambda m: f"--as-recorded {_items(m[1])}"),
+    (rf'give ({_TEXT}) "levels": {_LIST}', lambda m: f"add --levels {_items(m[2], m[1])}"),
+    (r'give it "levels"', "list its --levels"),
+    (r'give it "detection": \{"negative_limits": true\}', "add --negative-limits"),
+    (r'set "random_intercepts": \[\]', "add --random-intercepts none"),
+    (r'"near_ties": "keep"', "--near-ties keep"),
+    (r"\bset (?=--missing-codes|--as-recorded)", "add "),
 ]
 
 

@@ -26,6 +26,11 @@ class Terms:
         for entry in found or _added(self.covariates, {"column": name}):
             entry["type"] = kind
 
+    def order(self, name: str, levels: list[str]) -> None:
+        """State exposures' levels. A name that is not listed yet becomes an exposure."""
+        for entry in self._among_exposures(name) or _added(self.exposures, {"columns": name}):
+            entry.update(type="categorical", levels=levels)
+
     def code(self, coding: Entry) -> None:
         """Set keys of all the exposures that are numbers."""
         self.exposures = [each if each.get("type") == "categorical" else each | coding for each in self.exposures]

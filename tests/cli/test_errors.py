@@ -62,7 +62,9 @@ def test_bad_input_is_named_before_anything_is_queued(run, words, message):
 def test_a_negative_missing_code_is_a_value_and_not_a_flag(run):
     Path("a.csv").write_text(UNTIDY.replace(",,", ",-99,"))
     model = ["--outcome", "sick", "--event", "Yes", "--exposures", "age", "--missing", "drop", "--json"]
-    assert json.loads(run("check", "a.csv", *model, "--missing-codes", -99, 31).stdout)["flow"]["rows_dropped"] == 2
+    assert (
+        json.loads(run("check", "a.csv", *model, "--missing-codes", -99, "age=31").stdout)["flow"]["rows_dropped"] == 2
+    )
 
 
 def test_a_fault_in_a_file_is_placed_in_that_file(run):

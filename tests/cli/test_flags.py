@@ -3,17 +3,22 @@
 import csv
 import io
 import json
+import re
+import shlex
 from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from coexpo.design import check
 from coexpo.report.requests import FigureName, TableName
 from coexpo.spec import parse_spec
 from coexpo_cli import outputs
 from coexpo_cli.flags import ReadFlags, SpecFlags
 from coexpo_cli.options import split
+from coexpo_cli.phrasing import Phrasing
+from tests.design.study import INPUTS, STUDY, N, edited
 
 NAMES = st.text(st.sampled_from('ab ,"=*é'), min_size=1).filter(lambda name: name == name.strip())
 
@@ -72,6 +77,49 @@ def test_flags_overrule_only_their_own_keys_of_a_file(tmp_path, name, text):
     built = SpecFlags(spec=path, event=["Yes"], prior="SP1", transform="log").build()
     exposures, prior = {"columns": "x*", "transform": "log"}, {"model": "SP1", "concentration": 2}
     assert built == parse_spec({"outcome": {"column": "y", "event": ["Yes"]}, "exposures": exposures, "prior": prior})
+
+
+def test_flags_settle_what_is_in_doubt():
+    flags = SpecFlags(
+        outcome="y",
+        exposures=["pb", "use"],
+        levels=['use=never,"now, or ever"'],
+        negative_limits=True,
+        missing_codes=["-99", "race=7,9", "race=8"],
+        as_recorded=["age,pcb_*"],
+        random_intercepts=["none"],
+        near_ties="keep",
+    )
+    use = {"columns": "use", "type": "categorical", "levels": ["never", "now, or ever"]}
+    expected = {
+        "outcome": "y",
+        "exposures": [{"columns": "pb", "detection": {"negative_limits": True}}, use],
+        "missing_codes": {"*": ["-99"], "race": ["-99", "7", "9", "8"]},
+        "as_recorded": ["age", "pcb_*"],
+        "random_intercepts": [],
+        "near_ties": "keep",
+    }
+    assert flags.build() == parse_spec(expected)
+
+
+@pytest.mark.parametrize(
+    ("table", "exposure", "flag"),
+    [
+        (STUDY | {"âge now": edited("age", row1=999)["age"]}, "âge now", "missing-codes"),
+        (STUDY | edited("a", row1='lost, "it seems"'), "a", "missing-codes"),
+        (STUDY | edited("age", row1=999), "age", "as-recorded"),
+        (STUDY | {"use": ["kyllä, usein", "harvoin", "harvoin"] * (N // 3)}, "use", "levels"),
+        (INPUTS / "three_visits.csv", "a", "random-intercepts"),
+    ],
+    ids=range(5),
+)
+def test_the_flag_that_a_message_offers_can_be_copied(table, exposure, flag):
+    model = {"outcome": "y", "exposures": [exposure], "missing": "drop"}
+    before = check(table, SpecFlags(**model).build())
+    (said,) = [problem.detail for problem in before.problems] + before.warnings
+    (value,) = shlex.split(re.search(rf"add --{flag} ('[^']*'|\S*\w)", Phrasing().text(said))[1])
+    after = check(table, SpecFlags(**model, **{flag.replace("-", "_"): [value]}).build())
+    assert (after.ok, after.warnings) == (True, [])
 
 
 def test_a_new_target_frees_a_saved_specs_length(tmp_path):

@@ -2,12 +2,15 @@
 
 import dataclasses
 import json
+from pathlib import Path
 
 import numpy as np
 
 from coexpo.design import prepare
 from coexpo.table import read_table
 
+INPUTS = Path(__file__).parents[1] / "inputs"
+LOGS = {"columns": ["a", "b"], "transform": "log"}
 N = 120
 _rng = np.random.default_rng(7)
 STUDY = {

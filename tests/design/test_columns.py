@@ -166,23 +166,6 @@ def test_a_detection_rule_that_cannot_be_applied():
         design(exposures={"columns": "a", "detection": {"flag": "flg"}})
 
 
-@pytest.mark.parametrize(
-    ("name", "cells"),
-    [("age", {"row1": 999}), ("race", {"row1": 7, "row2": 9}), ("race", {"row3": -1}), ("weight", {"row1": -99})],
-)
-def test_a_suspicious_code_is_pointed_out_until_it_is_declared(name, cells):
-    columns, covariates = edited(name, **cells), {"column": name, "type": "numeric"}
-    (warning,) = design(columns, covariates=covariates).warnings
-    assert all(text in warning for text in (name, "missing_codes", *map(str, cells.values())))
-    made = design(columns, covariates=covariates, missing="drop", missing_codes={name: list(cells.values())})
-    assert (made.warnings, made.flow.missing) == ((), {name: len(cells)})
-
-
-def test_ordinary_values_are_not_taken_for_codes():
-    columns = {"score": np.arange(N) % 10, "old": np.arange(N) % 80 + 20, "sign": np.arange(N) % 3 - 1}
-    assert design(columns, exposures=list(columns)).warnings == ()
-
-
 def test_duplicates_and_thin_terms_are_pointed_out():
     columns = {"a2": 3 * A, "near": B + 0.04 * np.sin(np.arange(N)), "ln": np.log(A), "flat": [2, 3, *[1] * (N - 2)]}
     columns |= {"unexposed": STUDY["flag"] * (1 - STUDY["y"]), "site": ["east", *STUDY["site"][1:]]}
@@ -245,58 +228,11 @@ def test_a_flag_that_marks_the_detected_values_is_refused():
         design({"found": (STUDY["a"] > 0.3).astype(int)}, exposures=detected(flag="found", limit=0.3))
 
 
-@pytest.mark.parametrize(
-    ("columns", "spec", "text"),
-    [
-        (edited("a", row2=-99), {"exposures": detected(limit=0.1)}, '"a" has -99'),
-        (edited("years", row2=999), {"outcome": {"column": "y", "time": "years"}}, '"years" has 999'),
-        (edited("years", row2=999), {"outcome": {"column": "count", "person_time": "years"}}, '"years" has 999'),
-        (edited("age", row2=999), {"filter": [{"column": "age", "at_least": 50}]}, '"age" has 999'),
-        (edited("site", row2="Refused", row3="Refused"), {"covariates": ["site"]}, '"site" has "Refused"'),
-    ],
-)
-def test_a_likely_code_is_pointed_out_wherever_it_is_used(columns, spec, text):
-    assert warned(design(columns, **spec), text)
-
-
-def test_a_likely_code_that_the_filter_removes_is_not_pointed_out():
-    assert not design(edited("age", row2=999), filter=[{"column": "age", "at_most": 70}]).warnings
-
-
 def test_gibbs_is_refused_exposures_of_very_different_sizes():
     with refused("/sampling/kernel", "differ too much in size"):
         design(
             {"b": STUDY["b"] * 1e8}, exposures={"columns": ["a", "b"], "scale": "none"}, sampling={"kernel": "gibbs"}
         )
-
-
-@pytest.mark.parametrize(
-    "order",
-    [
-        ["never", "ever"],
-        ["Unexposed", "Exposed"],
-        ["low", "medium", "high"],
-        ["Never smoker", "Ex-smoker", "Current smoker"],
-        ["none", "dose 2", "dose 10"],
-        ["normal", "high"],
-        ["east", "north"],
-    ],
-)
-def test_an_exposures_levels_start_with_the_unexposed(order):
-    made = design({"use": np.resize(order, N)}, exposures=["use"])
-    assert [made.exposures[0].reference, *(term.level for term in made.exposures)] == order
-    assert (x(made)[:, -1] == (np.resize(order, N) == order[-1])).all()
-
-
-def test_a_reference_or_a_factors_own_order_comes_before_the_names():
-    use = np.resize(["never", "ever", "often"], N)
-    assert design({"use": use}, exposures={"columns": "use", "reference": "ever"}).exposures[0].reference == "ever"
-    ordered = pd.Series(pd.Categorical(use, ["often", "never", "ever"]))
-    assert design({"use": ordered}, exposures=["use"]).exposures[0].reference == "often"
-
-
-def test_an_exposure_coded_1_and_2_says_which_is_exposed():
-    assert warned(design({"use": 2 - STUDY["flag"]}, exposures=["use"]), "2 is taken as exposed")
 
 
 def test_labels_decide_which_code_is_exposed_and_stop_a_zero_that_is_the_case(tmp_path):

@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
+from coexpo.design import prepare
 from coexpo.design.families import Study, comparable
-from tests.design.study import STUDY, N, design, dropped, edited, warned
+from coexpo.table import read_table
+from tests.design.study import SPEC, STUDY, N, design, dropped, edited, warned
 from tests.faults import refused
 
 Y = STUDY["y"]
@@ -167,8 +170,10 @@ def test_a_status_with_person_time_needs_its_event_and_is_then_a_count(case, oth
     assert (made.model.copies[0].y == STUDY["y"]).all()
 
 
-def test_sets_named_by_decimals_are_pointed_out():
-    assert warned(design({"set": STUDY["set"] / 10}, outcome={"column": "y", "matched_set": "set"}), "1.1 and 1.10")
+@pytest.mark.parametrize("outcome", [MATCHED, COX | {"strata": "set"}])
+def test_sets_named_1_1_and_1_10_are_two(tmp_path, outcome):
+    pd.DataFrame(STUDY | {"set": [f"1.{number + 1}" for number in STUDY["set"]]}).to_csv(tmp_path / "sets.csv")
+    assert prepare(read_table(tmp_path / "sets.csv"), SPEC | {"outcome": outcome}).flow.sets == N // 4
 
 
 @pytest.mark.parametrize("outcome", [{"column": "count", "person_time": "years"}, {"column": "y"}])

@@ -82,6 +82,11 @@ def test_a_finished_fit_has_a_report(release, label):
     assert then["summary"]["exposures"][0]["name"] in report.text
 
 
+def test_near_ties_that_were_fitted_apart_stay_apart(release):
+    client, job = release[0], f"/v1/jobs/{release[1]['jobs']['near ties']['id']}"
+    assert ok(client.get(job))["spec"]["near_ties"] == ok(client.get(f"{job}/summary"))["spec"]["near_ties"] == "keep"
+
+
 def test_a_batch_is_compared_and_reported(release):
     client, then = release[0], release[1]["batch"]
     assert_holds(ok(client.get(f"/v1/batches/{then['id']}/comparison"))["rows"], then["comparison"]["rows"], 1e-6)

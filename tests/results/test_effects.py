@@ -30,8 +30,8 @@ def test_a_joint_effect_is_summed_draw_by_draw():
 
 def test_a_joint_effect_takes_one_level_of_a_categorical_exposure():
     table = study()
-    table["x4"] = np.array(["a", "b", "c"])[table.index % 3]
-    assert list(fitted(table).joint().effects[0].weights) == ["x1", "x2", "x3", "x4=c"]
+    table["x4"] = np.array(["low", "medium", "high"])[table.index % 3]
+    assert list(fitted(table).joint().effects[0].weights) == ["x1", "x2", "x3", "x4=high"]
 
 
 def test_evidence_spread_over_correlated_exposures_shows_in_their_class():
@@ -169,9 +169,9 @@ def test_a_bayes_factor_that_rests_on_one_draw_is_a_bound():
 
 
 def test_a_sum_names_the_level_that_it_takes_of_a_categorical_exposure():
-    table = study().assign(use=lambda t: (t.index % 3).map({0: "a", 1: "b", 2: "c"}))
+    table = study().assign(use=lambda t: (t.index % 3).map({0: "low", 1: "medium", 2: "high"}))
     design = designed(table, exposures=[{"columns": ["x1", "use"], "class": "both"}])
     fit = from_draws(design, independent_draws(design, 100))
     for answer in fit.joint(), fit.contrast({"both": 1}):
-        assert '"use: c vs a"' in answer.notes[-1]
+        assert '"use: high vs low"' in answer.notes[-1]
     assert fit.contrast({"x1": 1}).notes == []

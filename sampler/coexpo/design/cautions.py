@@ -1,6 +1,5 @@
 """Things that do not stop a fit, but that its reader should know."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -16,43 +15,7 @@ from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.wording import counted, listed, quoted
 
-CODES = [
-    7,
-    8,
-    9,
-    *(int("9" * n + last) for n in range(1, 7) for last in "789"),
-    *(int(d * n) for d in "78" for n in range(2, 7)),
-]
-NON_ANSWER = re.compile(
-    r"refus|do(n.?t| not) know|missing|unknown|not (measured|applicable|asked|stated)|no answer", re.I
-)
 DUPLICATE = 0.999
-
-
-def suspicious_codes(column: Column, ordered: Floats, findings: Findings) -> None:
-    """Point out values such as 9, 99 or -999 at an end of a column, well apart from its other values."""
-    found = [v for v, label in column.value_labels.items() if NON_ANSWER.search(label) and v in ordered]
-    for values, codes in (
-        ((ordered, CODES), (-ordered[::-1], [1, *CODES])) if len(ordered) and not two_valued(ordered) else ()
-    ):
-        end, ends = len(values), []
-        while end and values[end - 1] in codes:
-            ends.append(float(values[end - 1]))
-            end = int(np.searchsorted(values, ends[-1]))
-            if not end or values[end - 1] == values[0]:
-                break
-            gap, span = ends[-1] - values[end - 1], values[end - 1] - values[0]
-            only_negative = values is not ordered and values[end - 1] <= 0 and values[0] < -1
-            if only_negative or (gap >= 2 and gap > span * (0.25 if len(values) - end > 1 else 1)):
-                found += ends if values is ordered else [-code for code in ends]
-                break
-    levels = column.levels()[0] if column.type == "text" else []
-    words = [word for word in levels if NON_ANSWER.search(str(word))]
-    if suspects := [*sorted(set(found)), *words]:
-        findings.warn(
-            f"{quoted(column.name)} has {listed(suspects)}, which may be a code for a missing answer and was "
-            "taken as a value. If it is a code, list it under missing_codes."
-        )
 
 
 def nearly_constant(name: str, ordered: Floats, copies: int, findings: Findings) -> None:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coexpo.design import cautions, coding
+from coexpo.design import codes, coding
 from coexpo.design.findings import Findings
 from coexpo.design.matching import Wanted, as_number
+from coexpo.design.rounding import snapped
 from coexpo.design.selection import Variable
 from coexpo.model import Floats, Ints
 from coexpo.spec.variables import Detection
@@ -46,19 +47,21 @@ def equal_to(column: Column, wanted: Sequence[Any]) -> Mask:
 
 def substitute(rule: Detection) -> str:
     """Files that flag non-detects and give no limit, such as those of NHANES, have already filled the cells in."""
-    return rule.substitute or ("keep" if rule.flag and rule.limit is None else "limit/sqrt2")
+    return rule.substitute or (
+        "keep" if rule.flag and rule.limit is None and not rule.negative_limits else "limit/sqrt2"
+    )
 
 
 def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
     """Some rows of a variable's column."""
 
-    def read(name: str, codes: Sequence[Any]) -> tuple[Column, Mask | np.bool_]:
+    def read(name: str, missing: Sequence[Any]) -> tuple[Column, Mask | np.bool_]:
         """A column without its missing codes, and where they were."""
         column = table[name]
         column = column if len(rows) == len(column) and (rows[1:] > rows[:-1]).all() else column.take(rows)
-        if not codes:
+        if not missing:
             return column, np.False_
-        gone = equal_to(column, codes)
+        gone = equal_to(column, missing)
         return _with(column, gone, np.nan), gone
 
     def companion(name: str) -> Column:
@@ -77,6 +80,8 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
             )
 
     below, limit = _written_limits(column)
+    if rule.negative_limits:
+        below, limit = below | (column.values < 0), np.where(column.values < 0, -column.values, limit)
     if rule.limit is not None:
         given: Floats | float
         if isinstance(rule.limit, str):
@@ -94,7 +99,7 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
             given = rule.limit
         limit = np.where(np.isnan(limit), given, limit)
         if not rule.flag:
-            below |= column.values < limit
+            below |= (column.values if variable.exact else snapped(column.values, limit)) < limit
     if rule.flag:
         flag = companion(rule.flag)
         raised = equal_to(flag, [True, "1"])
@@ -120,8 +125,11 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     unknown = below & ~(np.isfinite(filled) & ((filled > 0) | (method in ("keep", "zero"))))
     remedy = 'Give a "substitute" and a "limit".' if method == "keep" else 'Give the "limit", as a number or a column.'
     refuse(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
-    if (column.values[below] < 0).any():  # the substitute would hide a code such as -9
-        cautions.suspicious_codes(column, np.sort(column.values[~np.isnan(column.values)]), findings)
+    if (negative := below & (column.values < 0)).any():  # the substitute would hide a code such as -9
+        minus_limit = (column.values == -limit) & (limit <= np.nanmax(column.values))
+        if (negative & ~minus_limit).any():
+            others = np.sort(column.values[~np.isnan(column.values) & ~minus_limit])
+            codes.undeclared(variable, replace(column, codes=None, words=()), others, findings)
     return Cleaned(_with(column, below, np.where(unknown, 1.0, filled)), below)
 
 
@@ -135,10 +143,10 @@ def _written_limits(column: Column) -> tuple[Mask, Floats]:
     """Which cells say that they are below the limit, and the limit where they state it."""
     found = [BELOW_LIMIT.fullmatch(word) for word in column.words] + [None]
     stated = [as_number(match["limit"]) if match and match["limit"] else None for match in found]
-    codes = np.full(len(column), -1) if column.codes is None else column.codes
-    return np.array(list(map(bool, found)))[codes], np.array(stated, float)[codes]
+    places = np.full(len(column), -1) if column.codes is None else column.codes
+    return np.array(list(map(bool, found)))[places], np.array(stated, float)[places]
 
 
 def _with(column: Column, where: Mask, values: Floats | float) -> Column:
-    codes = None if column.codes is None else np.where(where, -1, column.codes).astype(np.int32)
-    return replace(column, values=np.where(where, values, column.values), codes=codes)
+    places = None if column.codes is None else np.where(where, -1, column.codes).astype(np.int32)
+    return replace(column, values=np.where(where, values, column.values), codes=places)

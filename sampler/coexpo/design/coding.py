@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from coexpo import limits
+from coexpo.design.codes import among_non_events, as_missing
 from coexpo.design.findings import Findings
 from coexpo.design.matching import listing, means, no_level, spec_value
 from coexpo.design.meanings import is_case, likely_event
@@ -52,12 +53,14 @@ def numeric(variable: Variable, profile: Profile, findings: Findings) -> bool:
         findings.fault(
             variable.pointer,
             f"{name} is a column of numbers with text in {counted(stray.count, 'cell')}: {listed(stray.examples)}, "
-            f"first in data row {stray.first_row:,}. {_remedy(variable, stray.examples[0])}",
+            f"first in data row {stray.first_row:,}. {_remedy(variable, stray.examples)}",
         )
     return profile.type not in TEXT and not profile.stray
 
 
-def _remedy(variable: Variable, word: str) -> str:
+def _remedy(variable: Variable, words: list[str]) -> str:
+    word = words[0]
+    missing = as_missing(variable.name, [each for each in words if not BELOW_LIMIT.fullmatch(each)])
     if BELOW_LIMIT.fullmatch(word) and variable.role in ("exposures", "covariates"):
         return 'For values below a detection limit, give it a rule, such as "detection": {"substitute": "limit/sqrt2"}.'
     if PUNCTUATED.fullmatch(word):
@@ -66,11 +69,11 @@ def _remedy(variable: Variable, word: str) -> str:
             "Say which with the reading option thousands or decimal, or save the numbers with a decimal point alone."
         )
     if WITH_UNIT.fullmatch(word) and not word.isdecimal():
-        return "Remove the units or signs from the cells, or list such text under missing_codes."
+        return f"Remove the units or signs from the cells or, if such text means missing, set {missing}."
     categories = ' If the values are categories, set "type": "categorical".' * (
         variable.role in ("exposures", "covariates")
     )
-    return f"Correct the cells, or list such text under missing_codes.{categories}"
+    return f"Correct the cells or, if such text means missing, set {missing}.{categories}"
 
 
 def in_domain(variable: Variable, profile: Profile, transform: str | None, findings: Findings) -> bool:
@@ -82,10 +85,13 @@ def in_domain(variable: Variable, profile: Profile, transform: str | None, findi
     ):
         return True
     zeros = ', use "transform": "log1p", or give a "detection" limit for the zeros' if low == 0 else ""
+    minus = '; if it is minus a detection limit, give it "detection": {"negative_limits": true}'
+    minus *= low < 0 and variable.role != "column"
     findings.fault(
         variable.pointer,
         f"{quoted(profile.name)} is {plain(low)} in data row {profile.minimum_row:,}, and that has no {transform}. "
-        f'Remove the "transform"{zeros}; if the value is a code for missing, list it under missing_codes.',
+        f'Remove the "transform"{zeros}{minus}; if the value is a code for missing, set '
+        f"{as_missing(profile.name, [low])}.",
     )
     return False
 
@@ -104,9 +110,7 @@ def varies(variable: Variable, profile: Profile, findings: Findings) -> bool:
 def coded(variable: Variable, profile: Profile, findings: Findings) -> Variable | None:
     """An exposure or covariate with its type decided, or None if it has a fault."""
     coding = variable.coding
-    kind = coding.type or (
-        "categorical" if coding.reference is not None else "numeric" if coding.numeric_keys() else None
-    )
+    kind = coding.type or ("categorical" if coding.categorical_keys() else "numeric" if coding.numeric_keys() else None)
     labelled = bool(profile.levels) and all(level.label for level in profile.levels)
     kind = kind or ("categorical" if profile.type == "text" or labelled else None)
     if kind == "categorical":
@@ -161,7 +165,9 @@ def _has_reference(variable: Variable, profile: Profile, findings: Findings) -> 
     return False
 
 
-def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int | float | str] | None:
+def event_of(
+    variable: Variable, wanted: object, profile: Profile, findings: Findings
+) -> list[int | float | str] | None:
     """The outcome's values that mean a case. They may be left unsaid only for 0/1 and true/false."""
     name, levels = quoted(profile.name), profile.levels
     if not levels:
@@ -175,7 +181,7 @@ def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int |
             "/outcome",
             f"{name} has the values {listing(levels)}. Say which means a case, as in "
             f'{{"column": {name}, "event": {quoted(likely_event(levels))}}}.'
-            + " All other values then count as no event; list any that mean unknown under missing_codes."
+            + " All other values then count as no event."
             * (len(levels) > 2),
         )
         return None
@@ -190,6 +196,7 @@ def event_of(wanted: object, profile: Profile, findings: Findings) -> list[int |
     if alike := [level.value for level in others if _folded(str(level.value)) in folded]:
         findings.fault("/outcome/event", f"{name} also has {listed(alike)}. Spell the event one way, or list them all.")
         return None
+    among_non_events(variable, [level for level in levels if level.value in events], others, findings)
     if len(others) > 1:
         findings.warn(f"In {name}, all of {listing(others)} count as no event.")
     return [spec_value(event) for event in dict.fromkeys(events)]

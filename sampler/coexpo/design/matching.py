@@ -1,5 +1,6 @@
 """What the names and values in a spec refer to in a table."""
 
+import json
 from collections.abc import Collection, Iterable
 
 from coexpo.table.description import Level
@@ -94,6 +95,11 @@ def listing(levels: list[Level]) -> str:
         f"{quoted(lv.value)}{f' = {quoted(lv.label)}' if lv.label else ''} (n = {lv.count:,})" for lv in levels[:8]
     ]
     return ", ".join(parts) + (f" and {len(levels) - 8} more" if len(levels) > 8 else "")
+
+
+def as_json(value: object) -> str:
+    """A part of a spec, to be copied from a message."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def spec_value(value: float | str) -> int | float | str:

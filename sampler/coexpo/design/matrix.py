@@ -5,14 +5,15 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design import cautions, terms
+from coexpo.design import cautions, codes, terms
 from coexpo.design.cleaning import cleaned, substitute
 from coexpo.design.families import Family, Study, comparable
 from coexpo.design.findings import Findings
-from coexpo.design.matching import spec_value
+from coexpo.design.levels import Levels, levels_of, order_of, unordered
 from coexpo.design.schema import Term
 from coexpo.design.selection import Variable
 from coexpo.model import Floats
+from coexpo.table.column import Column
 from coexpo.table.stored import Table, in_threads
 from coexpo.wording import quoted
 
@@ -31,12 +32,12 @@ class Matrix:
     ) -> None:
         self.table, self.variables, self.study, self.family, self.findings = table, variables, study, family, findings
         self.levels = {
-            v.name: terms.levels_of(v, cleaned(table, v, study.row, Findings()).column, findings)
+            v.name: levels_of(v, cleaned(table, v, study.row, Findings()).column, findings)
             for v in variables
-            if v.coding.type == "categorical"
+            if v.categorical
         }
         self.widths = [
-            len(self.levels[v.name]) - 1 if v.name in self.levels else getattr(v.coding, "spline", None) or 1
+            len(self.levels[v.name].terms) - 1 if v.name in self.levels else getattr(v.coding, "spline", None) or 1
             for v in variables
         ]
         self.copies = [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(study.copy)).tolist()])]
@@ -73,29 +74,30 @@ class Matrix:
             "classes": list(dict.fromkeys(variable.coding.classes)) if is_exposure else [],
             "detected": None if below is None else 1 - float(below.mean()),
         }
-        if len(levels) == 1 if levels else ordered[0] == ordered[-1]:
+        if len(levels.terms) == 1 if levels else ordered[0] == ordered[-1]:
             detail = f"{name} has only one value in the rows that are used, so it holds no information. Leave it out."
             findings.fault(variable.pointer, detail)
             return [], findings
         if not levels and not moderate(variable, ordered, findings):
             return [], findings
-        cautions.suspicious_codes(column, ordered, findings)
+        codes.undeclared(variable, column, ordered, findings)
         if levels:
             cases = None if self.family.outcome == "measurement" else self.cases
-            cautions.thin_levels(column, levels, cases, findings)
-            pieces = terms.indicators(column, levels)
+            cautions.thin_levels(column, levels.terms, cases, findings)
+            pieces = terms.indicators(column, levels.terms)
         else:
             shared["spread"] = spread = terms.spread_of(ordered)
             pieces = terms.numbers(variable, column, ordered, spread, findings)
             if is_exposure:
                 cautions.nearly_constant(variable.name, ordered, len(self.copies), findings)
-        made = []
+        made, weights = [], _joint_weights(variable, column, ordered, levels, findings) if is_exposure else None
         for place, (values, fields) in enumerate(pieces, start):
             for x, rows in zip(self.x, self.copies, strict=True):
                 x[:, place] = values[rows]
             self.means[place] = values.mean()
             if not is_exposure:
                 self.units[place] = np.ptp(values) if levels or terms.two_valued(ordered) else values.std(ddof=1)
+            shared["joint_weight"] = weights and weights[place - start]
             made.append(Term(**shared | fields | self._information(variable, fields, self.x[0][:, place], findings)))
         return made, findings
 
@@ -129,7 +131,7 @@ class Matrix:
         def filled(variable: Variable) -> dict[str, object]:
             is_exposure = variable.role == "exposures"
             if levels := self.levels.get(variable.name):
-                return {"reference": spec_value(levels[0].value)} | ({"scale": None} if is_exposure else {})
+                return levels.resolved() | ({"scale": None} if is_exposure else {})
             rule = variable.detection
             return {
                 "transform": variable.coding.transform or "none",
@@ -139,6 +141,20 @@ class Matrix:
         return [replace(variable, coding=variable.coding.replace(**filled(variable))) for variable in self.variables]
 
 
+def _joint_weights(
+    variable: Variable, column: Column, ordered: Floats, levels: Levels | None, findings: Findings
+) -> list[int]:
+    """An exposure's weights in a joint effect. Two numbers may be codes, as a categorical column's are."""
+    if not levels:
+        if not terms.two_valued(ordered) or variable.coding.detection:
+            return [1]
+        two = column.take(np.array([column.values.argmin(), column.values.argmax()])).profile().levels
+        levels = Levels(two, order_of(column, two))
+    if not levels.order:
+        unordered(variable, levels.terms, findings)
+    return levels.joint_weights()
+
+
 def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
     """Whether sorted values are of a size that can be computed with."""
     size, reach = max(abs(ordered[0]), abs(ordered[-1])), ordered[-1] - ordered[0]
@@ -146,7 +162,8 @@ def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
         findings.fault(
             variable.pointer,
             f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, too large or too narrow a "
-            "range to compute with. Change its units or, if an extreme value is a code, list it under missing_codes.",
+            "range to compute with. Change its units or, if an extreme value is a code, set "
+            f"{codes.as_missing(variable.name, [float(max(ordered[[0, -1]], key=abs))])}.",
         )
         return False
     return True

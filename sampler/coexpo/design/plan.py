@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from coexpo import limits
-from coexpo.design import coding
+from coexpo.design import coding, repeats
+from coexpo.design.codes import as_missing
 from coexpo.design.families import FAMILIES, IMPLIED_BY
 from coexpo.design.findings import Findings
 from coexpo.design.matching import listing
@@ -45,11 +46,13 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
     widths = {"exposures": 0, "covariates": 0}
     for variable in selection.terms:
         part, profile = decided.get(variable.name, variable).coding, profiles[variable.name]
-        is_categorical = part.type == "categorical" or part.reference is not None or profile.type == "text"
+        is_categorical = part.type == "categorical" or part.categorical_keys() or profile.type == "text"
         levels = profile.distinct if is_categorical else None
         widths[variable.role] += getattr(part, "spline", None) or max(1, (levels or 2) - 1)
     copies = (profiles[selection.imputation.name].distinct or 1) if selection.imputation else 1
     check_size(spec, widths["exposures"], widths["covariates"], copies, findings)
+    if not findings.faults:
+        repeats.in_description(description, spec, selection, findings)
     findings.stop_if_faulty()
     return Size(description.rows, sum(widths.values()), copies)
 
@@ -87,12 +90,6 @@ def plan(
         profile = profiles.get(variable.name) if variable.role in ("person_time", "time", "entry") else None
         if profile and coding.numeric(variable, profile, own) and variable.role == "person_time":
             _not_negative(variable, profile, "person-time", own)
-        named_by = profiles.get(variable.name) if variable.role == "matched_set" else None
-        if named_by and named_by.type == "numeric" and not named_by.whole:
-            findings.warn(
-                f"{quoted(variable.name)} names the sets by decimal numbers, so 1.1 and 1.10 would be one set. "
-                "Check the number of sets."
-            )
     _prior_names(spec, family, selection, findings)
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)
@@ -112,7 +109,7 @@ def _family(spec: Spec, profile: Profile | None, findings: Findings) -> FamilyNa
             "/family",
             f"{quoted(profile.name)} has just the whole numbers {listing(profile.levels)}, so say what it is: "
             '"family": "poisson" for counts, "gaussian" for a score, or give the outcome an "event" for cases. '
-            "If some are codes for missing, list them under missing_codes.",
+            f"If one is a code for missing, name it, as in {as_missing(profile.name, [profile.maximum])}.",
         )
         return None
     return "gaussian"
@@ -158,7 +155,7 @@ def _outcome(
         if profile.stray and not _names_a_word(spec.outcome.event, profile):
             coding.numeric(variable, profile, findings)
             return None
-        return coding.event_of(spec.outcome.event, profile, findings)
+        return coding.event_of(variable, spec.outcome.event, profile, findings)
     if coding.numeric(variable, profile, findings):
         if kind == "measurement":
             coding.in_domain(variable, profile, spec.outcome.transform, findings)
@@ -196,7 +193,8 @@ def _not_negative(variable: Variable, profile: Profile, what: str, findings: Fin
         findings.fault(
             variable.pointer,
             f"{quoted(profile.name)} is {plain(profile.minimum)} in data row {profile.minimum_row:,}, and {what} "
-            "cannot be negative. Correct it or, if it is a code for missing, list it under missing_codes.",
+            f"cannot be negative. Correct it or, if it is a code for missing, set "
+            f"{as_missing(profile.name, [profile.minimum])}.",
         )
 
 

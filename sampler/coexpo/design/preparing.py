@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.design import cautions
+from coexpo.design import cautions, codes, repeats, survey
 from coexpo.design.families import FAMILIES, Family, Study
 from coexpo.design.findings import Findings
 from coexpo.design.matching import shown
@@ -32,7 +32,7 @@ GIBBS_RATIO = 1e5
 class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
-    `outcome` describes a Gaussian outcome after its transform.
+    `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
     """
 
     model: Model
@@ -44,6 +44,7 @@ class Design:
     data_hash: str
     reading: Reading
     outcome: Spread | None
+    survey: tuple[str, ...]
 
     @cached_property
     def correlation(self) -> Floats:
@@ -73,6 +74,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if len(reading.sheets) > 1 and not reading.options.sheet:
         findings.warn(f"Of the sheets {listed(reading.sheets)}, only {quoted(reading.sheet)} was read.")
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
+    codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
     profiles = _profiles(remaining, findings)
     decided = plan(spec, description, selection, lambda variable: profiles[variable.name], findings)
@@ -92,6 +94,9 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if len(findings.faults) > before:
         findings.stop_if_faulty()
     xs, made = matrix.fill()
+    design_columns = survey.design_columns(description, findings)
+    if spec.random_intercepts is None and not (findings.faults or repeats.duplicated(matrix.first, xs[0], findings)):
+        repeats.people(table, matrix.first, selection.design + decided.terms, design_columns, findings)
     findings.stop_if_faulty()
     if spec.sampling.kernel == "gibbs":
         _suits_gibbs(xs[0][:, :k], findings)
@@ -116,6 +121,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
         description.data_hash,
         reading,
         outcome,
+        tuple(design_columns),
     )
 
 
@@ -167,9 +173,9 @@ def _informative(study: Study, remaining: Remaining, family: Family, findings: F
 def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Findings) -> None:
     measured = ["time", "entry", "person_time", *["column"] * (not event)]
     for variable in remaining.selection.design:
-        if variable.role in measured:
+        if variable.role in measured and variable.pointer not in dict(findings.faults):
             column = remaining.column(variable)
-            cautions.suspicious_codes(column, np.sort(column.values), findings)
+            codes.undeclared(variable, column, np.sort(column.values), findings)
 
 
 def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:

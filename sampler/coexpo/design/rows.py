@@ -1,16 +1,18 @@
 """Which rows a fit uses: the filter, the imputed copies, missing values, and what the family cannot use."""
 
 import operator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from coexpo import limits
-from coexpo.design import cautions, coding
+from coexpo.design import codes, coding
 from coexpo.design.cleaning import cleaned, equal_to
 from coexpo.design.families import Family, Impossible, Study
 from coexpo.design.findings import Findings
 from coexpo.design.matching import as_number, means, no_level
+from coexpo.design.rounding import snapped_to_any, with_ties
 from coexpo.design.schema import Dropped
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms import transformed
@@ -99,6 +101,10 @@ class Remaining:
         whole = next(profile for profile in self.table.description.columns if profile.name == variable.name)
         if column.problem:
             coding.usable(variable, column.profile(), findings)
+        if not variable.exact and column.type in ("numeric", "mixed"):
+            cells = [getattr(test, key) for key in test.given("equals", "not_equals", *COMPARISONS)]
+            marks = map(as_number, [*cells, *(test.one_of or ()), *(test.none_of or ())])
+            column = replace(column, values=snapped_to_any(column.values, [m for m in marks if m is not None]))
         for key in test.given("equals", "not_equals", "one_of", "none_of"):
             wanted = getattr(test, key) if key.endswith("_of") else [getattr(test, key)]
             passed &= equal_to(column, wanted) == (key in ("equals", "one_of"))
@@ -121,7 +127,7 @@ class Remaining:
             elif coding.numeric(variable, column.profile(self.rows), findings):
                 passed &= COMPARISONS[key](column.values, number)
         if test.given(*COMPARISONS) and column.type == "numeric":
-            cautions.suspicious_codes(column, np.sort(column.values[passed & ~missing]), self.findings)
+            codes.undeclared(variable, column.take(passed), np.sort(column.values[~missing]), self.findings)
         return passed
 
     def drop_incomplete(self, variables: list[Variable]) -> None:
@@ -142,11 +148,15 @@ class Remaining:
                     equal_to(column, event).astype(float) if event else np.array(transformed(column.values, transform))
                 )
             elif variable.role in ("matched_set", "strata"):
-                levels, places = column.levels()
-                parts["group"] = renumbered(parts.get("group", self.copy) * len(levels) + places)
+                places = column.labels()
+                parts["group"] = renumbered(parts.get("group", self.copy) * (places.max(initial=0) + 1) + places)
             else:
                 parts[variable.role] = np.array(column.values)
         study, keep = Study(self.rows, self.copy, **parts), np.ones(len(self.rows), bool)
+        if (tied := with_ties(study)) is not study and self.selection.design[0].exact:
+            self.findings.warn('Some times differ only by rounding, and "near_ties": "keep" leaves them untied.')
+        else:
+            study = tied
         for found in family.screen(study):
             if not isinstance(found, Impossible):
                 self.drop(found.rows[keep], found.reason)

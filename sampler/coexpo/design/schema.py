@@ -34,6 +34,9 @@ class Term(Record):
     divisor: float = Field(1.0, description="What the transformed column was divided by.")
     level: Maybe[str] = None
     reference: Maybe[str] = None
+    joint_weight: Maybe[int] = Field(
+        None, description="An exposure's weight in joint effects, which take its highest level against its lowest."
+    )
     cut_points: Many[float] = Field([], description="A spline's knots, or the upper ends of the quantile groups.")
     spread: Maybe[Spread] = None
     exposed: Maybe[int] = Field(None, description="Rows in which a flag is 1.")

@@ -30,7 +30,8 @@ MAY_ALSO_BE_ADJUSTED_FOR = ("person_time", "entry")
 class Variable:
     """A column in one of the `ROLES`, with the part of the spec that says how it is coded.
 
-    `companions` has the missing codes of the flag and limit columns of its detection rule.
+    `companions` has the missing codes of the flag and limit columns of its detection rule. If it is `as_recorded`,
+    no value is taken for a code, and if it is `exact`, numbers that differ by rounding differ.
     """
 
     name: str
@@ -39,6 +40,12 @@ class Variable:
     coding: Any = None
     missing_codes: tuple[Any, ...] = ()
     companions: dict[str, list[Any]] = field(default_factory=dict)
+    as_recorded: bool = False
+    exact: bool = False
+
+    @property
+    def categorical(self) -> bool:
+        return getattr(self.coding, "type", None) == "categorical"
 
     @property
     def detection(self) -> Detection | None:
@@ -86,17 +93,21 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         for place, entry in enumerate(spec.filter)
     ]
     terms = _terms(spec, names, design + imputation, findings)
-    codes = _codes_by_column(spec, names, findings)
+    codes, recorded = _codes_by_column(spec, names, findings), set[str]()
+    for place, pattern in enumerate(spec.as_recorded):
+        recorded.update(found := matches(pattern, names))
+        if not found:
+            _unknown(Variable(pattern, "", pointer("as_recorded", place)), names, findings)
 
     def coded(variables: list[Variable]) -> list[Variable]:
         everywhere = spec.missing_codes if isinstance(spec.missing_codes, list) else []
-        if not spec.missing_codes:
-            return variables
         return [
             replace(
                 v,
                 missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)),
                 companions={name: codes.get(name, everywhere) for name in _companions(v, v.name).values()},
+                as_recorded=v.name in recorded,
+                exact=spec.near_ties == "keep",
             )
             for v in variables
         ]

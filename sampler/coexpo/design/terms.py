@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.matching import means, no_level, shown
-from coexpo.design.meanings import least_exposed_first
+from coexpo.design.matching import shown
+from coexpo.design.rounding import snapped_to_any
 from coexpo.design.schema import Spread
 from coexpo.design.selection import Variable
 from coexpo.model import Floats
-from coexpo.table.cells import alphabetical
 from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.wording import plain, quoted
@@ -52,24 +51,6 @@ def two_valued(ordered: Floats) -> bool:
     return bool(ordered[np.searchsorted(ordered, ordered[0], "right") % len(ordered)] == ordered[-1])
 
 
-def levels_of(variable: Variable, column: Column, findings: Findings) -> list[Level]:
-    """The levels of a categorical variable, the reference first."""
-    values, places = column.levels()
-    counts = np.bincount(places).tolist()
-    levels = [Level(value=v, label=column.value_labels.get(v), count=n) for v, n in zip(values, counts, strict=True)]
-    # A factor in any other order was put in it on purpose.
-    if variable.role == "exposures" and list(column.words) == sorted(column.words, key=alphabetical):
-        levels = least_exposed_first(levels)
-    if len({shown(level) for level in levels}) < len(levels):
-        levels = [lv.model_copy(update={"label": f"{shown(lv)} ({plain(lv.value)})"}) for lv in levels]
-    if (wanted := variable.coding.reference) is not None:
-        found = [lv for lv in levels if means(wanted, lv.value, column.value_labels.get(lv.value))]
-        if not found:
-            findings.fault(variable.pointer, f"In the rows used, {no_level(wanted, column.name, levels)}")
-        levels.sort(key=lambda level: level not in found[:1])
-    return levels
-
-
 def indicators(column: Column, levels: list[Level]) -> Iterator[Made]:
     values, places = column.levels()
     reference = shown(levels[0])
@@ -96,15 +77,15 @@ def numbers(variable: Variable, column: Column, ordered: Floats, spread: Spread,
     ):
         labels = {0.0: "false", 1.0: "true"} if column.type == "boolean" else column.value_labels
         low, high = (labels.get(end) or plain(end) for end in ordered[[0, -1]].tolist())
-        if variable.role == "exposures" and (low, high) == ("1", "2"):
-            findings.warn(f'{name} is 1 or 2, and 2 is taken as exposed. If 1 means yes, give it "reference": 2.')
         yield Made(
             (column.values == ordered[-1]).astype(float),
             {"kind": "flag", "per": f"{high} vs {low}", "level": high, "reference": low},
         )
     elif groups:
         cuts = quantiles(ordered, np.arange(1, groups) / groups)
-        scores = np.searchsorted(cuts, column.values).astype(float)
+        scores = np.searchsorted(cuts, column.values if variable.exact else snapped_to_any(column.values, cuts)).astype(
+            float
+        )
         if (found := len(np.unique(scores))) == 1:
             findings.fault(
                 variable.pointer, f'{name} has so many equal values that all fall in one group. Remove "quantiles".'

@@ -43,6 +43,7 @@ def methods(design: "Design", summaries: Mapping[str, Summary], level: float, mo
     """Paragraphs on fits that differ only in their priors: the model, at `most` so many priors, and the computation."""
     spec, several = design.spec, len(summaries) > 1
     study = [*_regression(spec, design), *_exposures(design), *_covariates(design), *_rows(spec, design.flow)]
+    study += _independence(design)
     priors = []
     for label, summary in list(summaries.items())[:most]:
         lead = f"In the model {label}, " if several and label != summary.prior else ""
@@ -86,6 +87,11 @@ def _exposures(design: "Design") -> Iterator[str]:
             codings.setdefault(_exposure_coding(entry, kinds.get(column) == "flag"), []).append(column)
     for coding, columns in codings.items():
         yield f"We entered {'each exposure' if len(codings) == 1 else series(columns, 8)} {coding}."
+    counted_in = {term.column for term in design.exposures if term.joint_weight}
+    if any(entry.type == "categorical" and counted_in.intersection(entry.columns) for entry in design.spec.exposures):
+        yield "In joint effects, a categorical exposure went from its lowest level to its highest."
+    if unordered := [column for column in kinds if column not in counted_in]:
+        yield f"Joint effects left out {series(unordered, 8)}, whose levels had no known order."
     if design.classes:
         sizes = (f"{label} ({len(members)})" for label, members in design.classes.items())
         yield f"The classes of exposure were {series(sizes)}."
@@ -139,6 +145,16 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
         yield f"All {flow.rows_used:,} rows were analysed{events}."
     if flow.copies > 1:
         yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
+
+
+def _independence(design: "Design") -> Iterator[str]:
+    if design.spec.random_intercepts == []:
+        yield "The rows were taken as independent, with no allowance for repeated measurements or clusters."
+    if design.survey:
+        yield (
+            f"We did not allow for the survey design ({series(design.survey, 8)}), so the estimates are unweighted and "
+            "describe the sample."
+        )
 
 
 def _test(test: Condition | AnyOf) -> str:

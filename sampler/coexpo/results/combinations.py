@@ -1,7 +1,7 @@
 """Joint effects and contrasts: weighted sums of effects, taken draw by draw."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +16,7 @@ from coexpo.wording import listed, quoted, suggestion
 
 if TYPE_CHECKING:
     from coexpo.design import Design
+    from coexpo.design.schema import Term
     from coexpo.results.fit import Fit
 
 ROUNDING = 1e-12
@@ -26,10 +27,11 @@ def joint(fit: "Fit", level: float) -> Joint:
     groups = [("All exposures", range(len(design.exposures))), *design.classes.items()]
     per = 'one step, as in its "per", in each exposure at once'
     effects = [
-        _combine(fit, name, per, dict.fromkeys(_raised_together(design, members), 1.0), list(members), level)
+        _combine(fit, name, per, weights, list(members), level)
         for name, members in groups
+        if (weights := _raised_together(design, members))
     ]
-    notes = ["A joint effect extrapolates if few people have all of its exposures raised together."]
+    notes = ["A joint effect extrapolates if few people have all of its exposures raised together."] * bool(effects)
     notes += _levels_counted(design, range(len(design.exposures)))
     return Joint(converged=fit.converged, notes=notes, measure=fit.summary.measure, level=level, effects=effects)
 
@@ -37,16 +39,18 @@ def joint(fit: "Fit", level: float) -> Joint:
 def contrast(fit: "Fit", weights: Mapping[str, float], level: float) -> Contrast:
     design = fit.design
     known = {label: _raised_together(design, members) for label, members in design.classes.items()}
-    known |= {term.name: [j] for j, term in enumerate([*design.exposures, *design.covariates])}
+    known |= {term.name: {j: 1.0} for j, term in enumerate([*design.exposures, *design.covariates])}
     if unknown := [name for name in weights if name not in known]:
         what = "{} is no exposure, covariate or class of this fit. {}"
         raise InputError(
             *(Fault(pointer("weights", n), what.format(quoted(n), suggestion(n, known, "names"))) for n in unknown[:20])
         )
+    if empty := [name for name, weight in weights.items() if weight and not known[name]]:
+        raise InputError(*(Fault(pointer("weights", n), _levels_counted(design, design.classes[n])[0]) for n in empty))
     by_column: dict[int, float] = defaultdict(float)
     for name, weight in weights.items():
-        for j in known[name]:
-            by_column[j] += weight
+        for j, sign in known[name].items():
+            by_column[j] += sign * weight
     by_column = {j: weight for j, weight in by_column.items() if weight}
     if not by_column:
         raise InputError(Fault("/weights", "Every weight is zero, or they cancel. Give at least one that is not."))
@@ -58,18 +62,29 @@ def contrast(fit: "Fit", weights: Mapping[str, float], level: float) -> Contrast
     return Contrast(converged=fit.converged, notes=notes, measure=fit.summary.measure, level=level, effect=effect)
 
 
-def _raised_together(design: "Design", members: Iterable[int]) -> list[int]:
-    """Nobody is at two levels of one categorical exposure, so only its last is kept."""
-    terms = design.exposures
-    return list({j if terms[j].level is None else terms[j].column: j for j in members}.values())
+def _raised_together(design: "Design", members: Iterable[int]) -> dict[int, float]:
+    """Nobody is at two levels of one categorical exposure, so it goes from its lowest level to its highest."""
+    return {j: float(weight) for j in members if (weight := design.exposures[j].joint_weight)}
 
 
-def _levels_counted(design: "Design", members: Sequence[int]) -> list[str]:
-    """The last level need not be the highest, so the reader is told which it is."""
-    terms, raised = design.exposures, _raised_together(design, members)
-    several = {terms[j].column for j in {*members} - {*raised}}
-    levels = [f"{terms[j].column}: {terms[j].per}" for j in raised if terms[j].column in several]
-    return [f"A categorical exposure counts once, by its last level ({listed(levels)})."] if levels else []
+def _levels_counted(design: "Design", members: Iterable[int]) -> list[str]:
+    """Say which exposures a sum leaves out, and which levels it compares where the terms do not show that."""
+    by_column: dict[str, list[Term]] = defaultdict(list)
+    for j in members:
+        by_column[design.exposures[j].column].append(design.exposures[j])
+    unordered, compared = [], []
+    for column, terms in by_column.items():
+        ends = {term.joint_weight: term.level for term in terms if term.joint_weight}
+        if not ends:
+            unordered.append(column)
+        elif len(terms) > 1 or ends.get(-1):
+            compared.append(f"{column}: {ends.get(1, terms[0].reference)} vs {ends.get(-1, terms[0].reference)}")
+    left_out = (
+        f"Left out of the sum, since it is not known which level is the most exposed: {listed(unordered)}. "
+        'To count an exposure, give it "levels", from the lowest to the highest.'
+    )
+    once = f"A categorical exposure counts once, as its highest level against its lowest ({listed(compared)})."
+    return [left_out] * bool(unordered) + [once] * bool(compared)
 
 
 def _combine(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from coexpo import limits
 from coexpo.spec.part import (
     NUMERIC,
     Cell,
@@ -56,6 +57,7 @@ class Detection(Part):
 
     flag: Maybe[Name] = Field(None, description="A column that is 1 or true below the limit, and else 0 or false.")
     limit: Maybe[Limit] = Field(None, description="The limit, or a column of limits. A cell like <0.05 has its own.")
+    negative_limits: Maybe[bool] = Field(None, description="Whether a negative value is a non-detect: minus its limit.")
     substitute: Maybe[Substitute] = Field(
         None, description="The value to use. By default limit/sqrt2; with a flag and no limit, keep the cell's value."
     )
@@ -74,11 +76,15 @@ class Coding(Part):
         keys = ("transform", "detection", "quantiles", "spline")
         return [key for key in keys if getattr(self, key, None) not in (None, "none")]
 
+    def categorical_keys(self) -> list[str]:
+        """The keys that are given and make sense only for categories."""
+        return [key for key in ("reference", "levels") if getattr(self, key, None) is not None]
+
     @model_validator(mode="after")
     def _one_type(self) -> Self:
-        if self.reference is not None and self.type == "numeric":
-            refuse("reference", 'Only a categorical column has a reference level. Remove it, or "type".')
-        if (self.type == "categorical" or self.reference is not None) and (keys := self.numeric_keys()):
+        if self.type == "numeric" and (keys := self.categorical_keys()):
+            refuse(keys[0], f'Only a categorical column has "{keys[0]}". Remove it, or "type".')
+        if (self.type == "categorical" or self.categorical_keys()) and (keys := self.numeric_keys()):
             refuse(keys[0], f'"{keys[0]}" applies to numbers, not to a categorical column. Remove one or the other.')
         return self
 
@@ -88,6 +94,9 @@ class Exposures(Coding):
 
     columns: Names = Field(min_length=1, description="Exact column names, or patterns with *.")
     classes: Names = Field([], alias="class", description="One label or several, for reports and for the prior.")
+    levels: Maybe[Annotated[list[Cell], Field(min_length=2, max_length=limits.LEVELS)]] = Field(
+        None, description="The levels of a categorical exposure, from the lowest to the highest."
+    )
     scale: Maybe[Scale] = Field(None, description="What an effect is per: sd (the default), iqr, none or a number.")
     quantiles: Maybe[Annotated[int, Field(ge=2, le=100), NUMERIC]] = Field(
         None, description="Score each exposure 0, 1, ... by this many quantile groups; an effect is per group."

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, model_validator
 from coexpo import limits
 from coexpo.spec.part import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_more, refuse
 from coexpo.spec.prior import CovariatePrior, InterceptPrior, Prior, PriorOrName, ResidualPrior
-from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, OutcomeOrName, RowTest
+from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, Names, OutcomeOrName, RowTest
 
 FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
 Draws = Annotated[int, Field(ge=10, le=limits.DRAWS), NUMERIC]
@@ -54,6 +54,13 @@ class Spec(Part):
     )
     missing: Literal["error", "drop"] = Field("error", description="Refuse missing values, or drop their rows.")
     missing_codes: Maybe[MissingCodes] = Field(None, description="Values that mean missing: a list, or by column.")
+    as_recorded: Names = Field([], description="Columns in which values that look like codes, such as 99, are real.")
+    near_ties: Literal["merge", "keep"] = Field(
+        "merge", description="Whether numbers that differ by rounding are equal."
+    )
+    random_intercepts: Maybe[Annotated[list[Name], one_or_more(Name)]] = Field(
+        None, description="[] says that the rows are independent, although an identifier repeats."
+    )
     imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
     prior: PriorOrName = Field(default_factory=lambda: Prior(model="P2"))
     covariate_prior: Maybe[CovariatePrior] = None
@@ -65,6 +72,16 @@ class Spec(Part):
     @classmethod
     def _bounded(cls, data: Any) -> Any:
         return bounded(data)
+
+    @model_validator(mode="after")
+    def _independent_rows(self) -> Self:
+        if self.random_intercepts:
+            refuse(
+                "random_intercepts",
+                "Random intercepts cannot be fitted yet, so the only choice is none, which takes the rows as "
+                "independent. If they are not, keep one row for each person or group.",
+            )
+        return self
 
     def seeded(self) -> Self:
         """This spec, with a random seed if it has none."""
