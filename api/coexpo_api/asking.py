@@ -12,14 +12,19 @@ from coexpo.summary.schema import LEVEL
 from coexpo_api import downloads
 from coexpo_api.service import Service
 from coexpo_store import audit, files, results
-from coexpo_store.orders import Question
+from coexpo_store.orders import FLOOR, Question
 from coexpo_store.owned import User
 from coexpo_store.refusals import Refusal
 from coexpo_store.tables import result_chunks
 
+WAIT_SECONDS = 120.0
+PENDING = {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}
+
 
 async def ask(service: Service, user: User, question: Question, wait: float) -> Response:
     """Answer with JSON, or with a download if the request names another `format`."""
+    if floor := service.settings.min_cell:  # as part of the question, so that no result from before it is served
+        question = question._replace(request=question.request | {FLOOR: floor})
     id = results.identify(user, question)
     look = partial(service.read, results.look_up, user, question)
     result = await look()

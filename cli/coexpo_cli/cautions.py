@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from coexpo.wording import counted, listed, quoted
+from coexpo.wording import counted, listed, number, quoted
 from coexpo_cli.running import Exit, is_remote, phrasing, say
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MOST_FITS = 24
 def basis(summary: "Summary") -> str:
     data, diagnostics = summary.data, summary.diagnostics
     events = "" if data.events is None else f" with {counted(data.events, 'event')}"
-    dropped = f" ({data.rows_dropped:,} left out)" * bool(data.rows_dropped)
+    dropped = f" ({number(data.rows_dropped)} left out)" * bool(data.rows_dropped)
     line = f"{counted(data.rows_used, 'row')}{events}{dropped}. Seed {summary.provenance.seed}."
     return f"{line}\n{diagnostics.verdict}" if diagnostics.converged else line
 

@@ -80,6 +80,7 @@ class SpecFlags:
     missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
     missing_codes: Annotated[List, model("COLUMN=A,B", "Values that mean missing; without a column, in all.")] = None
     as_recorded: Annotated[List, model("A,B,...", "Columns in which values that look like codes are real.")] = None
+    min_cell: Annotated[Whole, model("N", "Mask counts under this, and all that would reveal them.")] = None
     prior: PriorFlag = None
     ratio_range: RatioRangeFlag = None
     difference_range: DifferenceRangeFlag = None
@@ -107,7 +108,7 @@ class SpecFlags:
         from coexpo.spec import Grid, Spec
 
         spec = document(self.spec) | (changes or {})
-        spec |= given(family=self.family, missing=self.missing, imputation=self.imputation)
+        spec |= given(family=self.family, missing=self.missing, imputation=self.imputation, min_cell=self.min_cell)
         spec |= given(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
         spec |= given(missing_codes=self._missing_codes(spec.get("missing_codes")))
         if self.random_intercepts:

@@ -41,7 +41,7 @@ class RemoteFit(RemoteWork[Job], Results):
 
     @cached_property
     def summary(self) -> Summary:  # type: ignore[override]
-        return self._connection.call(Summary, "GET", self._result("summary"))
+        return self._connection.result(Summary, self._result("summary"))
 
     @cached_property
     def draws(self) -> "Floats":

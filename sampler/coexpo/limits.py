@@ -33,3 +33,5 @@ TARGET_ESS = 1_000_000
 DRAWN_VALUES = 500_000_000
 """Chains x imputed copies x draws x columns of one fit."""
 BATCH_JOBS = 5_000
+MIN_CELL = 3
+"""The lowest `min_cell`: under a lower one, a masked count could only be 1."""

@@ -2,6 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Final, Literal
+
+Masked = Literal["masked"]
+MASKED: Final = "masked"
+"""Stands in a result for a number that `min_cell` withholds."""
+Count = int | Masked
 
 
 def plain(value: object) -> str:
@@ -23,8 +29,12 @@ def listed(values: Sequence[object], most: int = 8) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def number(count: Count) -> str:
+    return f"[{MASKED}]" if isinstance(count, str) else f"{count:,}"
+
+
+def counted(count: Count, noun: str) -> str:
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def suggestion(wrong: str, known: Iterable[str], noun: str) -> str:

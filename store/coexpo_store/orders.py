@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+FLOOR = "least_min_cell"
+"""The key, in a question's request, of the administrator's `min_cell`."""
+
 
 class Subject(NamedTuple):
     """A job, with what is needed to rebuild its design. It is `accepted` once it has chains, its own or inherited."""

@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     quota_job_seconds: PositiveFloat = 24 * 3600.0
     requests_per_minute: NonNegativeInt = 12_000
     retention_days: PositiveFloat | None = None
+    min_cell: int | None = Field(None, ge=limits.MIN_CELL)
 
     log_level: Literal["debug", "info", "warning", "error"] | None = None
 

@@ -98,6 +98,17 @@ def test_a_grid_gives_the_sensitivity_table_and_plot(run):
     assert "<svg" in Path("sensitivity.svg").read_text()
 
 
+def test_min_cell_masks_what_a_command_prints(run):
+    pl.read_csv(DATA).with_columns(c1=pl.when(pl.int_range(120) > 1).then("c1")).write_csv("gaps.csv")
+    assert "(2 left out)" in run("fit", "gaps.csv", *MODEL, "--missing", "drop").stdout
+    done = run("fit", "gaps.csv", *MODEL, "--missing", "drop", "--min-cell", 5)
+    assert "([masked] left out)" in done.stdout
+    assert "Counts from 1 to 4" in done.stderr
+    assert "Rows in the data masked" in " ".join(
+        run("check", "gaps.csv", *MODEL, "--missing", "drop", "--min-cell", 5).stdout.split()
+    )
+
+
 def test_width_factors_stretch_the_prior_around_the_usual_fit(run):
     answer = json.loads(run("batch", DATA, *MODEL, "--width-factors", "0.5,1,2", "--json").stdout)
     assert [each["label"] for each in answer["columns"]] == ["width x 0.5", "width x 1", "width x 2"]

@@ -8,11 +8,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import xarray
 
 import coexpo
 from coexpo.results.schema import catalog
-from tests.servers import program
-from tests.service.calls import STUDY, ended, ok, problem, spec, upload
+from tests.results.studies import study
+from tests.servers import Site, program
+from tests.service.calls import STUDY, ended, fitted, ok, problem, spec, upload
 
 PRIORS = ["P2", "SP2"]
 
@@ -113,3 +115,26 @@ def test_the_documented_curl_commands_work(server, tmp_path):
     assert '"converged": true' in output
     assert (tmp_path / "draws.csv").read_text().startswith("chain,draw,x1")
     assert "<img" in (tmp_path / "report.html").read_text()
+
+
+def test_an_administrators_min_cell_holds_for_earlier_fits_and_cannot_be_lowered(tmp_path):
+    table = study(200).assign(y=lambda t: (t.index < 4).astype(int), x4=lambda t: (t.index % 3 == 1).astype(int))
+    content, model = table.to_csv(index=False).encode(), spec(draws=50) | {"covariates": []}
+    with Site(tmp_path).server() as server:
+        client = server.client(key := server.new_key())
+        dataset = ok(upload(client, content))["id"]
+        earlier, request = fitted(client, model, dataset), {"dataset_id": dataset, "spec": model | {"min_cell": 3}}
+        assert ok(client.get(f"/v1/jobs/{earlier}/summary"))["data"]["events"] == 4
+        assert ok(client.get(f"/v1/jobs/{earlier}/descriptives"))["sizes"] == [200, 4, 196]
+        assert ok(client.post("/v1/checks", json=request))["flow"]["events"] == 4
+    with Site(tmp_path, min_cell=5).server() as server:
+        client = server.client(key)
+        assert ok(client.post("/v1/checks", json=request))["flow"]["events"] == "masked"
+        for id, least in (earlier, 5), *((fitted(client, model | {"min_cell": n}, dataset), max(n, 5)) for n in (3, 9)):
+            summary = ok(client.get(f"/v1/jobs/{id}/summary"))
+            assert (summary["data"]["events"], summary["exposures"][3]["exposed_cases"]) == ("masked", "masked")
+            assert (summary["spec"]["min_cell"], summary["spec"].get("intercept_prior")) == (least, None)
+            assert ok(client.get(f"/v1/jobs/{id}/descriptives"))["sizes"] == [200, "masked", "masked"]
+        assert "with [masked] events" in client.get(f"/v1/jobs/{earlier}/report").text
+        (tmp_path / "draws.nc").write_bytes(client.get(f"/v1/jobs/{earlier}/draws?format=netcdf").content)
+    assert "intercept_prior" not in xarray.load_datatree(tmp_path / "draws.nc").posterior.attrs["spec"]

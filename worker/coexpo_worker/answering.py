@@ -9,26 +9,30 @@ from pydantic import BaseModel
 
 from coexpo import design, report, results
 from coexpo.report.requests import FILES, ArchiveRequest
-from coexpo.results.batch import BatchFits
+from coexpo.results.batch import BatchFits, labelled
 from coexpo.results.schema import catalog
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.spec import parse_spec
 from coexpo.summary.schema import Summary
-from coexpo_store.orders import Answer, Finished, Question
+from coexpo_store.orders import FLOOR, Answer, Finished, Question
 from coexpo_store.outcomes import Answered
 from coexpo_worker.workbench import Workbench
 
 
 def answer(bench: Workbench, order: Answer) -> Answered:
-    question, file = order.question, bench.scratch / "result"
+    request, file = dict(order.question.request), bench.scratch / "result"
+    floor, question = request.pop(FLOOR, None), order.question._replace(request=request)
     fits = taking_turns(bench, order.fits, order.absent)
     if fits:
         bench.require_kernels()
     try:
+        shown = labelled(fits, floor) if fits else fits
+        if question.dataset_id is not None and floor:
+            request["min_cell"] = max(floor, request.get("min_cell") or 0)
         if question.kind in FILES:
-            _render(question, fits, file)
+            _render(question, shown, file)
         else:
-            file.write_bytes(_compute(bench, question, fits).model_dump_json().encode())
+            file.write_bytes(_compute(bench, question, shown).model_dump_json().encode())
     finally:
         while fits:  # they refer to each other, so they would otherwise hold their data until a collection
             fits.popitem()[1].release()

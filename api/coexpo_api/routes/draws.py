@@ -9,6 +9,7 @@ from anyio import to_thread
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
+from coexpo import masking
 from coexpo.summary.export import Chunks, DrawsFormat, csv_pieces, write_draws
 from coexpo.summary.schema import Summary
 from coexpo_api import downloads
@@ -39,6 +40,7 @@ def _drain(file: IO[bytes]) -> Iterator[bytes]:
 async def get_draws(id: str, service: TheService, user: Caller, format: DrawsFormat = "csv") -> StreamingResponse:
     """Every kept draw, with its `chain` and `draw`. ArviZ opens the netCDF file."""
     summary = Summary.model_validate_json(await service.read(jobs.summary, user, id))
+    summary = masking.for_draws(summary, service.settings.min_cell)
     await service.write(audit.record, user.name, "download", id, f"draws as {format}")
     chunks = draws.chunks(service.database, id)
     if format == "csv":

@@ -7,10 +7,12 @@ from fastapi import APIRouter, Response
 from coexpo.resources import Job, Page, Status
 from coexpo.summary.schema import Summary
 from coexpo_api import submission
+from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
 from coexpo_api.bodies import Extension, JobRequest
 from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, IdFilter, Limit, TheService, Wait, once
 from coexpo_api.service import Service
 from coexpo_store import jobs
+from coexpo_store.orders import Question
 from coexpo_store.owned import User
 
 router = APIRouter(tags=["jobs"])
@@ -49,9 +51,11 @@ async def get_job(id: str, service: TheService, user: Caller, wait: Wait = 0) ->
     return await service.waiters.until(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
 
 
-@router.get("/v1/jobs/{id}/summary", responses={200: {"model": Summary}})
-async def get_summary(id: str, service: TheService, user: Caller) -> Response:
-    """The posterior, its diagnostics and the resolved spec. It never changes."""
+@router.get("/v1/jobs/{id}/summary", responses={200: {"model": Summary}, 202: PENDING})
+async def get_summary(id: str, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
+    """The posterior, its diagnostics and the resolved spec. Where the service has a `min_cell`, a worker applies it."""
+    if service.settings.min_cell:
+        return await ask(service, user, Question("estimates", {}, job_id=id), wait)
     return Response(await service.read(jobs.summary, user, id), media_type="application/json")
 
 

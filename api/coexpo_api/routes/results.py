@@ -9,12 +9,11 @@ from pydantic import BaseModel, create_model
 from coexpo.design.schema import Check
 from coexpo.report.requests import FILES, PriorFigureRequest
 from coexpo.report.tables.schema import ResultTable
-from coexpo.resources import Pending
 from coexpo.results.schema import catalog
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo_api import downloads, submission
-from coexpo_api.asking import ask
+from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
 from coexpo_api.bodies import CheckRequest
 from coexpo_api.parameters import Caller, TheService, Wait
 from coexpo_store.orders import Question
@@ -22,14 +21,13 @@ from coexpo_store.orders import Question
 router = APIRouter(tags=["results"])
 Subject = Literal["job", "batch"]
 PATHS = {"job": "/v1/jobs/{id}", "batch": "/v1/batches/{id}"}
-WAIT_SECONDS = 120.0
 
 
 def _documented(request: type[BaseModel], answer: type[BaseModel] | None = None) -> dict[str, Any]:
     """The route options that describe a result: JSON of the type `answer`, files in the request's formats, or both."""
     formats = get_args(request.model_fields["format"].annotation) if "format" in request.model_fields else ()
     options = downloads.documented(*(format for format in formats if format != "json"))
-    options["responses"][202] = {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}
+    options["responses"][202] = PENDING
     if answer:
         options["responses"][200]["model"] = answer
     return options

@@ -9,6 +9,7 @@ from coexpo.design.findings import Findings
 from coexpo.design.matching import shown
 from coexpo.design.schema import Term
 from coexpo.design.terms import two_valued
+from coexpo.masking import FEWEST
 from coexpo.model import Floats, Ints
 from coexpo.numerics.blas import one_thread
 from coexpo.table.column import Column
@@ -37,7 +38,7 @@ def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int,
             findings.warn(f"There are no exposed cases for {listed(empty)}. {consequence}")
         if apart := [term.name for term in terms if term.separated and not term.no_exposed_cases]:
             findings.warn(f"Separation: cases and non-cases do not overlap in {listed(apart)}. {consequence}")
-    if rare := [term.name for term in exposures if term.detected is not None and term.detected < 0.5]:
+    if rare := [term.name for term in exposures if isinstance(term.detected, float) and term.detected < 0.5]:
         findings.warn(f"Fewer than half of the values are detected for {listed(rare)}, so the substitute matters.")
     if len(exposures) + len(covariates) >= rows:
         findings.warn(f"The model has more terms than its {rows:,} rows can tell apart, so it leans on the prior.")
@@ -61,7 +62,7 @@ def thin_levels(column: Column, levels: list[Level], cases: Ints | None, finding
         findings.warn(
             f"In {name}, just one row has {listed(alone)}. Check the spelling, or merge it with another level."
         )
-    if cases is not None and levels[0].value not in column.take(cases).levels()[0]:
+    if cases is not None and len(cases) >= FEWEST and levels[0].value not in column.take(cases).levels()[0]:
         findings.warn(
             f"The reference level {quoted(shown(levels[0]))} of {name} has no cases, so maximum likelihood is "
             'inestimable for the other levels. Choose another "reference", or merge levels.'

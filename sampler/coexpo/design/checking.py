@@ -43,4 +43,4 @@ def _strongest(design: Design) -> list[Correlation]:
     r = design.correlation[first, second]
     names = [term.name for term in design.exposures]
     top = np.argsort(-np.abs(r), kind="stable")[:PAIRS]
-    return [Correlation(first=names[first[i]], second=names[second[i]], r=r[i]) for i in top]
+    return [Correlation(first=names[first[i]], second=names[second[i]], r=r[i]) for i in top if not np.isnan(r[i])]

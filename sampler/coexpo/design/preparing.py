@@ -1,12 +1,13 @@
 """Preparing a design from a table and a spec."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from coexpo import masking
 from coexpo.design import cautions, codes, repeats, survey
 from coexpo.design.families import FAMILIES, Family, Study
 from coexpo.design.findings import Findings
@@ -33,6 +34,7 @@ class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
     `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
+    The terms, the flow and the warnings are as `mask` lets them be shown.
     """
 
     model: Model
@@ -45,11 +47,13 @@ class Design:
     reading: Reading
     outcome: Spread | None
     survey: tuple[str, ...]
+    mask: masking.Mask
 
     @cached_property
     def correlation(self) -> Floats:
-        """Between the exposures' terms, in the first imputed copy."""
-        return cautions.correlations(self.model.copies[0].x[:, : len(self.exposures)])
+        """Between the exposures' terms, in the first imputed copy. NaN where it is withheld."""
+        x = self.model.copies[0].x[:, : len(self.exposures)]
+        return self.mask.correlations(cautions.correlations(x), x, self.exposures)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -107,11 +111,13 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
     terms = _named_apart(made, model.hyperparameters)
     cautions.duplicates(terms, xs[0], findings)
-    cautions.thin_terms(terms[:k], terms[k:], len(xs[0]), findings)
+    mask = masking.Mask(model.copies[0], terms, spec.min_cell)
+    undirected = mask.undirected(terms)
+    cautions.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     findings.stop_if_faulty()
     warnings = tuple(dict.fromkeys(findings.warnings))
-    return Design(
+    whole = Design(
         model,
         spec,
         terms[:k],
@@ -122,7 +128,9 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
         reading,
         outcome,
         tuple(design_columns),
+        mask,
     )
+    return replace(whole, **masking.of_design(whole, mask))
 
 
 def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:

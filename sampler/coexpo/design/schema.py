@@ -7,6 +7,7 @@ from pydantic import Field
 from coexpo.spec.part import Many, Maybe
 from coexpo.spec.whole import FamilyName, Spec
 from coexpo.table.description import Record
+from coexpo.wording import Count, Masked
 
 
 class Spread(Record):
@@ -14,11 +15,9 @@ class Spread(Record):
 
     mean: float
     sd: float
-    minimum: float
     lower_quartile: float
     median: float
     upper_quartile: float
-    maximum: float
 
 
 class Term(Record):
@@ -37,31 +36,31 @@ class Term(Record):
     joint_weight: Maybe[int] = Field(
         None, description="An exposure's weight in joint effects, which take its highest level against its lowest."
     )
-    cut_points: Many[float] = Field([], description="A spline's knots, or the upper ends of the quantile groups.")
+    cut_points: Many[float] = Field([], description="A spline's inner knots, or the upper ends of the quantile groups.")
     spread: Maybe[Spread] = None
-    exposed: Maybe[int] = Field(None, description="Rows in which a flag is 1.")
-    exposed_cases: Maybe[int] = Field(None, description="Events in those rows.")
+    exposed: Maybe[Count] = Field(None, description="Rows in which a flag is 1.")
+    exposed_cases: Maybe[Count] = Field(None, description="Events in those rows.")
     no_exposed_cases: bool = Field(False, description="The posterior of this effect is then driven by the prior.")
     separated: bool = Field(False, description="This term alone sends maximum likelihood to infinity.")
-    detected: Maybe[float] = Field(None, description="The share at or above the detection limit.")
+    detected: Maybe[float | Masked] = Field(None, description="The share at or above the detection limit.")
 
 
 class Dropped(Record):
     reason: str
-    rows: int
+    rows: Count
 
 
 class Flow(Record):
     """From the table's rows to the rows used. With imputed copies, the counts are those of the first copy used."""
 
-    rows_read: int
+    rows_read: Count
     dropped: list[Dropped] = Field(description="In order; a row is counted under the first reason that applies.")
-    rows_dropped: int
-    rows_used: int
-    missing: dict[str, int] = Field(description="Missing values by column, among the rows that pass the filter.")
-    events: int | None = Field(description="Cases or the sum of the counts; null for a Gaussian outcome.")
+    rows_dropped: Count
+    rows_used: Count
+    missing: dict[str, Count] = Field(description="Missing values by column, among the rows that pass the filter.")
+    events: Count | None = Field(description="Cases or the sum of the counts; null for a Gaussian outcome.")
     event: Maybe[str] = Field(None, description="The outcome's value that was taken as a case.")
-    sets: Maybe[int] = Field(None, description="Matched sets or strata used.")
+    sets: Maybe[Count] = Field(None, description="Matched sets or strata used.")
     person_time: Maybe[float] = None
     copies: int = 1
 

@@ -40,8 +40,8 @@ def quantiles(ordered: Floats, shares: Any) -> Floats:
 
 
 def spread_of(ordered: Floats) -> Spread:
-    names = ("minimum", "lower_quartile", "median", "upper_quartile", "maximum")
-    ends = dict(zip(names, quantiles(ordered, np.linspace(0, 1, 5)).tolist(), strict=True))
+    names = ("lower_quartile", "median", "upper_quartile")
+    ends = dict(zip(names, quantiles(ordered, (0.25, 0.5, 0.75)).tolist(), strict=True))
     mean, pieces = ordered.mean(), range(0, len(ordered), 2**15)  # pieces that stay in the processor's cache
     squares = sum(np.square(ordered[start : start + 2**15] - mean).sum() for start in pieces)
     return Spread(mean=mean, sd=np.sqrt(squares / (len(ordered) - 1)), **ends)
@@ -146,14 +146,15 @@ def _spline(variable: Variable, column: Column, ordered: Floats, findings: Findi
     weights = np.linalg.inv(np.column_stack(basis(unit[1:])))
     pieces = basis((transformed(column.values, transform) - knots[0]) / (knots[-1] - knots[0]))
     of = "" if transform == "none" else f" on the {transform} scale"
+    ends = [*(f"{knot:.4g}{of}" for knot in knots[1:-1]), "highest"]  # an extreme is one person's value
     for j in range(df):
         yield Made(
             reduce(np.add, map(np.multiply, weights[:, j], pieces)),
             {
                 "name": f"{variable.name}:spline{j + 1}",
                 "kind": "spline",
-                "per": f"{knots[j + 1]:.4g} vs {knots[0]:.4g}{of}",
+                "per": f"{ends[j]} vs lowest",
                 "transform": transform,
-                "cut_points": knots.tolist(),
+                "cut_points": knots[1:-1].tolist(),
             },
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from coexpo.report import words
 from coexpo.report.tables.answers import overview
 from coexpo.report.tables.schema import ResultTable
+from coexpo.wording import number
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -17,7 +18,8 @@ def _environment() -> "Environment":
 
     loader = PackageLoader("coexpo.report")
     made = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
-    made.globals["words"], made.finalize = words, _visible
+    made.globals.update(words=words, number=number)
+    made.finalize = _visible
     return made
 
 

@@ -12,7 +12,7 @@ from coexpo.report.words import series
 from coexpo.spec import Spec
 from coexpo.spec.variables import AnyOf, Coding, Condition, Exposures
 from coexpo.summary.schema import Summary
-from coexpo.wording import counted, plain
+from coexpo.wording import counted, number, plain
 
 if TYPE_CHECKING:
     from coexpo.design import Design
@@ -67,7 +67,7 @@ def _regression(spec: Spec, design: "Design") -> Iterator[str]:
         "(MacLehose et al., 2007)."
     )
     if outcome.matched_set:
-        yield f"The likelihood was conditional on the {flow.sets:,} matched sets in {outcome.matched_set}."
+        yield f"The likelihood was conditional on the {number(flow.sets or 0)} matched sets in {outcome.matched_set}."
     if outcome.person_time:
         yield f"The logarithm of {outcome.person_time} was the offset."
     if outcome.dispersion not in (None, 1):
@@ -138,11 +138,14 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
     if spec.missing_codes:
         yield "Codes for missing values were read as missing."
     events = "" if flow.events is None else f", with {counted(flow.events, 'event')}"
+    read, used = number(flow.rows_read), number(flow.rows_used)
     if flow.dropped:
-        reasons = "; ".join(f"{each.reason}: {each.rows:,}" for each in flow.dropped)
-        yield f"Of {flow.rows_read:,} rows, {flow.rows_used:,} were analysed{events} (left out for {reasons})."
+        reasons = "; ".join(f"{each.reason}: {number(each.rows)}" for each in flow.dropped)
+        yield f"Of {read} rows, {used} were analysed{events} (left out for {reasons})."
     else:
-        yield f"All {flow.rows_used:,} rows were analysed{events}."
+        yield f"All {used} rows were analysed{events}."
+    if spec.min_cell:
+        yield f"We masked counts from 1 to {spec.min_cell - 1:,}, and numbers that would reveal them."
     if flow.copies > 1:
         yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
 

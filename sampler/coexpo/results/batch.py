@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from coexpo import masking
 from coexpo.errors import Fault, InputError
 from coexpo.results.changes import changes
 from coexpo.results.comparison import comparison
-from coexpo.results.fit import Fit
+from coexpo.results.fit import Fit, MaskedFit
 from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
 from coexpo.results.schema.requests import BatchRequest, ComparisonRequest, SensitivityRequest
 from coexpo.summary.schema import LEVEL, Record
+from coexpo.wording import MASKED
 
 Fits = Mapping[str, Fit] | Iterable[Fit] | Fit
 """Fits by label; without labels, each is named after its prior."""
@@ -52,11 +54,17 @@ def answer_batch(request: BatchRequest, fits: Fits) -> Record:
     return sensitivity(fits, request.level) if isinstance(request, SensitivityRequest) else rank(fits)
 
 
-def labelled(fits: Fits) -> Mapping[str, Fit]:
+def labelled(fits: Fits, min_cell: int | None = None) -> BatchFits:
+    """The fits by label, masked alike, and at least by `min_cell`."""
     if not isinstance(fits, Mapping):
         listing = [fits] if isinstance(fits, Fit) else list(fits)
         counts = Counter(fit.summary.prior for fit in listing)
         fits = {fit.summary.prior + f" #{i}" * (counts[fit.summary.prior] > 1): fit for i, fit in enumerate(listing, 1)}
     if not fits:
         raise InputError(Fault("", "There is no finished fit to show. Give at least one."))
-    return fits
+    shown = BatchFits(absent(fits))
+    min_cell, wholly = masking.together([fit.summary for fit in fits.values()], min_cell)
+    for (label, fit), everything in zip(fits.items(), wholly, strict=True):
+        ready = fit.summary.spec.min_cell == min_cell and (not everything or fit.summary.data.rows_used == MASKED)
+        shown[label] = MaskedFit(fit, min_cell, everything) if min_cell and not ready else fit
+    return shown

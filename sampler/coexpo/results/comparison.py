@@ -43,12 +43,13 @@ def comparison(fits: "Mapping[str, Fit]", level: float, maximum_likelihood: bool
 def _unshrunk_columns(fit: "Fit", level: float, suffix: str) -> list[tuple[Column, list[Exposure], list[Cell]]]:
     from coexpo.results import unshrunk
 
-    summary, columns = fit.summary, []
+    summary, columns, mask = fit.summary, [], fit.design.mask
+    masked = {term.column for j, term in enumerate(fit.design.exposures) if mask.hides_estimate(j)}
     for method, label in METHODS.items():
         cells = []
-        for exposure, wald in zip(summary.exposures, getattr(unshrunk, method)(fit.design), strict=True):
-            if wald is None:
-                cells.append(Cell(per=exposure.per, effect=None, inestimable=True))
+        for exposure, wald in zip(fit.design.exposures, getattr(unshrunk, method)(fit.design), strict=True):
+            if wald is None or exposure.column in masked:
+                cells.append(Cell(per=exposure.per, effect=None, inestimable=wald is None, masked=wald is not None))
                 continue
             effect = wald.interval(level)
             ratio = None if summary.family == "gaussian" else as_ratio(effect)

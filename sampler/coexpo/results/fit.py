@@ -1,6 +1,7 @@
 """A finished fit in this process, from which every result is computed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,3 +79,22 @@ class Fit(Results):
     def save(self, folder: str | Path, level: float = LEVEL) -> None:
         """Write the report, every table and figure, the draws, and the spec that repeats them."""
         report.write_folder(self, folder, level)
+
+
+class MaskedFit(Fit):
+    """Another fit under a `min_cell` that it was not made with. It keeps none of that fit's rows or draws loaded."""
+
+    def __init__(self, whole: Fit, min_cell: int, everything: bool) -> None:
+        from coexpo import masking
+
+        design, self._whole = whole.design, whole
+        mask = masking.Mask(design.model.copies[0], design.exposures + design.covariates, min_cell, everything)
+        self._shown = masking.of_design(design, mask)
+        self.summary = masking.of_summary(whole.summary, self.design)
+        self.release()
+
+    def _load(self, name: str) -> Any:
+        return replace(self._whole.design, **self._shown) if name == "design" else self._whole.draws
+
+    def release(self) -> None:
+        self._whole.release()

@@ -17,7 +17,7 @@ from coexpo.numerics.blas import one_thread
 from coexpo.results.schema.answers import Loo
 from coexpo.summary.arviz import array_stats
 from coexpo.summary.predictor import predictor, residual_variance, thinned_copies
-from coexpo.wording import counted
+from coexpo.wording import MASKED, counted
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit
@@ -46,8 +46,8 @@ def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
                 "others, so leave-one-out has no meaning for it. Compare the priors by a sensitivity analysis.",
             )
         )
-    model = fit.design.model
-    most = int(np.clip(TOTAL_CELLS // summary.data.rows_used, FEWEST_DRAWS, MOST_DRAWS))
+    model, flow = fit.design.model, fit.design.flow
+    most = int(np.clip(TOTAL_CELLS // len(model.copies[0].y), FEWEST_DRAWS, MOST_DRAWS))
     used = min(most, summary.diagnostics.chains * summary.diagnostics.draws)
     if used < 100:
         raise InputError(Fault("", f"Leave-one-out needs at least 100 draws, and this fit has {used}. Extend it."))
@@ -70,7 +70,7 @@ def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
         converged=fit.converged,
         notes=notes,
         unit=unit,
-        units=len(elpd) // m,
+        units=MASKED if MASKED in (flow.rows_used, flow.sets) else len(elpd) // m,
         elpd=elpd.sum() / m,
         se=standard_error(elpd, m),
         p_loo=p_loo.sum() / m,

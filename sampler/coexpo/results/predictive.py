@@ -1,13 +1,15 @@
 """A posterior predictive check: statistics of the outcome beside those of outcomes simulated from the fit."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coexpo.errors import Fault, InputError
 from coexpo.likelihoods import FAMILIES
-from coexpo.model import Floats, Model, Rows
+from coexpo.masking import FEWEST_DESCRIBED, Mask
+from coexpo.model import Floats, Rows
 from coexpo.numerics.blas import one_thread
 from coexpo.results.schema.answers import Predictive, Statistic
 from coexpo.summary.estimates import interval
@@ -15,6 +17,7 @@ from coexpo.summary.predictor import expected_counts, predictor, residual_varian
 from coexpo.wording import listed
 
 if TYPE_CHECKING:
+    from coexpo.design import Design
     from coexpo.results.fit import Fit
 
 BLOCK_CELLS = 2_000_000
@@ -22,6 +25,7 @@ TOTAL_CELLS = 40_000_000
 FEWEST_REPLICATES, MOST_REPLICATES = 200, 1000
 GROUPS = 10
 FEWEST_IN_A_GROUP = 5
+TOO_FEW = "There is no predictive check, since it would disclose the outcomes of a few people or a masked count."
 
 Measure = Callable[[Floats], Floats]
 """From outcomes (replicates x rows) to one number for each."""
@@ -36,10 +40,11 @@ def predictive(fit: "Fit", level: float) -> Predictive:
         )
         raise InputError(Fault("", reason))
     model, rng = fit.design.model, np.random.default_rng(summary.provenance.seed)
-    replicates = int(np.clip(TOTAL_CELLS // summary.data.rows_used, FEWEST_REPLICATES, MOST_REPLICATES))
-    groups = int(np.clip(summary.data.rows_used // FEWEST_IN_A_GROUP, 2, GROUPS))
+    if (mask := fit.design.mask).few_events or mask.rows < FEWEST_DESCRIBED:
+        raise InputError(Fault("", TOO_FEW))
+    replicates = int(np.clip(TOTAL_CELLS // mask.rows, FEWEST_REPLICATES, MOST_REPLICATES))
     copies = [
-        _simulate(model, rows, draws, groups, rng)
+        _simulate(fit.design, rows, draws, rng)
         for rows, draws in thinned_copies(model, fit.draws, -(-replicates // len(model.copies)))
     ]
     checks = []
@@ -69,12 +74,14 @@ def predictive(fit: "Fit", level: float) -> Predictive:
     )
 
 
-def _simulate(model: Model, rows: Rows, draws: Floats, groups: int, rng: np.random.Generator) -> dict[str, Floats]:
+def _simulate(design: "Design", rows: Rows, draws: Floats, rng: np.random.Generator) -> dict[str, Floats]:
     """For each statistic, the observed and the replicated value (2 x draws)."""
-    replicate = FAMILIES[rows.family].replicate
+    model, replicate = design.model, FAMILIES[rows.family].replicate
     assert replicate is not None
     fitted = predictor(model, rows.x, draws.mean(axis=0, keepdims=True))[0]
-    measures = _statistics(rows, fitted) | _calibration(rows, fitted, groups)
+    measures = _statistics(rows, fitted, design.mask) | _calibration(rows, fitted, design.mask)
+    if not measures:
+        raise InputError(Fault("", TOO_FEW))
     blocks = []
     for some in np.array_split(draws, min(len(draws), -(-len(draws) * len(rows.y) // BLOCK_CELLS))):
         y = replicate(rows, predictor(model, rows.x, some), residual_variance(model, some), rng)
@@ -85,36 +92,47 @@ def _simulate(model: Model, rows: Rows, draws: Floats, groups: int, rng: np.rand
     }
 
 
-def _statistics(rows: Rows, fitted: Floats) -> dict[str, Measure]:
-    """Mostly features that the fit does not match by construction."""
+def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
+    """Mostly features that the fit does not match by construction. An extreme would be one person's outcome."""
+    tails = [percent for percent in (1, 5, 25) if len(rows.y) * percent >= 100 * max(FEWEST_IN_A_GROUP, mask.least)][:1]
     if rows.family == "gaussian":
         return {
             "Mean": lambda y: y.mean(axis=1),
             "SD": lambda y: y.std(axis=1),
-            "Lowest value": lambda y: y.min(axis=1),
-            "Highest value": lambda y: y.max(axis=1),
+            **_percentiles(*tails, *(100 - percent for percent in tails)),
             "Skewness of residuals": lambda y: _moment(y - fitted, 3),
             "Kurtosis of residuals": lambda y: _moment(y - fitted, 4),
         }
     if rows.family == "poisson":
-        mean = expected_counts(rows, fitted)
+        mean, zeros = expected_counts(rows, fitted), np.count_nonzero(rows.y == 0)
+        none: dict[str, Measure] = {"Rows with no event": lambda y: (y == 0).sum(axis=1).astype(float)}
         return {
             "Events": lambda y: y.sum(axis=1),
-            "Rows with no event": lambda y: (y == 0).sum(axis=1).astype(float),
-            "Highest count": lambda y: y.max(axis=1),
+            **({} if mask.hides(zeros, len(rows.y) - zeros) else none),
+            **_percentiles(*(100 - percent for percent in tails)),
             "Mean squared Pearson residual": lambda y: ((y - mean) ** 2 / mean).mean(axis=1),
         }
     if rows.group is None:
         return {"Cases": lambda y: y.sum(axis=1)}
     riskier = _within_sets(rows, fitted) > 0
-    return {"Cases at more risk than their set's average": lambda y: y @ riskier}
+    shown = mask.shows_groups(riskier.astype(int), rows)
+    return {"Cases at more risk than their set's average": lambda y: y @ riskier} if shown else {}
 
 
-def _calibration(rows: Rows, fitted: Floats, groups: int) -> dict[str, Measure]:
-    """The mean outcome, or the rate, in groups of rows by fitted value. Rows that tie stay together."""
+def _percentiles(*percents: int) -> dict[str, Measure]:
+    return {f"Percentile {percent}": partial(np.percentile, q=percent, axis=1) for percent in percents}
+
+
+def _calibration(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
+    """The mean outcome, or the rate, in as many groups by fitted value as may be shown. Rows that tie stay together."""
     score = _within_sets(rows, fitted)
-    cuts = np.quantile(score, np.arange(1, groups) / groups, method="lower")
-    _, group = np.unique(np.searchsorted(cuts, score), return_inverse=True)
+    for groups in range(min(len(score) // FEWEST_IN_A_GROUP, GROUPS), 1, -1):
+        cuts = np.quantile(score, np.arange(1, groups) / groups, method="lower")
+        _, group = np.unique(np.searchsorted(cuts, score), return_inverse=True)
+        if mask.shows_groups(group, rows):
+            break
+    else:
+        return {}
     sizes = np.bincount(group, rows.person_time)
 
     def mean(number: int) -> Measure:

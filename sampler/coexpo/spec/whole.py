@@ -12,6 +12,7 @@ from coexpo.spec.prior import CovariatePrior, InterceptPrior, Prior, PriorOrName
 from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, Names, OutcomeOrName, RowTest
 
 FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
+MinCell = Annotated[int, Field(ge=limits.MIN_CELL), NUMERIC]
 Draws = Annotated[int, Field(ge=10, le=limits.DRAWS), NUMERIC]
 
 
@@ -62,6 +63,7 @@ class Spec(Part):
         None, description="[] says that the rows are independent, although an identifier repeats."
     )
     imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
+    min_cell: Maybe[MinCell] = Field(None, description="Mask counts under this, and all that would reveal them.")
     prior: PriorOrName = Field(default_factory=lambda: Prior(model="P2"))
     covariate_prior: Maybe[CovariatePrior] = None
     intercept_prior: Maybe[InterceptPrior] = None

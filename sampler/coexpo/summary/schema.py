@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from coexpo.spec.prior import ModelName
 from coexpo.spec.whole import FamilyName, Spec
-from coexpo.wording import plain
+from coexpo.wording import Count, plain
 
 LEVEL = 0.95
 
@@ -56,7 +56,7 @@ class Parameter(Estimate):
 
 class Exposure(Parameter):
     classes: list[str] = []
-    exposed_cases: int | None = Field(None, description="Events among the exposed, for a 0/1 exposure.")
+    exposed_cases: Count | None = Field(None, description="Events among the exposed, for a 0/1 exposure.")
     prior_driven: bool = Field(False, description="True where the data say little and the estimate rests on the prior.")
     prior_prob_zero: float | None = None
     if_nonzero: Estimate | None = Field(None, description="Under SP2, the effect given that it is not zero.")
@@ -71,9 +71,9 @@ class PriorRange(Record):
 
 
 class Data(Record):
-    rows_used: int = Field(description="In one imputed copy, if there are several.")
-    rows_dropped: int
-    events: int | None = Field(description="Null for a Gaussian outcome.")
+    rows_used: Count = Field(description="In one imputed copy, if there are several.")
+    rows_dropped: Count
+    events: Count | None = Field(description="Null for a Gaussian outcome.")
     copies: int = Field(1, description="The number of imputed copies.")
 
 

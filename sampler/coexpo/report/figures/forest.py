@@ -26,6 +26,7 @@ from coexpo.report.requests import FigureRequest
 from coexpo.report.tables import several
 from coexpo.report.tables.building import by_class, effect_label
 from coexpo.results.schema.batches import Cell, Column, Comparison, Row
+from coexpo.wording import number
 
 MOST_EXPOSURES, MOST_PANELS = 300, 8
 ROOMY, DENSE = 30, 66
@@ -143,7 +144,7 @@ def _written(answer: Comparison, lines: list[Line], with_per: bool) -> tuple[lis
     if with_per and len(lines) <= DENSE and len(answer.columns) <= 4:
         left.append(Written("Per", [clipped(row.per or "differs", 24) if row else "" for row in rows], True))
     if len(answer.columns) == 1:
-        cases = [f"{row.exposed_cases:,}" if row and row.exposed_cases is not None else "" for row in rows]
+        cases = [number(row.exposed_cases) if row and row.exposed_cases is not None else "" for row in rows]
         measure = answer.columns[0].measure
         write = several.precisions(answer)[measure]
         shown = [row and row.cells[0] for row in rows]

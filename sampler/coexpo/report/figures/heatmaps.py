@@ -65,7 +65,7 @@ def heat_map(
     if k <= MOST_NUMBERED:
         for i, j in zip(*np.tril_indices(k, -1), strict=True):
             colour = "white" if abs(values[i, j]) > 0.62 else INK
-            text = words.fixed(values[i, j], 2)
+            text = "" if np.isnan(values[i, j]) else words.fixed(values[i, j], 2)
             canvas.text(
                 left + (j + 0.5) * cell, top + (i + 0.5) * cell, text, min(TEXT, 21 * cell), "center", color=colour
             )

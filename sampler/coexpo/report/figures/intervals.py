@@ -82,10 +82,10 @@ def panel(
         axes.tick_params(top=True, labeltop=True)
     dot, cut = min(4.2 if width > 1.2 else 3.4, 0.52 * 72 * lines.pitch), False
     for line, _, cell in marks:
-        if cell.inestimable:
+        if cell.effect is None:
             box = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
             style = {"color": MUTED, "bbox": box}
-            canvas.text(left + width / 2, lines.middle(line), "inestimable", lines.size - 1, "center", **style)
+            canvas.text(left + width / 2, lines.middle(line), cell.lack, lines.size - 1, "center", **style)
     for method, (colour, shape) in LOOKS.items():
         drawn = [
             (line, cell.effect.median, cell.effect.lower, cell.effect.upper, cell.prior_driven)

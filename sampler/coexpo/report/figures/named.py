@@ -15,7 +15,7 @@ from coexpo.report.figures.sensitivity import sensitivity
 from coexpo.report.requests import FigureName, FigureRequest
 from coexpo.report.study import Study
 from coexpo.report.tables.building import by_class
-from coexpo.report.tables.data import SAME_EFFECT
+from coexpo.report.tables.data import SAME_EFFECT, pearson
 from coexpo.report.tables.named import clustered
 from coexpo.report.tables.soundness import parameters
 from coexpo.results import Fit
@@ -61,12 +61,12 @@ def _correlations(study: Study, request: FigureRequest) -> Picture:
     outlined = f"Outlined, from the top: {words.series(groups)}." if len(groups) > 1 else None
     return heatmaps.heat_map(
         [each.name for each in exposures],
-        fit.design.correlation,
+        correlation := fit.design.correlation,
         list(groups.values()),
         heatmaps.CORRELATION,
         "Correlations between the exposures",
         study.alarm,
-        "Pearson correlations, after any transform.",
+        pearson(bool(np.isnan(correlation).any())),
         outlined,
         left_out,
     )

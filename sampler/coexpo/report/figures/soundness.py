@@ -97,10 +97,13 @@ def predictive(answer: Predictive, title: str, warning: str | None) -> Picture:
     }
     canvas.legend(dict(list(keys.items())[: 2 + any(s.surprising for s in answer.statistics + answer.calibration)]))
     top, height, middle = canvas.y + 0.2, max(1.9, 0.5 * len(answer.statistics) - 0.3), PAGE / 2 + 0.3
-    canvas.text(MARGIN, top - 0.14, "Outcome by fitted value", weight="bold")
+    canvas.text(
+        MARGIN, top - 0.14, "Outcome by fitted value" + ": too few to show" * (not answer.calibration), weight="bold"
+    )
     axes = canvas.axes(MARGIN + 0.55, top, middle - 1.05, height)
     groups = np.arange(1, len(answer.calibration) + 1)
     _ranges(axes, groups, answer.calibration, vertical=True)
+    axes.set_visible(bool(answer.calibration))
     _round_ticks(axes)
     axes.set(
         xticks=groups, xlabel="Group of rows, from the lowest fitted values to the highest", ylabel=answer.quantity
@@ -120,7 +123,7 @@ def predictive(answer: Predictive, title: str, warning: str | None) -> Picture:
 
 def _ranges(axes: Axes, places: np.ndarray, statistics: Sequence[Statistic], vertical: bool) -> None:
     rows = [(s.replicated.lower, s.replicated.upper, s.observed, s.surprising) for s in statistics]
-    lower, upper, observed, odd = np.array(rows).T
+    lower, upper, observed, odd = np.reshape(rows, (-1, 4)).T
     (axes.vlines if vertical else axes.hlines)(places, lower, upper, BLUE, alpha=0.35, linewidth=6)
     for which, marker, colour in (odd == 0, "o", INK), (odd == 1, "D", ORANGE):
         point = places[which], observed[which]

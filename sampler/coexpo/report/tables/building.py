@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from coexpo.report import words
 from coexpo.report.tables.schema import BOLD, Cell, Heading, ResultTable, Row
 from coexpo.summary.schema import Estimate, Interval
+from coexpo.wording import MASKED, Masked
 
-BLANK = Cell(text="")
+BLANK, WITHHELD = Cell(text=""), Cell(text=MASKED)
 
 
 class Column(NamedTuple):
@@ -28,15 +29,17 @@ def texts(label: str, key: str, values: Iterable[str | None]) -> Column:
 def numbers(
     label: str,
     key: str,
-    values: Iterable[float | None],
+    values: Iterable[float | Masked | None],
     write: Callable[[Any], str] = words.significant,
     strong: Callable[[Any], bool] = lambda _: False,
 ) -> Column:
-    cells = (None if v is None else Cell(text=write(v), values=[v], strong=strong(v)) for v in values)
-    return column(label, [key], cells)
+    def cell(value: float | Masked) -> Cell:
+        return WITHHELD if isinstance(value, str) else Cell(text=write(value), values=[value], strong=strong(value))
+
+    return column(label, [key], (None if value is None else cell(value) for value in values))
 
 
-def counts(label: str, key: str, values: Iterable[float | None]) -> Column:
+def counts(label: str, key: str, values: Iterable[float | Masked | None]) -> Column:
     return numbers(label, key, values, lambda value: words.fixed(value, 0))
 
 
@@ -87,6 +90,8 @@ def table(
     first, *others = columns
     others = [each._replace(cells=each.cells + [BLANK] * (len(first.cells) - len(each.cells))) for each in others]
     kept = [first, *(each for each in others if any(cell.text for cell in each.cells))]
+    if any(cell.text == MASKED for each in kept for cell in each.cells if each.heading.numeric):
+        notes = [*notes, "Masked: a count under the least that may be shown (min_cell), or one that would reveal it."]
     grouped: dict[str | None, list[Row]] = {}
     for i, section in enumerate(sections or [None] * len(first.cells)):
         row = Row(cells=[each.cells[i] for each in kept], section=section and words.visible(section))

@@ -9,7 +9,7 @@ from coexpo.report.tables.schema import Cell, ResultTable
 from coexpo.results.schema.answers import Correlations, Descriptives, Spread
 from coexpo.summary.schema import Summary
 from coexpo.table.description import Description, Profile
-from coexpo.wording import counted, plain, quoted
+from coexpo.wording import MASKED, Masked, counted, number, plain, quoted
 
 MOST_LEVELS = 6
 ROLES = {"outcome": "Outcome", "exposure": "Exposures", "covariate": "Covariates"}
@@ -17,7 +17,9 @@ SAME_EFFECT = "The probability that two exposures have the same effect size"
 
 
 def flow(found: Flow) -> ResultTable:
-    steps: dict[str, float | None] = {"Rows in the data" if found.copies == 1 else "Rows in a copy": found.rows_read}
+    steps: dict[str, float | Masked | None] = {
+        "Rows in the data" if found.copies == 1 else "Rows in a copy": found.rows_read
+    }
     steps |= {f"Left out: {each.reason}": each.rows for each in found.dropped}
     steps |= {
         "Rows analysed": found.rows_used,
@@ -27,13 +29,17 @@ def flow(found: Flow) -> ResultTable:
         "Imputed copies": found.copies if found.copies > 1 else None,
     }
     shown = {step: count for step, count in steps.items() if count is not None}
-    cells = (Cell(text=words.short(n), values=[n], strong=step == "Rows analysed") for step, n in shown.items())
-    missing = [f"{name} ({n:,})" for name, n in sorted(found.missing.items(), key=lambda each: -each[1]) if n]
+    heading, cells = b.numbers("Number", "number", shown.values(), words.short)
+    cells = [
+        cell.model_copy(update={"strong": step == "Rows analysed"}) for step, cell in zip(shown, cells, strict=True)
+    ]
+    commonest = sorted(found.missing.items(), key=lambda each: 0 if each[1] == MASKED else -each[1])
+    missing = [f"{name} ({number(n)})" for name, n in commonest if n]
     notes = [
         "A row is counted under the first reason that applies." if len(found.dropped) > 1 else None,
         f"Missing values: {words.series(missing)}." if missing else None,
     ]
-    return b.table("Rows analysed", [b.texts("Step", "step", shown), b.column("Number", ["number"], cells)], notes)
+    return b.table("Rows analysed", [b.texts("Step", "step", shown), b.Column(heading, cells)], notes)
 
 
 def description(found: Description) -> ResultTable:
@@ -87,14 +93,18 @@ def descriptives(answer: Descriptives) -> ResultTable:
     columns = [b.texts("Variable", "variable", (each.name + (f" ({each.unit})" if each.unit else "") for each in rows))]
     for place, (group, size) in enumerate(zip(answer.groups, answer.sizes, strict=True)):
         keys = [f"{group} {key}" for key in Spread.model_fields]
-        columns.append(b.column(f"{group} (n = {size:,})", keys, (_spread(each.groups[place]) for each in rows)))
+        columns.append(b.column(f"{group} (n = {number(size)})", keys, (_spread(each.groups[place]) for each in rows)))
     notes = ["Median (quartiles) in the variable's own units, or number (%).", *answer.notes]
     return b.table("Description of the rows analysed", columns, notes, True, [ROLES[r.role] for r in rows], "role")
 
 
 def correlations(answer: Correlations) -> ResultTable:
     columns = _matrix(answer.names, answer.pearson, lambda value: words.fixed(value, 2))
-    return b.table("Correlations between the exposures", columns, ["Pearson correlations, after any transform."])
+    return b.table("Correlations between the exposures", columns, [pearson(any(None in row for row in answer.pearson))])
+
+
+def pearson(gaps: bool) -> str:
+    return "Pearson correlations, after any transform." + " A blank one would disclose a few people's values." * gaps
 
 
 def same_effect(summary: Summary) -> ResultTable:
@@ -103,9 +113,9 @@ def same_effect(summary: Summary) -> ResultTable:
     return b.table(SAME_EFFECT, columns, notes, summary.diagnostics.converged)
 
 
-def _spread(spread: Spread | None) -> Cell | None:
-    if spread is None:
-        return None
+def _spread(spread: Spread | Masked | None) -> Cell | None:
+    if not isinstance(spread, Spread):
+        return b.WITHHELD if spread else None
     if spread.count is None:
         text = "{} ({}, {})".format(*map(words.short, (spread.median, spread.q1, spread.q3)))
     else:
@@ -113,8 +123,10 @@ def _spread(spread: Spread | None) -> Cell | None:
     return Cell(text=text, values=[value for _, value in spread])
 
 
-def _matrix(names: list[str], values: list[list[float]], write: Callable[[float], str]) -> list[b.Column]:
+def _matrix(
+    names: list[str], values: Sequence[Sequence[float | None]], write: Callable[[float], str]
+) -> list[b.Column]:
     """The columns of a symmetric matrix, whose halves share their cells."""
-    lower = [[Cell(text=write(value), values=[value]) for value in row[: i + 1]] for i, row in enumerate(values)]
+    lower = [b.numbers("", "", row[: i + 1], write).cells for i, row in enumerate(values)]
     columns = [b.column(name, [name], lower[i] + [row[i] for row in lower[i + 1 :]]) for i, name in enumerate(names)]
     return [b.texts("Exposure", "exposure", names), *columns]

@@ -62,7 +62,7 @@ def estimate_cell(cell: batches.Cell | None, write: words.Precision) -> Cell | N
     if cell is None:
         return None
     if cell.effect is None:
-        return Cell(text="inestimable", values=[None, None, None, "inestimable"])
+        return Cell(text=cell.lack, values=[None, None, None, cell.lack])
     made = b.interval_cell(cell.ratio or cell.effect, write, b.is_clear(cell.effect))
     note = "driven by the prior" if cell.prior_driven else None
     return Cell(text=made.text + "†" * cell.prior_driven, values=[*made.values, note], strong=made.strong)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from coexpo.spec.prior import ModelName
 from coexpo.summary.schema import Estimate, Interval, PriorRange, Record
+from coexpo.wording import Count, Masked
 
 
 class Answer(Record):
@@ -71,7 +72,7 @@ class Clusters(Effects):
 
 class Loo(Answer):
     unit: str = Field(description="What is left out.", examples=["row", "matched set"])
-    units: int
+    units: Count
     elpd: float = Field(description="The expected log predictive density; higher is better.")
     se: float
     p_loo: float = Field(description="The effective number of parameters.")
@@ -112,21 +113,21 @@ class Described(Record):
     name: str
     role: str = Field(examples=["outcome", "exposure", "covariate"])
     unit: str | None = Field(description="The transform that the values are under; null for the column's own units.")
-    groups: list[Spread | None] = Field(
-        description="Null for a part of the rows where only scores or splines are kept."
+    groups: list[Spread | Masked | None] = Field(
+        description="Null where the rows are too few to describe, or only their scores or splines are kept."
     )
 
 
 class Descriptives(Record):
     groups: list[str] = Field(examples=[["All", "Cases", "Non-cases"]])
-    sizes: list[int]
+    sizes: list[Count]
     columns: list[Described]
     notes: list[str]
 
 
 class Correlations(Record):
     names: list[str]
-    pearson: list[list[float]]
+    pearson: list[list[float | None]] = Field(description="Null where it would disclose a few people's values.")
 
 
 class Density(Record):

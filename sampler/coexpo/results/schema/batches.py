@@ -7,6 +7,7 @@ from pydantic import Field
 
 from coexpo.results.schema.answers import Answer, Loo
 from coexpo.summary.schema import Interval, Record
+from coexpo.wording import MASKED, Count
 
 Conclusion = Literal["positive", "negative", "unclear"]
 
@@ -30,7 +31,7 @@ class Column(Record):
     )
     outcome: str = Field(description="With any transform, or an event other than 1: `log(weight)`, `status=2`.")
     measure: str
-    rows_used: int
+    rows_used: Count
     converged: bool
 
 
@@ -38,20 +39,26 @@ class Cell(Record):
     """A posterior median and credible interval, or a maximum-likelihood estimate and Wald interval."""
 
     per: str | None
-    effect: Interval | None = Field(description="On the coefficient's scale; null if inestimable.")
+    effect: Interval | None = Field(description="On the coefficient's scale; null if inestimable or masked.")
     ratio: Interval | None = None
     sd: float | None = Field(None, description="The posterior SD or the standard error.")
     prob_zero: float | None = None
     conclusion: Conclusion | None = Field(None, description="The side of zero that the whole interval lies on.")
     inestimable: bool = False
+    masked: bool = Field(False, description="With its error, the estimate would reveal a count under `min_cell`.")
     prior_driven: bool = False
+
+    @property
+    def lack(self) -> str:
+        """Why there is no effect, in a word."""
+        return MASKED if self.masked else "inestimable"
 
 
 class Row(Record):
     name: str
     per: str | None = Field(description="Null if it differs between the cells.")
     classes: list[str]
-    exposed_cases: int | None = Field(description="Null if not a 0/1 exposure, or if it differs between columns.")
+    exposed_cases: Count | None = Field(description="Null if not a 0/1 exposure, or if it differs between columns.")
     cells: list[Cell | None] = Field(description="One for each column; null where that fit lacks the exposure.")
 
 

@@ -23,6 +23,7 @@ function blank() {
     drop: false,
     codes: "",
     imputation: "",
+    minCell: "",
     prior: "all",
     previewed: "P2",
     range: ["", ""],
@@ -31,7 +32,7 @@ function blank() {
   };
 }
 
-export const draftOf = (dataset) => session.recall(`draft.${dataset.id}`) ?? blank();
+export const draftOf = (dataset) => ({ ...blank(), ...session.recall(`draft.${dataset.id}`) });
 export const keepDraft = (dataset, draft) => session.keep(`draft.${dataset.id}`, draft);
 
 export function keepExampleDraft(dataset) {
@@ -119,6 +120,7 @@ export function specOf(draft) {
     missing: draft.drop && "drop",
     missing_codes: codes.length && codes,
     imputation: draft.imputation,
+    min_cell: draft.minCell.trim() && number(draft.minCell),
     prior: priorOf(draft),
     sampling: Object.fromEntries(Object.entries(given(draft.sampling)).map(([key, text]) => [key, number(text)])),
   });

@@ -64,6 +64,7 @@ export function options(form) {
       form.columnSelect("None", draft.imputation, setter(form, draft, "imputation")),
       "The column that numbers them.",
     ),
+    "/min_cell": field("Mask counts under", typed(draft, "minCell", "Such as 5"), "And all that would reveal them."),
     "/sampling/target_ess": field(
       "Effective draws wanted",
       typed(draft.sampling, "target_ess", "1000"),
@@ -72,7 +73,7 @@ export function options(form) {
     "/sampling/seed": field("Seed", typed(draft.sampling, "seed", "Random"), "It is recorded either way."),
   };
   const open =
-    draft.filter.length > 0 || Boolean(draft.codes || draft.imputation || Object.values(draft.sampling).some(Boolean));
+    draft.filter.length > 0 || Boolean(draft.codes || draft.imputation || draft.minCell || Object.values(draft.sampling).some(Boolean));
   const placed = Object.entries(fields).map(([pointer, each]) => form.withProblems(pointer, each));
   return h("details.card", { open }, h("summary", "More options"), h("div.fields", placed), filters(form));
 }

@@ -1,0 +1,243 @@
+"""What results withhold so that they disclose nobody. Every such decision is made here.
+
+Always: no statistic rests on so few rows that it gives away their values. Under `min_cell`: no count from 1 to below
+it is shown, and neither is any number from which it would follow. Zeros are shown, as the estimates betray them anyway.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import compress, groupby, repeat
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from coexpo.design import defaults
+from coexpo.design.families import FAMILIES
+from coexpo.design.schema import Flow, Term
+from coexpo.model import Floats, Rows
+from coexpo.summary.schema import Summary
+from coexpo.wording import MASKED, number
+
+if TYPE_CHECKING:
+    from coexpo.design import Design
+
+FEWEST = 3
+"""Of two people, each could work out the other's value."""
+FEWEST_DESCRIBED = 10
+"""A mean, an SD and three quartiles are five equations."""
+FEW_VALUES = 3
+"""A mean and an SD give the count of each of so many values."""
+NOTICE = "Counts from 1 to {:,}, and numbers that would reveal them, are masked."
+COUNTS = re.compile(
+    r'"[^"]*"|(?<![\w.])(?P<count>\d[\d,]*|just one|one)(?= (?:of [\d,]+ )?(?:row|case|event|people|person|value)s?\b'
+    r"| have\b)|(?P<r>(?<=\(r = )[^)]*)"
+)
+
+
+def small(counts: ArrayLike, least: float) -> NDArray[np.bool_]:
+    return np.greater(counts, 0) & np.less(counts, least)
+
+
+def with_complements(sizes: Floats, least: float) -> NDArray[np.bool_]:
+    """Which levels' sizes to hide, given that their sum is known. The reference level is the first.
+
+    It goes with any that are small, since a complement that was picked for its size would say something of theirs.
+    """
+    if (found := small(sizes, least)).any():
+        found[: 1 + (not found[1:].any())] = True
+        found |= sizes[found].sum() < least * found.sum()
+    return found
+
+
+class Mask:
+    """What may be shown of a design's rows. With `everything`, every count is taken as small.
+
+    Of the terms at the places `thin`, nothing is described. Those at `unsplit` are not described by case status.
+    """
+
+    def __init__(self, rows: Rows, terms: Sequence[Term], min_cell: int | None, everything: bool = False) -> None:
+        self.min_cell, self.everything, self.rows = min_cell, everything, len(rows.y)
+        self.least = math.inf if everything else min_cell or 0
+        self.fewest = max(FEWEST, self.least)
+        self.blank = MASKED if min_cell else None
+        parts = [np.ones(self.rows), rows.y, 1 - rows.y][: 1 if rows.family == "gaussian" else 2 + (rows.y.max() <= 1)]
+        totals = np.array([part.sum() for part in parts])
+        self.thin: set[int] = set()
+        tables: list[tuple[list[int], Floats]] = []
+        for _, run in groupby(range(len(terms)), lambda j: terms[j].column):
+            if levels := self._levels(rows.x, places := list(run), terms[places[0]]):
+                counts = np.array([[level @ part for part in parts] for level in levels])
+                tables.append((places, np.vstack([totals - counts.sum(axis=0), counts])))
+        # So few cases that each level with any must have one or two are as telling as a small count.
+        filled = [np.count_nonzero(counts, axis=0) for _, counts in tables if min_cell]
+        self.hides_events = self.hides(*totals) or any(((n >= self.least) & (totals <= n + 1)).any() for n in filled)
+        self.few_events = self.hides_events or bool(small(totals, FEWEST).any())
+        self.unsplit = set(self.thin)
+        for places, counts in tables:
+            thin = with_complements(counts[:, 0], self.fewest)
+            # All levels go together, since a pattern of masked cells, with the margins, may leave one value for each.
+            unsplit = thin | self.few_events | self.hides(*counts.ravel())
+            # A known zero would give the other cells; and a level under 3 with both outcomes would be known to have 2.
+            thin |= bool(min_cell) and (not counts[unsplit].all() or (min_cell == FEWEST and thin.any()))
+            for found, hidden in (self.thin, thin), (self.unsplit, unsplit):
+                found.update(compress(places, hidden[1:] if terms[places[0]].kind == "flag" else repeat(hidden.any())))
+        self._by_level = bool(self.unsplit) and all(term.kind == "flag" for term in terms)
+
+    def _levels(self, x: Floats, places: list[int], term: Term) -> list[Floats]:
+        """The rows of each of a column's levels but the first. A measurement has none, unless its values are few."""
+        if term.kind == "flag":
+            return [x[:, j] for j in places]
+        tied = term.spread is None or term.spread.lower_quartile == term.spread.upper_quartile
+        if self.min_cell or tied or self.rows < FEWEST_DESCRIBED:
+            if not self.describes(ordered := np.sort(values := x[:, places[0]])):
+                self.thin.update(places)
+            elif self.min_cell and len(distinct := np.unique(ordered)) <= FEW_VALUES:
+                return [values == each for each in distinct[1:]]
+        return []
+
+    def hides(self, *counts: Any) -> bool:
+        """Whether any of these counts is small, or was masked before."""
+        return MASKED in counts or bool(small(counts, self.least).any())
+
+    def hides_estimate(self, j: int) -> bool:
+        """Whether to withhold a term's maximum likelihood: a crude ratio and its error give the counts behind them."""
+        return bool(self.min_cell) and j in self.unsplit
+
+    def describes(self, ordered: Floats) -> bool:
+        """Whether sorted values may have a mean and quartiles: not if they are few, or all but a few are equal."""
+        if len(ordered) < max(FEWEST_DESCRIBED, self.least):
+            return False
+        middle = ordered[len(ordered) // 2]
+        others = np.searchsorted(ordered, middle) + len(ordered) - np.searchsorted(ordered, middle, "right")
+        return not small(others, self.fewest)
+
+    def described(self, groups: Sequence[Floats], places: Sequence[int]) -> int:
+        """How many of a column's sorted groups may be described: none, the first, which has all rows, or every one.
+
+        `places` are those of its terms. An outcome has none, and its mean may give the number of events.
+        """
+        flag, split = groups[0].dtype == bool, not self.few_events and self.unsplit.isdisjoint(places)
+        if flag:
+            return 0 if self.min_cell and self.thin.intersection(places) else len(groups) if split else 1
+        if self.thin.intersection(places) or not self.describes(groups[0]) or (self.hides_events and not places):
+            return 0
+        return len(groups) if split and all(self.describes(group) for group in groups[1:] if len(group)) else 1
+
+    def shows_groups(self, group: NDArray[np.intp], rows: Rows) -> bool:
+        """Whether the outcome may be averaged in these groups. If all terms are flags, the groups are their levels."""
+        sizes, events = np.bincount(group), np.bincount(group, rows.y)
+        cells = [] if rows.family == "gaussian" else [*events, *(sizes - events)] if rows.y.max() <= 1 else events
+        return sizes.min() >= FEWEST and not (self._by_level or self.hides(*sizes, *cells))
+
+    def correlations(self, pearson: Floats, x: Floats, terms: Sequence[Term]) -> Floats:
+        """NaN where withheld. With a rare flag a correlation gives its rows' values; of two flags, their overlap."""
+        thin = np.isin(np.arange(len(terms)), list(self.thin))
+        hidden = thin | thin[:, None]
+        if self.min_cell and (flags := [j for j, term in enumerate(terms) if term.kind == "flag"]):
+            both = x[:, flags].T @ x[:, flags]
+            one = np.diag(both) - both
+            hidden[np.ix_(flags, flags)] |= small([both, one, one.T, len(x) - both - one - one.T], self.least).any(0)
+        np.fill_diagonal(hidden, False)
+        return np.where(hidden, np.nan, pearson)
+
+    def undirected(self, terms: Sequence[Term]) -> list[Term]:
+        """The terms as cautions may speak of them: "no exposed cases" would tell a lone person's status."""
+        told = {"no_exposed_cases": False}
+        return [t.model_copy(update=told) if self.few_events or j in self.thin else t for j, t in enumerate(terms)]
+
+    def term(self, j: int, term: Term) -> Term:
+        changes: dict[str, Any] = {}
+        if j in self.thin:
+            changes |= {"exposed": MASKED} if self.min_cell and term.kind == "flag" else {}
+            changes |= {"spread": None, "cut_points": []}
+            if term.kind == "flag" and term.spread and not {term.level, term.reference} <= {"0", "1", "2"}:
+                changes |= {"per": "higher value vs lower", "level": None, "reference": None}
+        if j in self.unsplit and term.exposed_cases is not None:
+            changes["exposed_cases"] = self.blank
+        if isinstance(term.detected, float):
+            detected = round(term.detected * self.rows)
+            changes |= {"detected": MASKED} if self.hides(detected, self.rows - detected) else {}
+        return term.model_copy(update=changes) if changes else term
+
+    def flow(self, flow: Flow) -> Flow:
+        changes: dict[str, Any] = {}
+        steps = [step.rows for step in flow.dropped]
+        if self.hides(*steps, flow.rows_used):
+            changes["dropped"] = [step.model_copy(update={"rows": MASKED}) for step in flow.dropped]
+            total = flow.rows_dropped
+            if len(steps) < 2 or total == MASKED or total < self.least * len(steps) or self.hides(flow.rows_used):
+                changes |= {"rows_read": MASKED, "rows_dropped": total and MASKED}
+        if changes or self.hides(*flow.missing.values()):
+            changes["missing"] = {name: count and MASKED for name, count in flow.missing.items()}
+        if self.hides(flow.rows_used):
+            changes["rows_used"] = MASKED
+        if self.hides_events:
+            changes |= {"events": flow.events and MASKED, "sets": flow.sets and MASKED}
+        return flow.model_copy(update=changes)
+
+    def cautions(self, cautions: Iterable[str]) -> list[str]:
+        """Under `min_cell`, with no counts in them. Names stand in quotes, and stay as they are."""
+        if not self.min_cell:
+            return list(cautions)
+        own = (text for text in cautions if not text.startswith(NOTICE[:15]))
+        return [*(COUNTS.sub(_without_count, text) for text in own), NOTICE.format(self.min_cell - 1)]
+
+
+def _without_count(found: re.Match[str]) -> str:
+    return number(MASKED) if found.lastgroup else found[0]
+
+
+def of_design(design: "Design", mask: Mask) -> dict[str, Any]:
+    """The fields of a design that results show, as they may be shown."""
+    k, whole = len(design.exposures), mask.undirected(design.exposures + design.covariates)
+    terms = tuple(mask.term(j, term) for j, term in enumerate(whole))
+    spec, rows = design.spec.replace(min_cell=mask.min_cell), design.model.copies[0]
+    # The default is centred on the share of events. Left unsaid, it is found again from the same data.
+    if mask.hides_events and (prior := spec.intercept_prior) and (level := FAMILIES[rows.family].level):
+        default = prior == defaults.intercept(prior.mean, None) and math.isclose(prior.mean, level(rows))  # type: ignore[arg-type]
+        spec = spec.replace(intercept_prior=None) if default else spec
+    shown = {"exposures": terms[:k], "covariates": terms[k:], "flow": mask.flow(design.flow), "spec": spec}
+    return shown | {"warnings": tuple(mask.cautions(design.warnings)), "mask": mask}
+
+
+def of_summary(summary: Summary, design: "Design") -> Summary:
+    """A summary that was made under a lower `min_cell`, or none, as `design` now allows it."""
+    flow, terms = design.flow, design.exposures
+    counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events")}
+    shown = {
+        "exposures": [
+            each.model_copy(update={"per": term.per, "exposed_cases": term.exposed_cases})
+            for each, term in zip(summary.exposures, terms, strict=True)
+        ],
+        "covariates": [
+            each.model_copy(update={"per": term.per})
+            for each, term in zip(summary.covariates, design.covariates, strict=True)
+        ],
+        "data": summary.data.model_copy(update=counts),
+        "diagnostics": summary.diagnostics.model_copy(
+            update={"warnings": design.mask.cautions(summary.diagnostics.warnings)}
+        ),
+        "spec": summary.spec.replace(min_cell=design.spec.min_cell, intercept_prior=design.spec.intercept_prior),
+    }
+    return summary.model_copy(update=shown)
+
+
+def for_draws(summary: Summary, min_cell: int | None) -> Summary:
+    """The same for a file of draws, which holds no count but has the spec."""
+    rows, events = summary.data.rows_used, summary.data.events
+    if isinstance(rows, int) and isinstance(events, int) and small([events, rows - events], min_cell or 0).any():
+        return summary.model_copy(update={"spec": summary.spec.replace(intercept_prior=None)})
+    return summary
+
+
+def together(summaries: Sequence[Summary], floor: int | None = None) -> tuple[int | None, list[bool]]:
+    """The `min_cell` for fits that are shown side by side, and for each whether all its counts must be masked.
+
+    Counts of two overlapping sets of rows could be subtracted, so only the first set in each dataset keeps its own.
+    """
+    min_cell = max(filter(None, [floor, *(summary.spec.min_cell for summary in summaries)]), default=None)
+    first: dict[str, object] = {}
+    rows = [(each.provenance.data_hash, (each.data.rows_used, each.spec.filter)) for each in summaries]
+    return min_cell, [bool(min_cell) and first.setdefault(data, used) != used for data, used in rows]
