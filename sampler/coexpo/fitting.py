@@ -61,6 +61,7 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
         problems = [problem for problem in copies for _ in range(sampling.chains)]
         states = list(pool.map(start, problems, [sampling.seed] * len(problems), range(len(problems))))
         draws = np.empty((len(problems), 0, len(design.columns)))
+        conflicts = [problem.plan.conflict for problem in problems[:: sampling.chains]]
         target, goal = first_target(design), 0.0
         while target:
             earlier, draws = draws, np.empty((len(problems), target, draws.shape[2]))
@@ -70,12 +71,13 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
                 states = list(pool.map(_fill, problems, states, draws))
                 if progress:
                     progress(done / max(target, goal))
-            verdict = check_progress(design, draws)
+            verdict = check_progress(design, draws, conflicts)
             target, goal = verdict.next_target or 0, target / (verdict.fraction or 1)
     if progress:
         progress(1.0)
     warmup, kept = sum(state.warmup_seconds for state in states), sum(state.sampling_seconds for state in states)
-    return Fit(design, draws, summarise(design, draws, Timing(warmup_seconds=warmup, sampling_seconds=kept), verdict))
+    timing = Timing(warmup_seconds=warmup, sampling_seconds=kept)
+    return Fit(design, draws, summarise(design, draws, timing, verdict, conflicts))
 
 
 def _fill(problem: Problem, state: State, draws: Floats) -> State:

@@ -6,7 +6,7 @@ from coexpo_store.orders import Answer, Finished, Order, Prepare, Question, Revi
 from coexpo_store.steps import Lease
 from coexpo_store.tables import chains, jobs, results, summaries
 
-_SUBJECT = jobs.c.id, jobs.c.dataset_id, jobs.c.spec, exists().where(chains.c.job_id == jobs.c.id)
+_SUBJECT = jobs.c.id, jobs.c.dataset_id, jobs.c.spec, exists().where(chains.c.job_id == jobs.c.id), jobs.c.warnings
 
 
 def order_for(db: Connection, lease: Lease, slice_seconds: float) -> Order | None:
@@ -22,7 +22,8 @@ def order_for(db: Connection, lease: Lease, slice_seconds: float) -> Order | Non
         return Sample(job, lease.chain, checkpoint, row.target_draws, slice_seconds)
     if lease.kind == "review":
         totals = select(func.sum(chains.c.warmup_seconds), func.sum(chains.c.sampling_seconds))
-        return Review(job, *db.execute(totals.filter_by(job_id=job.id)).one())
+        conflicts = db.scalars(select(chains.c.conflict).filter_by(job_id=job.id).order_by(chains.c.number))
+        return Review(job, list(conflicts), *db.execute(totals.filter_by(job_id=job.id)).one())
     return Prepare(job)
 
 

@@ -108,8 +108,8 @@ def _advance(
     """Store a step's work and queue what follows it."""
     changes: dict[str, Any] = {"compute_seconds": compute_seconds, "target_draws": job.target_draws}
     match outcome:
-        case Prepared(spec, count, target):
-            changes["spec"] = spec
+        case Prepared(spec, count, target, warnings):
+            changes |= {"spec": spec, "warnings": list(warnings) if job.warnings is None else job.warnings}
             inherited = tx.scalar(select(func.max(chains.c.draws)).filter_by(job_id=job.id))
             if inherited is None:
                 tx.execute(insert(chains), [{"job_id": job.id, "number": number} for number in range(count)])
@@ -124,7 +124,8 @@ def _advance(
             changes["stored_bytes"] = job.stored_bytes + sum(map(len, chunks.values()))
 
     target = changes["target_draws"]
-    states = tx.execute(select(*(c for c in chains.c if c.name != "checkpoint")).filter_by(job_id=job.id)).all()
+    counters = (column for column in chains.c if column.name not in ("checkpoint", "conflict"))
+    states = tx.execute(select(*counters).filter_by(job_id=job.id)).all()
     behind = [state.number for state in states if state.draws < target]
     _update_job(tx, lease, **changes, **_progress(job, states, target))
 

@@ -13,6 +13,7 @@ class Subject(NamedTuple):
     dataset_id: str
     spec: dict[str, Any]
     accepted: bool = False
+    warnings: list[str] | None = None
 
 
 class Question(NamedTuple):
@@ -44,7 +45,10 @@ class Sample(NamedTuple):
 
 
 class Review(NamedTuple):
+    """`conflicts` has what each chain's pilot found."""
+
     job: Subject
+    conflicts: list[dict[str, Any] | None]
     warmup_seconds: float
     sampling_seconds: float
 

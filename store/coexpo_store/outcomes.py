@@ -1,5 +1,6 @@
 """The ways in which a step can end. Compute processes import this, so it imports no SQL."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ class Prepared(NamedTuple):
     spec: dict[str, Any]
     chains: int
     target_draws: int
+    warnings: Sequence[str] = ()
 
 
 class Sampled(NamedTuple):

@@ -124,6 +124,7 @@ jobs = _owned(
     Column("finished_at", Double),
     Column("error", Document),
     _required("spec", Document),
+    Column("warnings", Document, doc="From preparing the spec as it was submitted, which resolving it replaces."),
     CheckConstraint("(status = 'succeeded') = (converged IS NOT NULL)", name="success_has_a_verdict"),
     CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failure_has_a_reason"),
 )
@@ -139,6 +140,7 @@ chains = Table(
     _required("warmup_seconds", Double, default=0.0),
     _required("sampling_seconds", Double, default=0.0),
     Column("checkpoint", LargeBinary),
+    Column("conflict", Document, doc="What the pilot found, if the prior conflicts with the data."),
 )
 
 draw_chunks = Table(

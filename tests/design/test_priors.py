@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from coexpo.model import InverseGamma
-from tests.design.study import STUDY, design, warned
+from tests.design.study import STUDY, design
 from tests.faults import refused
 
 EXPOSURES = [{"columns": ["a", "b"], "class": "metals"}, {"columns": "age", "class": "other"}, "flag"]
@@ -97,12 +97,6 @@ def test_ratios_are_refused_for_a_gaussian_outcome():
         design(outcome="weight", prior={"model": "P1", "ratio_range": [0.5, 2]})
 
 
-def test_the_default_prior_on_an_unscaled_exposure_is_pointed_out():
-    exposures = {"columns": ["a", "weight"], "scale": "none"}
-    assert warned(design(exposures=exposures), 'effects of "weight" are per a unit far from')
-    assert not design(exposures=exposures, prior={"model": "P1", "variance": 1e-6}).warnings
-
-
 def test_given_priors_are_on_the_columns_as_they_are():
     normal = {"mean": 1, "variance": 4}
     spec = {"covariate_prior": normal, "intercept_prior": normal, "residual_prior": {"variance": 9}}
@@ -128,4 +122,4 @@ def test_default_priors_follow_the_units(prior):
 
 def test_a_variance_that_is_declared_shared_is_shared_by_flags_too():
     made = design(exposures=["a", "flag"], prior={"model": "P2", "variance_by": "shared"})
-    assert made.model.hyperparameters == ("variance",)
+    assert list(made.model.hyperparameters) == ["variance"]

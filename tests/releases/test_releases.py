@@ -120,6 +120,17 @@ def test_a_stored_resolved_spec_states_the_same_model(release, label):
     now = coexpo.fit(STUDIES[label], then["spec"] | {"sampling": {"seed": 2}}).summary
     assert now.columns == then["columns"]
     assert_holds(now.model_dump(mode="json")["prior_ranges"], then["prior_ranges"], 1e-9)
+    if label == "own units":  # the release missed the weightier mode of this model
+        assert "The prior and the data conflict" in now.diagnostics.warnings[0]
+        return
     for new, old in zip(now.exposures, then["exposures"], strict=True):
         assert new.mean == pytest.approx(old["mean"], abs=0.3 * new.sd)
         assert new.sd == pytest.approx(old["sd"], rel=0.2)
+
+
+def test_a_fit_that_missed_a_mode_is_not_called_converged_again(release):
+    client, then = release[0], release[1]["missed_mode"]
+    assert abs(then["summary"]["exposures"][0]["mean"]) < 1
+    diagnostics = ok(client.get(f"/v1/jobs/{extended(client, then['id'], draws=3000)}/summary"))["diagnostics"]
+    assert not diagnostics["converged"]
+    assert "several modes" in diagnostics["verdict"]

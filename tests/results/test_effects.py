@@ -148,7 +148,7 @@ def test_every_result_is_given_or_refused_with_the_reason(family, prior):
 
 
 def test_a_fit_loads_only_what_a_result_needs(fit):
-    assert Fit(pytest.fail, pytest.fail, fit.summary).selection() == fit.selection()
+    assert Fit(pytest.fail, lambda: fit.draws, fit.summary).selection() == fit.selection()
     assert Fit(lambda: fit.design, pytest.fail, fit.summary).comparison() == fit.comparison()
 
 
@@ -158,7 +158,7 @@ def test_effects_that_are_all_probably_zero_form_one_group():
 
 
 def test_a_bayes_factor_that_rests_on_one_draw_is_a_bound():
-    design = designed(study(), "SP2")
+    design = designed(study(), {"model": "SP2", "concentration": 1e9, "null_probability": 0.5})  # independent effects
     draws = independent_draws(design, 1000)
     draws[0, 0, 1] = 0
     draws[:, ::10, 2] = 0

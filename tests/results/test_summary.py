@@ -151,7 +151,7 @@ def test_overdispersion_is_found_and_the_remedy_widens_the_intervals():
     assert not warned(fitted(table, "P2", "poisson"), "overdispersed")
     rng = np.random.default_rng(1)
     table["count"] = rng.poisson(rng.gamma(5 * table["years"] * np.exp(0.4 * table["x1"]) / 3, 3))
-    naive = fitted(table, "P1", "poisson")
+    naive = fitted(table, "P1", "poisson", outcome=OUTCOMES["poisson"] | {"dispersion": 1})
     remedy = float(re.search(r"outcome.dispersion to ([\d.]+)", warned(naive, "overdispersed")[0])[1])
     assert remedy == pytest.approx(4, rel=0.2)
     mended = fitted(table, "P1", "poisson", outcome=OUTCOMES["poisson"] | {"dispersion": remedy})
@@ -164,7 +164,7 @@ def test_rare_poisson_events_are_seldom_called_overdispersed():
     for seed in range(20):
         table = study(seed=seed)
         table["count"] = np.random.default_rng(seed).poisson(0.05 * table["years"] * np.exp(table["x1"]))
-        alarms += bool(warned(fitted(table, "P1", "poisson", sampling={"draws": 100}), "overdispersed"))
+        alarms += bool(warned(fitted(table, "P1", "poisson", sampling={"draws": 100}), "as much as Poisson"))
     assert alarms <= 2
 
 

@@ -27,7 +27,11 @@ PRIORS = {
     "P1 by exposure": effects("P1", (0.1, 0.5, 1.0), [0, 1, 2, 1], mean=np.r_[0.3, 0, -0.2, 0.1]),
     "P2 second stage": effects("P2", second_stage=STAGE),
     "P2 by class": effects("P2", (VARIANCE, InverseGamma(6.0, 1.0), 0.3), [0, 1, 0, 2], second_stage=STAGE),
+    "P2 multiplier": effects(
+        "P2", (VARIANCE, InverseGamma(6.0, 1.0), 0.3), [0, 1, 0, 2], variance_multiplier=Gamma(3.0, 0.4)
+    ),
     "P2 by exposure": effects("P2", (VARIANCE,) * K, [0, 1, 2, 3]),
+    "P2 other units": effects("P2", second_stage=STAGE, units=np.r_[0.5, 1, 1.5, 0.2]),
     "SP1 random mean": effects("SP1", mean=0, second_stage=RANDOM_MEAN, concentration=1.5),
     "SP2 random mean": effects(
         "SP2", (0.4,), mean=0, second_stage=RANDOM_MEAN, concentration=2.0, null_probability=0.4
@@ -62,7 +66,11 @@ def prior_draws(model, size, rng):
     """Draws from the prior in a chain's columns, by the generative story alone (a Polya urn for SP1 and SP2)."""
     prior, k, stage = model.effects, len(model.effects.mean), model.effects.second_stage
     variances = np.column_stack([_draw(variance, size, rng) for variance in prior.variances])
-    named, mean = dict(zip(prior.variance_names, variances.T, strict=True)), prior.mean
+    named, mean = {}, prior.mean
+    if prior.variance_multiplier:
+        named["variance_multiplier"] = multiplier = _draw(prior.variance_multiplier, size, rng)
+        variances *= multiplier[:, None] ** [isinstance(variance, InverseGamma) for variance in prior.variances]
+    named |= zip(prior.variance_names, variances.T, strict=True)
     if stage:
         theta = rng.normal(stage.mean, np.sqrt(stage.variance), (size, len(stage.names)))
         named, mean = named | dict(zip(stage.names, theta.T, strict=True)), mean + theta @ stage.z.T
@@ -78,7 +86,7 @@ def prior_draws(model, size, rng):
         named["clusters"] = ((np.diff(ordered, prepend=-np.inf) > 0) & (ordered != 0)).sum(axis=1)
     named["residual_variance"] = _draw(model.residual, size, rng)
     gamma = rng.normal(model.covariate_mean, np.sqrt(model.covariate_variance), (size, len(model.covariate_mean)))
-    theta = np.c_[beta, gamma]
+    theta = np.c_[beta * prior.units, gamma]
     if intercept := model.intercept:
         theta = np.c_[theta, rng.normal(intercept.mean, np.sqrt(intercept.variance), size) - theta @ intercept.at]
     return np.column_stack([theta, *(named[name] for name in model.hyperparameters)])

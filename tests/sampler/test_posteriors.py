@@ -94,7 +94,7 @@ def test_the_gibbs_kernel(kind, prior):
         Move(0, 0, 0, 0.9, LOCAL),
     ],
 )
-@pytest.mark.parametrize("prior", ["P2", "P2 by class", "SP2", "SP1 random mean"])
+@pytest.mark.parametrize("prior", ["P2", "P2 by class", "P2 multiplier", "SP2", "SP1 random mean"])
 def test_each_kind_of_move(move, prior):
     assert error_of_move(move, prior) < LIMIT
 

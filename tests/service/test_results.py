@@ -14,9 +14,10 @@ import coexpo
 from coexpo.results.schema import catalog
 from tests.results.studies import study
 from tests.servers import Site, program
-from tests.service.calls import STUDY, ended, fitted, ok, problem, spec, upload
+from tests.service.calls import STUDY, ended, fitted, ok, problem, spec, submit, upload
 
 PRIORS = ["P2", "SP2"]
+INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +139,22 @@ def test_an_administrators_min_cell_holds_for_earlier_fits_and_cannot_be_lowered
         assert "with [masked] events" in client.get(f"/v1/jobs/{earlier}/report").text
         (tmp_path / "draws.nc").write_bytes(client.get(f"/v1/jobs/{earlier}/draws?format=netcdf").content)
     assert "intercept_prior" not in xarray.load_datatree(tmp_path / "draws.nc").posterior.attrs["spec"]
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("overdispersed", {"family": "poisson", "outcome": "visits", "exposures": ["a", "b"]}),
+        ("clean", {"outcome": "age", "exposures": ["a*", "b"]}),  # the pattern passes over the outcome
+        ("twins", {"outcome": "y", "exposures": "x*", "prior": {"model": "P2", "width_factor": 0.1}}),
+    ],
+)
+def test_every_process_and_every_extension_gives_the_librarys_warnings(server, name, model):
+    client, file = server.client(server.new_key()), INPUTS / f"{name}.csv"
+    model, dataset = model | {"sampling": {"seed": 1, "draws": 400}}, ok(upload(client, file))["id"]
+    expected = coexpo.fit(file, model).summary.diagnostics.warnings
+    ids = [submit(client, model, dataset) for _ in range(4)]
+    ended(client, ids[0])
+    for id in [*ids, ok(client.post(f"/v1/jobs/{ids[0]}/extend"))["id"]]:
+        ended(client, id)
+        assert ok(client.get(f"/v1/jobs/{id}/summary"))["diagnostics"]["warnings"] == expected != []

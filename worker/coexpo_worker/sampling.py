@@ -3,6 +3,7 @@
 import coexpo.summary.diagnostics  # noqa: F401  (slow to import, so done before the compute processes fork)
 from coexpo.chains.chain import advance, start
 from coexpo.chains.state import State
+from coexpo.model import Conflict
 from coexpo.summary import summarise
 from coexpo.summary.schema import Timing
 from coexpo.summary.stopping import check_progress, first_target
@@ -23,7 +24,7 @@ def run(bench: Workbench, order: Prepare | Sample | Review) -> Outcome:
     match order:
         case Prepare():
             chains = sampling.chains * len(design.model.copies)
-            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design))
+            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design), design.warnings)
         case Sample(job, chain, checkpoint, target, seconds):
             assert sampling.seed is not None
             problem = bench.problem(job, chain // sampling.chains)
@@ -31,12 +32,14 @@ def run(bench: Workbench, order: Prepare | Sample | Review) -> Outcome:
             most = before.draws + max(1, SLICE_BYTES // (8 * len(design.columns)))
             after, draws = advance(problem, before, min(target, most), seconds)
             row = {"checkpoint": after.to_bytes()} | {name: getattr(after, name) for name in _COUNTERS}
+            row["conflict"] = problem.plan.conflict and problem.plan.conflict._asdict()
             return Sampled(row, codec.encode(draws, after.draws - len(draws)))
-        case Review(job, warmup_seconds, sampling_seconds):
+        case Review(job, found, warmup_seconds, sampling_seconds):
             draws = bench.draws(job.id)
-            verdict = check_progress(design, draws)
+            conflicts = [Conflict(**each) if each else None for each in found[:: sampling.chains]]
+            verdict = check_progress(design, draws, conflicts)
             if verdict.next_target is not None:
                 return Continued(verdict.next_target)
             timing = Timing(warmup_seconds=warmup_seconds, sampling_seconds=sampling_seconds)
-            summary = summarise(design, draws, timing, verdict)
+            summary = summarise(design, draws, timing, verdict, conflicts)
             return Summarised(summary.model_dump_json(), summary.diagnostics.converged)

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,7 +69,8 @@ class Workbench:
 
     def _loaded(self, job: Subject) -> tuple[Design, dict[int, Problem]]:
         def load() -> tuple[Design, dict[int, Problem]]:
-            return prepare(self.table(job.dataset_id), parse_spec(job.spec), job.accepted), {}
+            design = prepare(self.table(job.dataset_id), parse_spec(job.spec), job.accepted)
+            return design if job.warnings is None else replace(design, warnings=tuple(job.warnings)), {}
 
         # A problem is at most about as large as its rows.
         return self._keep(job.id, load, lambda loaded: 2 * sum(rows.x.nbytes for rows in loaded[0].model.copies))

@@ -18,6 +18,7 @@ from coexpo.priors.frame import Frame
 _BLOCK_WORK = 1e8  # about 10 ms between looks at the clock
 _WARMUP_WORK = 1e8
 _GIBBS_WARMUP, _GIBBS_BLOCK = 500, 20
+_JUMPING_WARMUP = 100
 _DISPERSION = 1.5
 
 
@@ -37,12 +38,14 @@ def start(problem: Problem, seed: int, chain: int) -> State:
     began, plan, parameters = time.thread_time(), problem.plan, problem.parameters
     rng, after = (np.random.Generator(np.random.PCG64([seed, chain, stream])) for stream in range(2))
     z = _DISPERSION * rng.standard_normal(len(parameters.offset))
-    walker = Walker(problem.likelihood, parameters, parameters.prior.start(rng), z, rng)
-    walker.enter(plan.space)
-    trace = walker.walk(plan.space, [Move(min(plan.moves[0].rounds, 4), 0, 0, kind=UNTESTED)], 10)
+    frame, space = plan.starts[chain % len(plan.starts)] if plan.starts else (parameters.prior.start(rng), plan.space)
+    walker = Walker(problem.likelihood, parameters, frame.duplicate(), z, rng)
+    walker.enter(space)
+    rounds = 0 if plan.starts else min(plan.moves[0].rounds, 4)  # a surrogate could lead out of the mode
+    trace = walker.walk(space, [Move(rounds, 0, 0, kind=UNTESTED)], 10)
     total = int(np.clip(_WARMUP_WORK / plan.work, 30 / min(1, max(plan.efficiency, 0.05)), 1000))
     theta = trace.parameters[-1, : len(z)].copy()
-    total = _GIBBS_WARMUP if problem.kernel == "gibbs" else total
+    total = _GIBBS_WARMUP if problem.kernel == "gibbs" else _JUMPING_WARMUP if plan.jumper else total
     return State(
         walker.frame._asdict(),
         z,
@@ -66,14 +69,19 @@ def advance(problem: Problem, state: State, target: int, seconds: float = math.i
     if state.surrogate != plan.fingerprint:
         walker.carry_over(plan.space, state.theta)
     gibbs = problem.kernel == "gibbs"
-    block = _GIBBS_BLOCK if gibbs else max(1, 16 // plan.thinning, int(_BLOCK_WORK / plan.work))
+    block = _GIBBS_BLOCK if gibbs or plan.jumper else max(1, 16 // plan.thinning, int(_BLOCK_WORK / plan.work))
     theta, done, total = state.theta, state.warmup_done + state.draws, state.warmup_total
     kept = [np.empty((0, len(problem.columns)))]
     while done < total + target:
         warming = done < total
         count = min(block, total - done if warming else total + target - done)
         moves = plan.warmup_moves if warming else plan.moves
-        trace = gibbs_walk(walker, theta, count) if gibbs else walker.walk(plan.space, moves, count, plan.thinning)
+        if plan.jumper:
+            trace = plan.jumper.walk(walker, theta, count, gibbs)
+        elif gibbs:
+            trace = gibbs_walk(walker, theta, count)
+        else:
+            trace = walker.walk(plan.space, moves, count, plan.thinning)
         theta, done = trace.parameters[-1, : len(theta)].copy(), done + count
         if not warming:
             kept.append(problem.draws(trace, after))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from coexpo.chains.geometry import Parameters
-from coexpo.chains.tuning import Plan, tune
+from coexpo.chains.planning import Plan, make_plan
 from coexpo.chains.walker import Trace
 from coexpo.likelihoods import FAMILIES
 from coexpo.likelihoods.base import Likelihood
@@ -23,6 +23,7 @@ class Problem:
     parameters: Parameters
     kernel: str
     columns: list[int]
+    rows: int
     _plan: Plan | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -30,7 +31,7 @@ class Problem:
     def plan(self) -> Plan:
         """The first chain to ask runs the pilot, as part of its warm-up."""
         with self._lock:
-            self._plan = self._plan or tune(self.likelihood, self.parameters)
+            self._plan = self._plan or make_plan(self.likelihood, self.parameters, self.rows)
             return self._plan
 
     @property
@@ -57,4 +58,4 @@ def build_problem(model: Model, copy: int = 0, kernel: str = "auto") -> Problem:
     names = (*(prior.second_stage.names if prior.second_stage else ()), *prior.names)
     position = {name: parameters.p + index for index, name in enumerate(names)} | {"residual_variance": 0}
     columns = [*range(parameters.p), *(position[name] for name in model.hyperparameters)]
-    return Problem(likelihood, parameters, kernel, columns)
+    return Problem(likelihood, parameters, kernel, columns, len(rows.y))

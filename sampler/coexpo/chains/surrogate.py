@@ -8,16 +8,16 @@ from coexpo.likelihoods.maximum import climb
 from coexpo.model import Floats
 
 
-def at_mode(likelihood: Likelihood, parameters: Parameters, variance: Floats) -> Quadratic:
-    """The likelihood's expansion at the posterior mode under a normal prior with these variances."""
-    effects, k, p = parameters.prior.effects, parameters.k, parameters.p
-    mean = effects.mean
-    if stage := effects.second_stage:
-        mean, variance = mean + stage.z @ stage.mean, variance + stage.z**2 @ stage.variance
-    rows = parameters.rows[: p - k, :p]
-    precision = rows.T @ rows + np.diag(np.r_[1 / variance, np.zeros(p - k)])
-    linear = (parameters.means[: p - k] + rows @ parameters.offset[:p]) @ rows + np.r_[mean / variance, np.zeros(p - k)]
-    peak = climb(likelihood, precision, lambda x: (x @ (linear - precision @ x / 2), linear - precision @ x), 0.05)
+def at_mode(likelihood: Likelihood, parameters: Parameters, variance: Floats, start: Floats | None = None) -> Quadratic:
+    """The likelihood's expansion at a posterior mode under a normal prior with these variances."""
+    (mean, variance), (rows, means) = parameters.effect_moments(variance), parameters.other_priors()
+    precision = rows.T @ rows + np.diag(np.r_[1 / variance, np.zeros(len(rows))])
+    linear = means @ rows + np.r_[mean / variance, np.zeros(len(rows))]
+
+    def pull(theta: Floats) -> tuple[float, Floats]:
+        return theta @ (linear - precision @ theta / 2), linear - precision @ theta
+
+    peak = climb(likelihood, precision, pull, 0.05, start)
     return Quadratic(peak.expansion.gradient + peak.information @ peak.theta, peak.information)
 
 

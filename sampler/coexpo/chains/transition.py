@@ -136,7 +136,7 @@ def run(
 ) -> bool:
     """Make `thinning` moves for each row of `out`, and return whether the state has ended up in `spare`.
 
-    A row gets theta, the second stage, the hyperparameters and the log likelihood.
+    A row gets theta, the second stage, the hyperparameters, the log likelihood and the remainder.
     """
     swapped, width, effects = False, len(buffers.theta), buffers.point[: len(frame.labels)]
     height = _height(terms, space, frame, z, int(moves[0, 4]), buffers)
@@ -172,6 +172,6 @@ def run(
                 copy(buffers.theta, row[:width])
                 if sweeps:
                     frame, spare, swapped = spare, frame, not swapped
-        copy(frame.hyperparameters, row[width:-1])
-        row[-1] = height.exact
+        copy(frame.hyperparameters, row[width:-2])
+        row[-2], row[-1] = height.exact, height.remainder
     return swapped

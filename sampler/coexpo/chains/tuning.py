@@ -5,12 +5,12 @@ in multiply-adds of a pass over the rows, of which a core does about ten in a na
 """
 
 import math
-import zlib
 from typing import NamedTuple
 
 import numpy as np
 
 from coexpo.chains.geometry import Parameters, Quadratic
+from coexpo.chains.modes import Peak
 from coexpo.chains.space import Space
 from coexpo.chains.surrogate import at_mode, averaged, given_weights
 from coexpo.chains.transition import LOCAL, REWEIGH, UNTESTED, Move
@@ -18,7 +18,7 @@ from coexpo.chains.walker import Walker, make_space
 from coexpo.likelihoods.base import Likelihood
 from coexpo.likelihoods.layout import CACHED_CELLS
 from coexpo.model import Floats
-from coexpo.numerics.blas import one_thread
+from coexpo.priors.frame import Frame
 
 # Past a right angle successive draws are negatively correlated, which helps means and costs the tails a little. At this
 # one the tails' effective sample size is about half of the bulk's; the stopping rule asks for 0.4.
@@ -29,23 +29,16 @@ _REFIT_WEIGHTS = (0.9, 0.5, 0.4, 0.3, 0.25, 0.2)
 _CHEAP_DRAW_WORK = 1e6
 
 
-class Plan(NamedTuple):
-    """`thinning` moves make a draw, which takes about `work` and is worth about `efficiency` independent ones."""
+class Tuning(NamedTuple):
+    """`schedule` has the first fields of a plan. The rest is where the pilot settled, and the likelihood there."""
 
-    space: Space
-    moves: tuple[Move, ...]
-    warmup_moves: tuple[Move, ...]
-    thinning: int
-    work: float
-    efficiency: float
-
-    @property
-    def fingerprint(self) -> int:
-        """Another processor type or release can fit a slightly different surrogate."""
-        return zlib.crc32(self.space.geometry.origin.tobytes() + self.space.target.linear.tobytes())
+    schedule: tuple[Space, tuple[Move, ...], tuple[Move, ...], int, float, float]
+    theta: Floats
+    quadratic: Quadratic
+    frame: Frame
 
 
-def _with_rescues(main: Move, share: float) -> tuple[Move, ...]:
+def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
     """Add moves that free a chain where `main` sticks. Each suits another way in which a surrogate can be wrong."""
     kicks = max(main.kicks, 2)
     rescues = (
@@ -85,10 +78,11 @@ def _autocorrelation_time(effects: Floats) -> float:
 
 
 class _Pilot:
-    def __init__(self, likelihood: Likelihood, parameters: Parameters) -> None:
+    def __init__(self, likelihood: Likelihood, parameters: Parameters, peak: Peak | None) -> None:
         rng = np.random.default_rng(0)
         z = rng.standard_normal(len(parameters.offset))
-        self.walker = Walker(likelihood, parameters, parameters.prior.start(rng), z, rng)
+        frame = peak.frame.duplicate() if peak else parameters.prior.start(rng)
+        self.walker = Walker(likelihood, parameters, frame, z, rng)
         columns, rows = likelihood.columns.shape
         reading = columns * (2 if columns * rows > CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
@@ -96,6 +90,8 @@ class _Pilot:
         self.length = max(self.least, min(int(_STAGE_WORK / self.pass_work), 600))
         if likelihood.mixture.shape:
             self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.mixture.precision)))
+        elif peak:
+            self.fit(peak.quadratic)
         else:
             self.fit(at_mode(likelihood, parameters, parameters.prior.stand_in_variances()))
 
@@ -117,6 +113,7 @@ class _Pilot:
         thetas = self.walker.walk(self.space, moves, count).parameters[:, : self.walker.parameters.p]
         del self.space  # so that two single-precision matrices never exist at once
         latest = averaged(self.walker.likelihood, thetas[: count // 8 : -max(1, count // 100)])
+        self.theta = thetas[count // 8 :].mean(axis=0)
         self.fit(Quadratic._make(old + weight * (new - old) for old, new in zip(self.quadratic, latest, strict=True)))
 
     def shrink(self, rounds: int) -> None:
@@ -125,7 +122,8 @@ class _Pilot:
         prior, variances = parameters.prior, parameters.prior.stand_in_variances()
         for _ in range(4 if 10 * prior.k > len(likelihood.data.offset) > 300 else 0):
             trace = self.walker.walk(self.space, [Move(rounds, 0, math.pi / 2, kind=UNTESTED)], 16)
-            shrinkage = np.mean((trace.parameters[8:, : prior.k] - prior.effects.mean) ** 2 / variances)
+            effects = trace.parameters[8:, : prior.k] / prior.effects.units
+            shrinkage = np.mean((effects - prior.effects.mean) ** 2 / variances)
             if shrinkage > 0.7:
                 break
             variances = variances * max(float(shrinkage), 0.05)
@@ -166,11 +164,9 @@ class _Pilot:
 
     def settle(self, rounds: int) -> tuple[Move, float]:
         """Refit the surrogate until it is good, and return the best move on it, with its mobility."""
-        if rounds:
-            self.shrink(rounds)
         main, mobility = self.choose_kicks(rounds)
         for weight in _REFIT_WEIGHTS:
-            self.refit(_with_rescues(main, min(1 - mobility, 0.6)), weight)
+            self.refit(with_rescues(main, min(1 - mobility, 0.6)), weight)
             earlier, (main, mobility) = (main, mobility), self.choose_kicks(rounds)
             most_kicks = 4 if weight > 0.45 else 12  # a posterior that still needs many will go on needing them
             if all(move.kicks <= most_kicks and moving > 0.5 for move, moving in (earlier, (main, mobility))):
@@ -178,17 +174,25 @@ class _Pilot:
         return main, mobility
 
 
-@one_thread
-def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
-    pilot = _Pilot(likelihood, parameters)
+def tune(likelihood: Likelihood, parameters: Parameters, peak: Peak | None = None) -> Tuning:
+    """From the prior's side, or from a `peak`."""
+    pilot = _Pilot(likelihood, parameters, peak)
     rounds = pilot.choose_rounds()
+    if peak:  # untested moves may have left it
+        pilot.walker.frame = peak.frame.duplicate()
+        pilot.walker.enter(pilot.space)
     if likelihood.mixture.shape:
-        moves = warming = _adding(_with_rescues(Move(rounds, 0, _ANGLE), 0.1), Move(0, 0, 0, 0.5, REWEIGH))
+        moves = warming = _adding(with_rescues(Move(rounds, 0, _ANGLE), 0.1), Move(0, 0, 0, 0.5, REWEIGH))
         efficiency = 0.05
+        theta = pilot.walker.walk(pilot.space, moves, 300).parameters[100:, : parameters.p].mean(axis=0)
+        quadratic = averaged(likelihood, theta[None])
     else:
+        if rounds and not peak:
+            pilot.shrink(rounds)
         main, mobility = pilot.settle(rounds)
+        theta, quadratic = pilot.theta, pilot.quadratic
         share = float(np.clip(1.2 * (1 - mobility) ** 1.5, 0.04, 0.75))
-        moves, warming = _with_rescues(main, share), _with_rescues(main, max(share, 0.4))
+        moves, warming = with_rescues(main, share), with_rescues(main, max(share, 0.4))
         efficiency = _efficiency(mobility) * (1 - share)
         # Where the effects can fit every row, the posterior has the prior's far tail, which a pilot seldom sees and
         # only local moves reach. It carries weight in small studies alone, and there many moves a draw cost little.
@@ -198,4 +202,5 @@ def tune(likelihood: Likelihood, parameters: Parameters) -> Plan:
             efficiency = min(0.3 * efficiency, pilot.pass_work / _CHEAP_DRAW_WORK)
     thinning = int(np.clip(0.5 / efficiency, 1, 100))
     work = thinning * sum(move.share * pilot.work(move) for move in moves)
-    return Plan(pilot.space, moves, warming, thinning, work, thinning * efficiency)
+    schedule = pilot.space, moves, warming, thinning, work, thinning * efficiency
+    return Tuning(schedule, theta, quadratic, pilot.walker.frame)

@@ -19,6 +19,7 @@ class Trace(NamedTuple):
 
     parameters: Floats
     log_likelihood: Floats
+    remainder: Floats
 
 
 def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadratic, *, kicks: bool) -> Space:
@@ -68,9 +69,9 @@ class Walker:
         self.z[k:] = point[k:] * np.sqrt(frame.weight)
 
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
-        out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 1))
+        out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 2))
         kernels = self.likelihood.terms.pointer, self.parameters.prior.sweep.pointer
         table = np.array(moves, dtype=float)
         if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
             self.frame, self._spare = self._spare, self.frame
-        return Trace(out[:, :-1], out[:, -1])
+        return Trace(out[:, :-2], out[:, -2], out[:, -1])

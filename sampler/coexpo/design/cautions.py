@@ -44,17 +44,6 @@ def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int,
         findings.warn(f"The model has more terms than its {rows:,} rows can tell apart, so it leans on the prior.")
 
 
-def far_from_one_sd(exposures: Sequence[Term], x: Floats, findings: Findings) -> None:
-    """The default prior is for effects per standard deviation, or per some unit of about that size."""
-    sample = x[:: 1 + len(x) // 5000]
-    own_units = [j for j, t in enumerate(exposures) if t.kind == "continuous" and not t.per.startswith(("SD", "IQR"))]
-    if far := [exposures[j].name for j in own_units if not 0.1 < sample[:, j].std() < 10]:
-        findings.warn(
-            f"The effects of {listed(far)} are per a unit far from one standard deviation, which the default prior "
-            'does not suit. State the prior for that unit, or use "scale": "sd".'
-        )
-
-
 def thin_levels(column: Column, levels: list[Level], cases: Ints | None, findings: Findings) -> None:
     """`levels` starts with the reference, and `cases` are the places of the rows with events."""
     name = quoted(column.name)

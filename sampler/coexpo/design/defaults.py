@@ -16,6 +16,8 @@ GAUSSIAN_FACTOR = 0.3
 """A standardised difference is about a log odds ratio divided by 1.8."""
 VARIANCE_SHAPE = 3.0
 """Under a heavier tail, a table that the exposures separate completely leaves the effects without a finite variance."""
+VARIANCE_MULTIPLIER = ShapeScale(shape=2, scale=0.5)
+"""With a mean of 1. A class of a few exposures says little of its own variance, and many classes say much."""
 CONCENTRATION = ShapeScale(shape=2, scale=2)
 NULL_PROBABILITY = AlphaBeta(alpha=1, beta=1)
 WIDE = 100.0

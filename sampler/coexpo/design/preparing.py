@@ -59,7 +59,7 @@ class Design:
     def columns(self) -> tuple[str, ...]:
         """The name of each column of a draw."""
         names = tuple(term.name for term in self.exposures + self.covariates)
-        return names + (("intercept",) if self.model.intercept else ()) + self.model.hyperparameters
+        return names + (("intercept",) if self.model.intercept else ()) + tuple(self.model.hyperparameters)
 
     @property
     def classes(self) -> dict[str, list[int]]:
@@ -105,11 +105,9 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if spec.sampling.kernel == "gibbs":
         _suits_gibbs(xs[0][:, :k], findings)
 
-    if not spec.prior.given("variance", "ratio_range", "difference_range", "by_class", "by_exposure"):
-        cautions.far_from_one_sd(made[:k], xs[0], findings)
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
-    terms = _named_apart(made, model.hyperparameters)
+    terms = _named_apart(made, tuple(model.hyperparameters))
     cautions.duplicates(terms, xs[0], findings)
     mask = masking.Mask(model.copies[0], terms, spec.min_cell)
     undirected = mask.undirected(terms)

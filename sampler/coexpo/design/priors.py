@@ -16,15 +16,19 @@ from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondS
 from coexpo.wording import listed, quoted
 
 Z95 = 1.96
+WIDTHS = "variance", "ratio_range", "difference_range"
+ALIKE_UNITS = 4
 
 
 class Effect(NamedTuple):
-    """What a prior needs to know of one exposure term."""
+    """What a prior needs to know of one exposure term. `sd` is its SD or, if it is `two_valued`, their distance."""
 
     name: str
     column: str
     classes: Sequence[str] = ()
     flag: bool = False
+    two_valued: bool = False
+    sd: float = 1.0
 
 
 def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None = None) -> tuple[Prior, EffectPrior]:
@@ -32,12 +36,10 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
 
     `spread` is the standard deviation of a Gaussian outcome. Resolving the resolved prior changes nothing.
     """
-    findings, flags = Findings(), sum(effect.flag for effect in effects)
-    prior = _by_parameters(defaults.with_defaults(_by_parameters(prior), flags, len(effects) - flags, spread))
-    stretch = (prior.width_factor or 1) ** 2
-    prior = prior.with_widths(lambda width: _stretched(width, stretch)).replace(width_factor=None)
-    if isinstance(prior.mean, Normal):
-        prior = prior.replace(mean=_stretched(prior.mean, stretch))
+    findings, stretch = Findings(), (prior.width_factor or 1) ** 2
+    seen = _as_the_prior_sees(prior, effects, findings)
+    rescaled = any(new.flag != old.flag or new.sd != 1 for new, old in zip(seen, effects, strict=True))
+    effects, prior = seen, _filled_in(prior.replace(per="sd" if rescaled else None), seen, spread)
     sources = _sources(prior, effects, findings)
     own_mean = [_first(found, "mean", effect, findings) for found, effect in zip(sources, effects, strict=True)]
     shared = 0.0 if isinstance(prior.mean, Normal) else prior.mean
@@ -62,6 +64,8 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     if any(variances[name] != variance for name, variance in groups):
         raise InputError(Fault("/prior", 'A class has the name of an exposure, or the name "flags". Rename the class.'))
     places = {name: place for place, name in enumerate(variances)}
+    if sum(isinstance(variance, ShapeScale) for variance in variances.values()) < 2:
+        prior = prior.replace(variance_multiplier=None)
     stage = None
     if random:
         names, columns, means, widths = zip(*random, strict=True)
@@ -75,7 +79,48 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
         second_stage=stage,
         concentration=_numbers(prior.concentration, Gamma),
         null_probability=_numbers(prior.null_probability, Beta),
+        variance_multiplier=_numbers(prior.variance_multiplier, Gamma),
+        units=1 / np.array([effect.sd for effect in effects]),
     )
+
+
+def _as_the_prior_sees(prior: Prior, effects: Sequence[Effect], findings: Findings) -> list[Effect]:
+    """A stated number is for an exposure's own scale, so its `sd` becomes 1. A default is per SD on any scale.
+
+    An exposure with a stated mean and a default width has both, which is refused unless they are of a size.
+    """
+    has_width = prior.given(*WIDTHS)
+    has_mean = prior.mean or any(term.mean or term.variance or term.values for term in prior.terms)
+    per_sd = prior.per == "sd" if prior.per else not (has_width or has_mean)
+    seen, mixed = [], []
+    for effect, source in zip(effects, _sources(prior, effects, Findings()), strict=True):
+        if per_sd and all(key == "flags" for key, _, _ in source):
+            seen.append(effect._replace(flag=effect.flag or effect.two_valued))
+            continue
+        seen.append(effect._replace(sd=1.0))
+        if not (has_width or any(belief.given(*WIDTHS) for _, _, belief in source)):
+            mixed += [effect.name] * (not 1 / ALIKE_UNITS < effect.sd < ALIKE_UNITS)
+    if mixed:
+        findings.fault(
+            "/prior",
+            f"The scale of {listed(mixed)} is far from one SD, which the default width of the prior is for. State the "
+            'width for that scale too, or use "scale": "sd".',
+        )
+    return seen
+
+
+def _filled_in(prior: Prior, effects: Sequence[Effect], spread: float | None) -> Prior:
+    """The prior with its defaults, by the parameters of its distributions, and with its fixed factors applied."""
+    several = prior.variance_by in ("class", "exposure")
+    if several and not any(width.variance for width in (prior, *prior.beliefs.values())):
+        prior = prior.replace(variance_multiplier=prior.variance_multiplier or defaults.VARIANCE_MULTIPLIER)
+    flags, stretch = sum(effect.flag for effect in effects), (prior.width_factor or 1) ** 2
+    prior = _by_parameters(defaults.with_defaults(_by_parameters(prior), flags, len(effects) - flags, spread))
+    if isinstance(fixed := prior.variance_multiplier, float):
+        prior = prior.with_widths(lambda w: _stretched(w, fixed) if isinstance(w.variance, ShapeScale) else w)
+        prior = prior.replace(variance_multiplier=None)
+    mean = _stretched(prior.mean, stretch) if isinstance(prior.mean, Normal) else prior.mean
+    return prior.with_widths(lambda width: _stretched(width, stretch)).replace(width_factor=None, mean=mean)
 
 
 def _stretched(part: Any, factor: float) -> Any:
@@ -105,9 +150,10 @@ def _by_parameters(prior: Prior) -> Prior:
         return belief
 
     changes: dict[str, Any] = {}
-    if isinstance(given := prior.concentration, Moments):
-        scale = given.variance / given.mean
-        changes["concentration"] = _derived(ShapeScale, shape=given.mean**2 / given.variance, scale=scale)
+    for key in "concentration", "variance_multiplier":
+        if isinstance(given := getattr(prior, key), Moments):
+            scale = given.variance / given.mean
+            changes[key] = _derived(ShapeScale, shape=given.mean**2 / given.variance, scale=scale)
     if isinstance(share := prior.null_probability, Moments):
         size = share.mean * (1 - share.mean) / share.variance - 1
         changes["null_probability"] = _derived(AlphaBeta, alpha=share.mean * size, beta=(1 - share.mean) * size)

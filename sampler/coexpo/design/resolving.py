@@ -1,5 +1,6 @@
 """Filling in a spec's defaults, so that it says all that was done and gives the same model again."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +14,7 @@ from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.rows import renumbered
 from coexpo.design.schema import Term
 from coexpo.design.selection import Variable
-from coexpo.model import InterceptPrior, InverseGamma, Model, Rows
+from coexpo.model import Floats, InterceptPrior, InverseGamma, Model, Rows
 from coexpo.spec.prior import KnownVariance, ShapeScale
 from coexpo.spec.whole import Sampling, Spec
 
@@ -22,7 +23,7 @@ def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec
     """The spec with the family, the event and every column spelled out."""
     exposures = [variable for variable in variables if variable.role == "exposures"]
     runs = groupby(exposures, key=lambda variable: variable.coding.replace(columns=[]))
-    filled: dict[str, Any] = {"transform": "none", "dispersion": 1.0}
+    filled: dict[str, Any] = {"transform": "none"}
     if decided.event:
         filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
     allowed = FAMILIES[decided.family or "logistic"].allows
@@ -52,7 +53,7 @@ def with_limits(sampling: Sampling, room: int) -> Sampling:
 def with_priors(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread: float | None) -> tuple[Spec, Model]:
     """The spec with every prior filled in, and the model that it states."""
     assert spec.family
-    effects = [Effect(term.name, term.column, term.classes, term.kind == "flag") for term in exposures]
+    effects = [_effect(term, [x[:, j] for x in matrix.x]) for j, term in enumerate(exposures)]
     prior, effect_prior = resolve_prior(spec.prior, effects, spread)
     slopes = spec.covariate_prior or defaults.covariates(spread)
     units = matrix.units[len(exposures) :]
@@ -64,8 +65,13 @@ def with_priors(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread:
     for x, rows in zip(matrix.x, matrix.copies, strict=True):
         study = matrix.study.take(rows)
         group = None if study.group is None else renumbered(study.group)
-        dispersion = spec.outcome.dispersion or 1.0
-        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry, dispersion))
+        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry))
+    if spec.family == "poisson":
+        from coexpo.design.dispersion import default_dispersion
+
+        dispersion = spec.outcome.dispersion or default_dispersion(copies, matrix.findings)
+        spec = spec.replace(outcome=spec.outcome.replace(dispersion=dispersion))
+        copies = [replace(rows, dispersion=dispersion) for rows in copies]
     at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
     known = residual.variance if isinstance(residual, KnownVariance) else None
     model = Model(
@@ -77,3 +83,13 @@ def with_priors(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread:
         residual=InverseGamma(**dict(residual)) if isinstance(residual, ShapeScale) else known,
     )
     return spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept, residual_prior=residual), model
+
+
+def _effect(term: Term, copies: list[Floats]) -> Effect:
+    effect = Effect(term.name, term.column, term.classes, term.kind == "flag")
+    if effect.flag or term.per.startswith("SD"):
+        return effect
+    values = np.concatenate(copies)
+    low, high = values.min(), values.max()
+    two_valued = bool(((values == low) | (values == high)).all())
+    return effect._replace(two_valued=two_valued, sd=float(high - low if two_valued else values.std(ddof=1)))

@@ -35,13 +35,18 @@ class Estimate(NamedTuple):
 
 
 def climb(
-    likelihood: Likelihood, precision: Floats, pull: Callable[[Floats], tuple[float, Floats]], tolerance: float
+    likelihood: Likelihood,
+    precision: Floats,
+    pull: Callable[[Floats], tuple[float, Floats]],
+    tolerance: float,
+    start: Floats | None = None,
 ) -> Peak:
     """Newton's method with step halving on the log likelihood plus `pull`, which gives a value and a gradient.
 
     `precision` is added to the information in each step. It stops when a step promises less than `tolerance`.
     """
-    theta, here = likelihood.start, likelihood.expand(likelihood.start)
+    theta = likelihood.start if start is None else start.copy()
+    here = likelihood.expand(theta)
     for _ in range(100):
         information = likelihood.information(here.eta)
         penalty, slope = pull(theta)

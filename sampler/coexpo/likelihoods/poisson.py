@@ -1,5 +1,7 @@
 """Counts over person-time. Identical rows are added: sum_i events_i eta_i - person_time_i e^eta_i."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from coexpo.likelihoods.base import TERMS, Family, Likelihood, Outcome, Residual
@@ -9,6 +11,8 @@ from coexpo.numerics.elementary import exp
 from coexpo.numerics.jit import inlined, kernel, summing
 
 _LOG_CEILING = 600.0  # an expected count beyond e^600 is held there, so that sums of them stay finite
+_ONE_SIDED_FIVE_PERCENT = 1.645
+FEWEST_DEGREES = 3
 
 
 @inlined
@@ -62,6 +66,37 @@ def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator)
     """A dispersion above 1 mixes the rate over a gamma law, which multiplies the variance by it."""
     mean, extra = np.minimum(_mean(eta + np.log(_person_time(rows))), 1e15), rows.dispersion - 1
     return rng.poisson(rng.gamma(mean / extra, extra) if extra > 0 else mean).astype(float)
+
+
+def expected_counts(rows: Rows, eta: Floats) -> Floats:
+    return np.exp(np.clip(eta, -300, 300)) * _person_time(rows)
+
+
+class Pearson(NamedTuple):
+    """Pearson's chi-square in units of the assumed dispersion, with its mean and variance if that is right."""
+
+    statistic: float
+    degrees: float
+    variance: float
+
+    @property
+    def ratio(self) -> float:
+        return float(self.statistic / self.degrees)
+
+    @property
+    def beyond_chance(self) -> bool:
+        return bool(
+            self.degrees >= FEWEST_DEGREES
+            and self.statistic > self.degrees + _ONE_SIDED_FIVE_PERCENT * np.sqrt(self.variance)
+        )
+
+
+def pearson(rows: Rows, eta: Floats, used: float) -> Pearson:
+    """For a fit with the predictor `eta` that has `used` some degrees of freedom."""
+    mean, degrees = expected_counts(rows, eta), len(eta) - used
+    # A term's variance is 2 + 1 / mu, but a tiny mean adds to the sum only if its event did occur.
+    skew = np.sum(rows.y * rows.dispersion / mean**2 * (mean < 1) + rows.dispersion / mean * (mean >= 1))
+    return Pearson(np.sum((rows.y - mean) ** 2 / (mean * rows.dispersion)), degrees, 2 * degrees + skew)
 
 
 FAMILY = Family("rate ratio", True, "row", terms, build, pointwise, replicate)

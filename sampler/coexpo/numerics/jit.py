@@ -43,6 +43,11 @@ def summing(function: Function) -> Function:
     return numba.njit(**_INNER | {"fastmath": {"contract", "reassoc"}})(function)
 
 
+def interpreted(function: Function) -> Function:
+    """A helper as Python can call it."""
+    return function.py_func  # type: ignore[attr-defined]
+
+
 class Kernel:
     """A function with one signature, compiled or loaded from the cache on first use.
 

@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numba import types
 
-from coexpo.model import EffectPrior, Floats, Ints, InverseGamma, SecondStage
+from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints, InverseGamma, Normal, SecondStage
 from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, inlined, record
 from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
 from coexpo.priors.frame import Frame
@@ -45,17 +45,21 @@ SWEEP = types.none(TARGET, FRAME, types.float64, VECTOR, SCRATCH, GENERATOR)
 class Prior(ABC):
     """The sweep sees the effects less `offset` and less `second_stage`, which is integrated out like a covariate.
 
-    `names` label the frame's hyperparameters. A sweep gains nothing from more than `most_rounds`.
+    Their mean is then `centre`. `names` label the frame's hyperparameters, and `hyperpriors` has the priors of the
+    random ones, by their place. A sweep gains nothing from more than `most_rounds`.
     """
 
     sweep: ClassVar[Kernel]
     most_rounds: ClassVar[int] = 10_000
     names: tuple[str, ...]
+    hyperpriors: dict[int, Normal | InverseGamma | Gamma | Beta]
 
     def __init__(self, effects: EffectPrior) -> None:
         self.effects, self.k = effects, len(effects.mean)
         self.offset: Floats = effects.mean
         self.second_stage: SecondStage | None = effects.second_stage
+        self.centre = 0.0
+        self.hyperpriors = {g: v for g, v in enumerate(effects.variances) if isinstance(v, InverseGamma)}
 
     @staticmethod
     @abstractmethod
@@ -81,6 +85,49 @@ class Prior(ABC):
     def scratch(self) -> Scratch:
         return Scratch()
 
+    # The rest serves only a posterior with several modes.
+
+    def variances_given(self, deviations: Floats, informed: Floats) -> Floats:
+        """Each effect's variance after a step of MacKay's (1992) search for a mode, given what the data say of it."""
+        group, variances = self.effects.variance_group, typical_variances(self.effects)
+        for g, variance in enumerate(self.effects.variances):
+            if isinstance(variance, InverseGamma):
+                weight, squares = 2 * variance.shape, deviations[group == g] @ deviations[group == g]
+                variances[g] = (weight * variances[g] + squares) / (weight + informed[group == g].sum())
+        return variances[group]
+
+    def frame_given(self, deviations: Floats, variances: Floats) -> Frame:
+        """A state that suits these effects."""
+        frame = self.start(np.random.default_rng(0))
+        for g in self.hyperpriors.keys() & range(len(self.effects.variances)):
+            frame.hyperparameters[g] = variances[self.effects.variance_group == g].max()
+        return frame
+
+    def unconstrained(self, hyperparameters: Floats) -> Floats:
+        """The random hyperparameters on the whole line: the log of a positive one, and the logit of a probability."""
+        values = hyperparameters[list(self.hyperpriors)]
+        for j, prior in enumerate(self.hyperpriors.values()):
+            if not isinstance(prior, Normal):
+                values[j] = math.log(values[j] / (1 - values[j] if isinstance(prior, Beta) else 1))
+        return values
+
+    def constrain(self, values: Floats, frame: Frame) -> None:
+        """Undo `unconstrained`, within the range of a float."""
+        for value, (place, prior) in zip(values, self.hyperpriors.items(), strict=True):
+            odds = math.exp(min(max(value, -200), 36 if isinstance(prior, Beta) else 200))
+            positive = odds / (1 + odds) if isinstance(prior, Beta) else odds
+            frame.hyperparameters[place] = value if isinstance(prior, Normal) else positive
+
+    def log_hyperprior(self, hyperparameters: Floats) -> float:
+        """On the scale of `unconstrained`."""
+        return sum(prior.log_density(hyperparameters[place]) for place, prior in self.hyperpriors.items())
+
+    def log_prior_of_labels(self, frame: Frame) -> float:
+        return 0.0
+
+    def draw_labels(self, frame: Frame, rng: np.random.Generator) -> None:  # noqa: B027
+        """From their prior, given the frame's hyperparameters."""
+
 
 def typical_variances(effects: EffectPrior) -> Floats:
     """Each variance if it is fixed, and else a central value of it. A vague prior has none, and is drawn toward 1."""
@@ -88,7 +135,8 @@ def typical_variances(effects: EffectPrior) -> Floats:
     def central(shape: float, scale: float) -> float:
         return scale / shape if shape >= 0.5 else (scale + 0.5) / (shape + 0.5)
 
-    return np.array([central(*v) if isinstance(v, InverseGamma) else v for v in effects.variances])
+    factor = math.prod(effects.variance_multiplier or ())
+    return np.array([central(*v) * factor if isinstance(v, InverseGamma) else v for v in effects.variances])
 
 
 def start_variances(effects: EffectPrior, rng: np.random.Generator) -> Floats:

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints
+from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints, InverseGamma, Normal
 from coexpo.numerics.jit import helper, kernel
-from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, pair, start_variances
+from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, pair, start_variances, typical_variances
 from coexpo.priors.clusters import (
     CONCENTRATION,
     MEAN,
@@ -149,12 +149,14 @@ class DirichletPrior(Prior):
     def __init__(self, effects: EffectPrior) -> None:
         super().__init__(effects)
         self.offset, self.second_stage = np.zeros(self.k), None
-        stage, self._mean = effects.second_stage, float(effects.mean[0])
-        self._mean += float(stage.mean[0]) if stage else 0.0
+        stage, self.centre = effects.second_stage, float(effects.mean[0])
+        self.centre += float(stage.mean[0]) if stage else 0.0
         mean_name = stage.names[0] if stage else "mean"
         self.names = (mean_name, effects.variance_names[0], "concentration", "null_probability", "clusters")
-        hyperpriors = map(pair, (effects.variances[0], effects.concentration, effects.null_probability))
-        self._settings = np.array([(self._mean, stage.variance[0] if stage else 0), *hyperpriors], dtype=float).ravel()
+        mean = Normal(self.centre, stage.variance[0]) if stage else None
+        priors = mean, effects.variances[0], effects.concentration, effects.null_probability
+        self.hyperpriors = {place: prior for place, prior in enumerate(priors) if isinstance(prior, tuple)}
+        self._settings = np.array(list(map(pair, priors)), dtype=float).ravel()
 
     @staticmethod
     def takes(effects: EffectPrior) -> bool:
@@ -177,7 +179,7 @@ class DirichletPrior(Prior):
         nonzero = rng.random(self.k) >= null
         labels[nonzero] = 1 + np.unique(labels[nonzero], return_inverse=True)[1]
         variance = start_variances(self.effects, rng)[0]
-        return new_frame(np.array([self._mean, variance, concentration, null, 0.0]), labels * nonzero)
+        return new_frame(np.array([self.centre, variance, concentration, null, 0.0]), labels * nonzero)
 
     def work(self, frame: Frame) -> float:
         size = int(frame.size[0]) + 2
@@ -189,3 +191,32 @@ class DirichletPrior(Prior):
 
     def scratch(self) -> Scratch:
         return Scratch(np.zeros((2 * self.k + 8, self.k + 2)), np.zeros((4, self.k + 2), np.int64))
+
+    def variances_given(self, deviations: Floats, informed: Floats) -> Floats:
+        """Large effects pay for a large variance as if they were one cluster. Small ones are mostly pooled or zero."""
+        typical, prior = typical_variances(self.effects)[0], self.effects.variances[0]
+        far, large = deviations**2 > 4 * typical, typical
+        if isinstance(prior, InverseGamma):
+            large = (2 * prior.shape * typical + deviations[far] @ deviations[far]) / (2 * prior.shape + 1)
+        return np.where(far, max(large, typical), np.clip(deviations**2, self.stand_in_variances(), typical))
+
+    def frame_given(self, deviations: Floats, variances: Floats) -> Frame:
+        """Only effects that are much alike share a cluster."""
+        frame = self.start(np.random.default_rng(0))
+        sizes = np.round(8 * np.arcsinh(deviations / math.sqrt(typical_variances(self.effects)[0])))
+        frame.labels[:], frame.hyperparameters[VARIANCE] = 1 + np.unique(sizes, return_inverse=True)[1], variances.max()
+        return frame
+
+    def log_prior_of_labels(self, frame: Frame) -> float:
+        concentration, null = frame.hyperparameters[[CONCENTRATION, NULL_PROBABILITY]]
+        zeros, *sizes = np.bincount(frame.labels).tolist()
+        rising = np.log(concentration * null + np.arange(zeros)).sum() - np.log(concentration + np.arange(self.k)).sum()
+        return float(rising + len(sizes) * math.log(concentration * (1 - null)) + sum(map(math.lgamma, sizes)))
+
+    def draw_labels(self, frame: Frame, rng: np.random.Generator) -> None:
+        concentration, null, labels = *frame.hyperparameters[[CONCENTRATION, NULL_PROBABILITY]], frame.labels
+        for j in range(self.k):
+            if rng.random() * (concentration + j) < j:
+                labels[j] = labels[rng.integers(j)]
+            else:
+                labels[j] = 0 if rng.random() < null else labels[:j].max(initial=0) + 1

@@ -15,6 +15,7 @@ MOST_RANGES = 4
 def prior_sentences(summary: Summary) -> Iterator[str]:
     prior = summary.spec.prior
     effects = "effects" if summary.measure == "difference" else f"log {summary.measure}s"
+    effects += " per standard deviation, or between two values," * (prior.per == "sd")
     normal = f"a normal distribution with {_value('mean', prior.mean)} and {_value('variance', prior.variance)}"
     if prior.model in ("P1", "P2"):
         yield f"Under the prior {prior.model}, the exposures' {effects} came from {normal}."
@@ -66,6 +67,8 @@ def _exceptions(prior: Prior) -> Iterator[str]:
         yield f"Exposures that are 0 or 1 had {_belief(flags)}."
     if prior.variance_by in ("class", "exposure"):
         yield f"Each {prior.variance_by} had a variance of its own."
+    if multiplier := prior.variance_multiplier:
+        yield f"The scales of the variances' priors shared {_value('multiplier', multiplier, 'gamma')}."
     for beliefs, what in (prior.by_class, "the class "), (prior.by_exposure, ""):
         if beliefs and len(beliefs) > MOST_RANGES:
             yield f"Other values, which are in the spec, applied to {series(beliefs, 6)}."

@@ -18,6 +18,7 @@ NOTES = [
     "The grouping is one summary of an uncertain matrix: groups are joined while their members are, on average, more "
     "likely than not to have the same effect size. Under SP2, the effects that are probably zero form one group.",
 ]
+PER_SD = "Sizes are compared and averaged per SD, as the prior is, whatever each effect is reported per."
 
 
 def clusters(fit: "Fit", level: float) -> Clusters:
@@ -32,7 +33,7 @@ def clusters(fit: "Fit", level: float) -> Clusters:
     count = np.bincount(fit["clusters"].ravel().astype(int))
     return Clusters(
         converged=fit.converged,
-        notes=NOTES,
+        notes=NOTES + [PER_SD] * (summary.spec.prior.per == "sd"),
         measure=summary.measure,
         level=level,
         names=[exposure.name for exposure in summary.exposures],
@@ -53,7 +54,8 @@ def grouping(same: Floats) -> list[list[int]]:
 def _group(fit: "Fit", members: list[int], same: Floats, level: float) -> Group:
     summary, size = fit.summary, len(members)
     exposures = [summary.exposures[j] for j in members]
-    average = sum(each_column(fit.draws, members), np.zeros(fit.draws.shape[:2])) / size
+    units = fit.design.model.effects.units[members] if summary.spec.prior.per == "sd" else np.ones(size)
+    average = sum(map(np.divide, each_column(fit.draws, members), units), np.zeros(fit.draws.shape[:2])) / size
     return Group(
         exposures=[exposure.name for exposure in exposures],
         zero=bool(np.mean([exposure.prob_zero or 0 for exposure in exposures]) > 0.5),

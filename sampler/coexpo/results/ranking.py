@@ -21,11 +21,17 @@ def ranking(fits: "Mapping[str, Fit]") -> Ranking:
     answers, pointwise, first = {}, {}, None
     for label, fit in fits.items():
         outcomes = _outcomes(fit)
-        first = first or (label, outcomes)
+        first, dispersion = first or (label, outcomes), fit.summary.spec.outcome.dispersion
         if outcomes != first[1]:
             detail = (
                 f"{quoted(first[0])} and {quoted(label)} do not predict the same outcomes in the same rows, so their "
                 "accuracy cannot be compared. Give them one outcome, and filter out the rows that either one drops."
+            )
+            raise InputError(Fault("", detail))
+        if dispersion != (other := fits[first[0]].summary.spec.outcome.dispersion):
+            detail = (
+                f"{quoted(first[0])} and {quoted(label)} have different dispersions ({other} and {dispersion}), so "
+                "their accuracy cannot be compared. State the fullest model's as outcome.dispersion for all."
             )
             raise InputError(Fault("", detail))
         answers[label], elpd = leave_one_out(fit)
@@ -59,4 +65,4 @@ def _outcomes(fit: "Fit") -> tuple[object, ...]:
     for rows in fit.design.model.copies:
         for values in (rows.y, rows.group, rows.person_time):
             digest.update(b"" if values is None else values.tobytes())
-    return fit.summary.provenance.data_hash, rows.family, rows.dispersion, digest.digest()
+    return fit.summary.provenance.data_hash, rows.family, digest.digest()

@@ -11,7 +11,7 @@ ModelName = Literal["P1", "P2", "SP1", "SP2"]
 
 
 class ShapeScale(Part):
-    """An inverse gamma distribution for a variance, or a gamma distribution for the concentration."""
+    """An inverse gamma distribution for a variance, or a gamma distribution for the other positive parameters."""
 
     shape: Positive
     scale: Positive = Field(description="A scale, not a rate.")
@@ -132,6 +132,7 @@ MODELS_WITH = {
     "by_exposure": ("P1", "P2"),
     "second_stage": ("P1", "P2"),
     "variance_by": ("P2",),
+    "variance_multiplier": ("P2",),
     "concentration": ("SP1", "SP2"),
     "null_probability": ("SP2",),
 }
@@ -142,6 +143,9 @@ class Prior(Width):
 
     model: ModelName = Field(description="P1, P2, SP1 or SP2.")
     mean: Maybe[Mean] = Field(None, description="A number, or {mean, variance} to learn it (not under P1).")
+    per: Maybe[Literal["scale", "sd"]] = Field(
+        None, description="Whether its numbers are for each exposure's own scale, as stated ones are, or for one SD."
+    )
     width_factor: Maybe[WidthFactor] = Field(
         None, description="Makes every effect's prior this many times as wide, be it stated or a default."
     )
@@ -150,6 +154,9 @@ class Prior(Width):
     by_exposure: Maybe[dict[Name, Belief]] = Field(None, description="P1, P2: other values by exposure or pattern.")
     second_stage: Maybe[SecondStageTerms] = Field(None, description='P1, P2: terms, or "class" for one a class.')
     variance_by: Maybe[Literal["shared", "class", "exposure"]] = Field(None, description="P2: who shares a variance.")
+    variance_multiplier: Maybe[Hyperparameter] = Field(
+        None, description="P2: a factor in every random variance, through which they learn from each other."
+    )
     concentration: Maybe[Hyperparameter] = Field(None, description="SP1, SP2: higher means more distinct effects.")
     null_probability: Maybe[NullProbability] = Field(None, description="SP2: the chance that a cluster is at zero.")
 

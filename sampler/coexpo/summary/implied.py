@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from coexpo.model import Beta, EffectPrior, Floats, Gamma, InverseGamma
+from coexpo.model import Beta, BetaPrime, Distribution, EffectPrior, Floats, Gamma, InverseGamma, Normal
 from coexpo.summary.estimates import as_ratio
 from coexpo.summary.schema import LEVEL, Interval, PriorRange
 
@@ -16,7 +16,7 @@ TINY = 1e-200
 
 
 @lru_cache(maxsize=256, typed=True)  # typed, since Gamma(1, 1) and Beta(1, 1) are equal as tuples
-def nodes(hyperparameter: float | InverseGamma | Gamma | Beta) -> tuple[Floats, Floats]:
+def nodes(hyperparameter: float | Distribution) -> tuple[Floats, Floats]:
     """Values and weights that give an expectation: Gauss-Legendre over the distribution's quantiles."""
     if not isinstance(hyperparameter, tuple):
         return np.array([hyperparameter], dtype=float), np.ones(1)
@@ -24,7 +24,7 @@ def nodes(hyperparameter: float | InverseGamma | Gamma | Beta) -> tuple[Floats, 
     return quantile(hyperparameter, points), weights
 
 
-def quantile(hyperparameter: float | InverseGamma | Gamma | Beta, probability: Floats) -> Floats:
+def quantile(hyperparameter: float | Distribution, probability: Floats) -> Floats:
     match hyperparameter:
         case InverseGamma(shape, scale):
             return scale / np.maximum(special.gammainccinv(shape, probability), TINY)
@@ -32,19 +32,29 @@ def quantile(hyperparameter: float | InverseGamma | Gamma | Beta, probability: F
             return scale * np.maximum(special.gammaincinv(shape, probability), TINY)
         case Beta(alpha, beta):
             return special.betaincinv(alpha, beta, probability)
+        case BetaPrime(alpha, beta, scale):
+            rest = np.maximum(special.betaincinv(beta, alpha, 1 - probability), TINY)
+            return scale * special.betaincinv(alpha, beta, probability) / rest
+        case Normal(mean, variance):
+            return mean + np.sqrt(variance) * special.ndtri(probability)
     return np.full(len(probability), hyperparameter)
+
+
+def prior_interval(hyperparameter: Distribution) -> Interval:
+    lower, median, upper = quantile(hyperparameter, np.array([(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2])).tolist()
+    return Interval(median=median, lower=lower, upper=upper)
 
 
 def centres(prior: EffectPrior) -> Floats:
     stage = prior.second_stage
-    return prior.mean + stage.z @ stage.mean if stage else prior.mean
+    return prior.units * (prior.mean + stage.z @ stage.mean if stage else prior.mean)
 
 
 def scale_mixture(prior: EffectPrior, j: int) -> tuple[Floats, Floats]:
     """Effect j, if not zero, is normal about its centre with one of these SDs, which have these weights."""
-    variances, weights = nodes(prior.variances[prior.variance_group[j]])
+    variances, weights = nodes(prior.variance_prior(prior.variance_group[j]))
     stage = prior.second_stage
-    return np.sqrt(variances + (stage.z[j] ** 2 @ stage.variance if stage else 0)), weights
+    return prior.units[j] * np.sqrt(variances + (stage.z[j] ** 2 @ stage.variance if stage else 0)), weights
 
 
 def density(prior: EffectPrior, j: int, grid: Floats) -> Floats:

@@ -25,11 +25,14 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
     tails, prior_widths = _tail_indices(design), 2 * implied.half_widths(prior)
     names, centres, prior_prob_zero = design.columns, implied.centres(prior), implied.prob_all_zero(prior, 1)
     described: list[Parameter] = []
+    hyperpriors = design.model.hyperparameters
     for j, values in enumerate(each_column(draws, range(draws.shape[2]))):
         fields = dict(estimate(values, LEVEL, ratio and j < len(terms), spike and j < k))
         fields |= _precision(values, mixing[j], copies, spike and j < k)
         fields |= _missing_moments(tails.get(j, math.inf))
         fields |= {"name": names[j], "per": terms[j].per if j < len(terms) else None}
+        if hyperprior := hyperpriors.get(names[j]):
+            fields["prior"] = implied.prior_interval(hyperprior)
         if j >= k:
             described.append(Parameter(**fields))
             continue
@@ -87,7 +90,7 @@ def _tail_indices(design: "Design") -> dict[int, float]:
             informing = int(np.count_nonzero(members & ~free))
             if prior.concentration is not None:
                 informing = 0 if prior.null_probability else min(informing, 1)
-            index = tails[first + design.model.hyperparameters.index(name)] = variance.shape + informing / 2
+            index = tails[first + list(design.model.hyperparameters).index(name)] = variance.shape + informing / 2
             tails |= dict.fromkeys(np.flatnonzero(members & free).tolist(), 2 * index)
     return tails
 

@@ -26,8 +26,3 @@ def predictor(model: Model, x: Floats, draws: Floats) -> Floats:
 
 def residual_variance(model: Model, draws: Floats) -> Floats | float | None:
     return draws[:, -1] if isinstance(model.residual, tuple) else model.residual
-
-
-def expected_counts(rows: Rows, eta: Floats) -> Floats:
-    """The mean of a Poisson outcome."""
-    return np.exp(np.clip(eta, -300, 300)) * (1 if rows.person_time is None else rows.person_time)

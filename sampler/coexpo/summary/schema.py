@@ -52,6 +52,7 @@ class Parameter(Estimate):
     mcse_mean: float | None = Field(description="The Monte Carlo error of `mean`.")
     mcse_prob_zero: float | None = None
     imputation_error: float | None = Field(None, description="The error in `mean` from having few imputed copies.")
+    prior: Interval | None = Field(None, description="A hyperparameter's median and 95% range before the data.")
 
 
 class Exposure(Parameter):

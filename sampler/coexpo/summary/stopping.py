@@ -1,13 +1,15 @@
 """When to stop sampling: a function of the draws alone, so that a seed fixes a run's length too."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from coexpo import limits
-from coexpo.model import Floats
+from coexpo.model import Conflict, Floats
 from coexpo.summary.estimates import map_columns
+from coexpo.summary.modes import Visits, visits
 
 if TYPE_CHECKING:
     from coexpo.design import Design
@@ -22,6 +24,10 @@ MAX_GROWTH = 8
 STEP = 50
 SUSPECTS = 6
 BATCHES = 16
+PATIENCE = 2500  # draws a chain, after which chains that hardly change mode are given up
+
+Conflicts = Sequence[Conflict | None]
+"""One for each imputed copy."""
 
 
 class Verdict(NamedTuple):
@@ -31,6 +37,7 @@ class Verdict(NamedTuple):
     converged: bool
     fraction: float
     diagnostics: "list[Mixing] | None" = None
+    modes: Visits = Visits()
 
 
 def first_target(design: "Design") -> int:
@@ -41,7 +48,7 @@ def first_target(design: "Design") -> int:
     return _round_up(design, max(2 * STEP, FIRST_DRAWS_PER_EFFECTIVE * target_ess(design) / sampling.chains))
 
 
-def check_progress(design: "Design", draws: Floats) -> Verdict:
+def check_progress(design: "Design", draws: Floats, conflicts: Conflicts = ()) -> Verdict:
     """Judge draws of shape (chains * copies, draws, columns), and predict how many are needed.
 
     A few columns that look worst are diagnosed first, and if they fail the rest are spared.
@@ -49,21 +56,22 @@ def check_progress(design: "Design", draws: Floats) -> Verdict:
     done, fixed = draws.shape[1], design.spec.sampling.draws
     if fixed and done < fixed:
         return Verdict(fixed, False, done / fixed)
-    if done >= _most_draws(design):
-        return final_verdict(design, draws)
+    modes = visits(draws, conflicts)
+    if done >= _most_draws(design) or (modes.stuck and done >= PATIENCE):
+        return final_verdict(design, draws, conflicts)
     found = _diagnose(design, draws, _suspects(design, draws))
-    if _worst(design, found) <= 1:
+    if _worst(design, found, modes) <= 1:
         found |= _diagnose(design, draws, [j for j in range(draws.shape[2]) if j not in found])
-    if (growth := _worst(design, found)) <= 1:
-        return Verdict(None, True, 1.0, [found[j] for j in sorted(found)])
+    if (growth := _worst(design, found, modes)) <= 1:
+        return Verdict(None, True, 1.0, [found[j] for j in sorted(found)], modes)
     target = _round_up(design, done * min(MARGIN * growth, MAX_GROWTH))
     return Verdict(target, False, done / max(target, min(done * growth, _most_draws(design))))
 
 
-def final_verdict(design: "Design", draws: Floats) -> Verdict:
+def final_verdict(design: "Design", draws: Floats, conflicts: Conflicts = ()) -> Verdict:
     """Judge every column of a run that goes no further."""
-    found = _diagnose(design, draws, list(range(draws.shape[2])))
-    return Verdict(None, _worst(design, found) <= 1, 1.0, list(found.values()))
+    found, modes = _diagnose(design, draws, list(range(draws.shape[2]))), visits(draws, conflicts)
+    return Verdict(None, _worst(design, found, modes) <= 1, 1.0, list(found.values()), modes)
 
 
 def target_ess(design: "Design") -> int:
@@ -84,9 +92,10 @@ def shortfall(mixing: "Mixing", target: int) -> float:
     return float(np.fmax.reduce(factors, initial=0))
 
 
-def _worst(design: "Design", found: "dict[int, Mixing]") -> float:
+def _worst(design: "Design", found: "dict[int, Mixing]", modes: Visits) -> float:
     """The largest shortfall. A run in which no column could be diagnosed is too short, or never moved."""
-    return max(shortfall(mixing, target_ess(design)) for mixing in found.values()) or math.inf
+    columns = max(shortfall(mixing, target_ess(design)) for mixing in found.values()) or math.inf
+    return max(columns, math.inf if modes.missed else TAIL_SHARE * target_ess(design) / modes.ess)
 
 
 def _diagnose(design: "Design", draws: Floats, columns: list[int]) -> "dict[int, Mixing]":

@@ -12,26 +12,30 @@ from coexpo.summary.dispersion import dispersion
 from coexpo.summary.parameters import describe_columns
 from coexpo.summary.same_effect import same_effect
 from coexpo.summary.schema import Data, Diagnostics, Exposure, Provenance, Summary, Timing
-from coexpo.summary.stopping import Verdict, final_verdict
+from coexpo.summary.stopping import Conflicts, Verdict, final_verdict
 
 if TYPE_CHECKING:
     from coexpo.design import Design
 
 
 @one_thread
-def summarise(design: "Design", draws: Floats, timing: Timing, verdict: Verdict | None = None) -> Summary:
+def summarise(
+    design: "Design", draws: Floats, timing: Timing, verdict: Verdict | None = None, conflicts: Conflicts = ()
+) -> Summary:
     """Summarise draws of shape (chains * copies, draws, columns). The `verdict` that stopped them saves work."""
     if verdict is None or verdict.diagnostics is None:
-        verdict = final_verdict(design, draws)
+        verdict = final_verdict(design, draws, conflicts)
     assert verdict.diagnostics is not None
     assert design.spec.sampling.seed is not None
     model, k, q = design.model, len(design.exposures), len(design.covariates)
     family, copies, length = model.copies[0].family, len(model.copies), draws.shape[1]
     columns = describe_columns(design, draws, verdict.diagnostics)
     exposures = cast(list[Exposure], columns[:k])
+    units = model.effects.units
     spread = dispersion(model, draws)
-    said = cautions.convergence(design, length, verdict.diagnostics, verdict.converged)
-    warnings = [*design.warnings, *cautions.about_results(design, exposures, spread)]
+    said = cautions.convergence(design, length, verdict)
+    warnings = [*cautions.conflict(design, conflicts, verdict.modes), *design.warnings]
+    warnings += cautions.about_results(design, draws, exposures, spread)
     return Summary(
         family=family,
         prior=model.effects.model,
@@ -40,7 +44,7 @@ def summarise(design: "Design", draws: Floats, timing: Timing, verdict: Verdict 
         covariates=columns[k : k + q],
         intercept=columns[k + q] if model.intercept else None,
         hyperparameters=dict(zip(model.hyperparameters, columns[k + q + bool(model.intercept) :], strict=True)),
-        same_effect=None if model.effects.concentration is None else same_effect(draws[:, :, :k]).tolist(),
+        same_effect=None if model.effects.concentration is None else same_effect(draws[:, :, :k], units).tolist(),
         prior_ranges=implied.ranges(model.effects, design.columns[:k], family != "gaussian"),
         columns=list(design.columns),
         data=Data(

@@ -80,6 +80,7 @@ def selection(answer: Selection) -> ResultTable:
         b.texts("Exposure", "exposure", (each.name for each in rows)),
         b.texts("Per", "per", (each.per for each in rows)),
         b.probabilities("Prior P(zero)", "prior_prob_zero", (each.prior_prob_zero for each in rows)),
+        b.probabilities("From the others", "prob_zero_given_others", (e.prob_zero_given_others for e in rows)),
         b.probabilities("P(zero)", "prob_zero", (each.prob_zero for each in rows)),
         b.column("Bayes factor", ["bayes_factor", "bayes_factor_bound"], map(_bayes_factor, rows)),
         b.effects(label, answer.measure, [each.if_nonzero for each in rows], "_if_nonzero"),

@@ -14,6 +14,7 @@ MIXING = (
 )
 HYPERPARAMETERS = {
     "variance": "Variance of the effects",
+    "variance_multiplier": "Multiplier that the variances share",
     "concentration": "Concentration (higher means more distinct effects)",
     "null_probability": "Chance that a cluster is at zero",
     "clusters": "Number of distinct non-zero effects",
@@ -69,8 +70,10 @@ def hyperparameters(summary: Summary) -> ResultTable:
     columns = [
         b.texts("Quantity", "name", (HYPERPARAMETERS.get(name, name) for name in found)),
         _intervals(f"Median ({words.percent(summary.level)} CrI)", "", list(found.values())),
+        _intervals("Before the data: median (95% range)", "prior_", [each.prior for each in found.values()]),
     ]
-    return b.table("Hyperparameters", columns, [], summary.diagnostics.converged)
+    notes = ["Where the two columns are alike, the data say little of that quantity."]
+    return b.table("Hyperparameters", columns, notes, summary.diagnostics.converged)
 
 
 def loo(answer: Loo) -> ResultTable:
@@ -103,7 +106,7 @@ def predictive(answer: Predictive) -> ResultTable:
     return b.table("Posterior predictive check", columns, notes, answer.converged, sections)
 
 
-def _intervals(label: str, prefix: str, intervals: Sequence[Interval]) -> b.Column:
+def _intervals(label: str, prefix: str, intervals: Sequence[Interval | None]) -> b.Column:
     """Quantities in unlike units, each to its own precision."""
 
     def write(each: Interval) -> str:
@@ -111,7 +114,9 @@ def _intervals(label: str, prefix: str, intervals: Sequence[Interval]) -> b.Colu
         one = words.short if whole else words.significant
         return f"{one(each.median)} ({one(each.lower)}, {one(each.upper)})"
 
-    return b.column(label, b.interval_keys(prefix), (b.interval_cell(each, write) for each in intervals))
+    return b.column(
+        label, b.interval_keys(prefix), (b.interval_cell(each, write) if each else None for each in intervals)
+    )
 
 
 def _rhat(label: str, values: list[float | None]) -> b.Column:

@@ -44,7 +44,8 @@ class Evidence(Record):
     prior_prob_zero: float
     prob_zero: float
     mcse_prob_zero: float | None
-    bayes_factor: float | None = Field(description="Posterior over prior odds that the effect is not zero.")
+    prob_zero_given_others: float = Field(description="What the other effects alone suggest, on average over draws.")
+    bayes_factor: float | None = Field(description="The odds of an effect, over those that the other effects give.")
     bayes_factor_bound: str | None = Field(
         None,
         description="`>` or `<` where almost no draw was zero, or almost all were, so that the factor is only a bound.",
