@@ -17,6 +17,7 @@ from coexpo.design import defaults
 from coexpo.design.families import FAMILIES
 from coexpo.design.schema import Flow, Term
 from coexpo.model import Floats, Rows
+from coexpo.numerics.blas import one_thread
 from coexpo.summary.schema import Summary
 from coexpo.wording import MASKED, number
 
@@ -57,6 +58,7 @@ class Mask:
     Of the terms at the places `thin`, nothing is described. Those at `unsplit` are not described by case status.
     """
 
+    @one_thread
     def __init__(self, rows: Rows, terms: Sequence[Term], min_cell: int | None, everything: bool = False) -> None:
         self.min_cell, self.everything, self.rows = min_cell, everything, len(rows.y)
         self.least = math.inf if everything else min_cell or 0

@@ -87,7 +87,8 @@ def test_no_output_has_a_lowest_or_a_highest_value(family):
     assert not np.isclose(shown[:, None], extremes, rtol=1e-8, atol=0).any()
     knots = [f"{knot:.4g}" for knot in table.age.quantile([1 / 3, 2 / 3])]
     assert [each.per for each in fit.summary.covariates] == [f"{end} vs lowest" for end in (*knots, "highest")]
-    assert "Percentile 95" in [each.name for each in fit.predictive().statistics]
+    observed = {each.name: each.observed for each in fit.predictive().statistics}
+    assert observed["Mean of the 5 highest"] == pytest.approx(table[fit.summary.outcome].nlargest(5).mean())
 
 
 def published(cells, min_cell):

@@ -1,7 +1,6 @@
 """A posterior predictive check: statistics of the outcome beside those of outcomes simulated from the fit."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -94,13 +93,13 @@ def _simulate(design: "Design", rows: Rows, draws: Floats, rng: np.random.Genera
 
 
 def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
-    """Mostly features that the fit does not match by construction. An extreme would be one person's outcome."""
-    tails = [percent for percent in (1, 5, 25) if len(rows.y) * percent >= 100 * max(FEWEST_IN_A_GROUP, mask.least)][:1]
+    """Mostly features that the fit does not match by construction."""
     if rows.family == "gaussian":
         return {
             "Mean": lambda y: y.mean(axis=1),
             "SD": lambda y: y.std(axis=1),
-            **_percentiles(*tails, *(100 - percent for percent in tails)),
+            **_tail("lowest", len(rows.y), mask),
+            **_tail("highest", len(rows.y), mask),
             "Skewness of residuals": lambda y: _moment(y - fitted, 3),
             "Kurtosis of residuals": lambda y: _moment(y - fitted, 4),
         }
@@ -110,7 +109,7 @@ def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
         return {
             "Events": lambda y: y.sum(axis=1),
             **({} if mask.hides(zeros, len(rows.y) - zeros) else none),
-            **_percentiles(*(100 - percent for percent in tails)),
+            **_tail("highest", len(rows.y), mask),
             "Mean squared Pearson residual": lambda y: ((y - mean) ** 2 / mean).mean(axis=1),
         }
     if rows.group is None:
@@ -120,8 +119,12 @@ def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
     return {"Cases at more risk than their set's average": lambda y: y @ riskier} if shown else {}
 
 
-def _percentiles(*percents: int) -> dict[str, Measure]:
-    return {f"Percentile {percent}": partial(np.percentile, q=percent, axis=1) for percent in percents}
+def _tail(side: str, rows: int, mask: Mask) -> dict[str, Measure]:
+    """The mean of the most extreme outcomes, of which a single one would be some person's own."""
+    count = int(max(rows // 100, FEWEST_IN_A_GROUP, mask.least))
+    cut, part = (count, slice(count)) if side == "lowest" else (-count, slice(-count, None))
+    name = f"Mean of the {count:,} {side}"
+    return {name: lambda y: np.partition(y, cut, axis=1)[:, part].mean(axis=1)} if 4 * count <= rows else {}
 
 
 def _calibration(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colorizer import ColorizingArtist
 
 from coexpo.model import Floats
 from coexpo.report import words
-from coexpo.report.figures.canvas import INK, MARGIN, PAGE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
+from coexpo.report.figures.canvas import INK, MARGIN, PAGE, RULE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
 
 MOST_NAMED, MOST_LEGIBLE, MOST_NUMBERED = 70, 45, 20
 LARGEST_CELL, NARROWEST, BAR = 0.38, 3.6, 0.75
@@ -47,7 +48,8 @@ def heat_map(
     canvas = Canvas(title, warning, max(NARROWEST, 2 * MARGIN + room + side + BAR))
     left, top, cell = MARGIN + room, canvas.y, side / k
     axes = canvas.axes(left, top, side, side)
-    colouring: dict[str, Any] = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
+    colours = colormaps[scale.colours].with_extremes(bad=RULE)
+    colouring: dict[str, Any] = {"cmap": colours, "vmin": scale.low, "vmax": 1}
     image: ColorizingArtist
     if k <= MOST_NAMED:
         edges = np.arange(k + 1) - 0.5

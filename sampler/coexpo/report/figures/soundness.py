@@ -96,7 +96,11 @@ def predictive(answer: Predictive, title: str, warning: str | None) -> Picture:
         "Observed, outside the range": dot | {"color": ORANGE, "marker": "D"},
     }
     canvas.legend(dict(list(keys.items())[: 2 + any(s.surprising for s in answer.statistics + answer.calibration)]))
-    top, height, middle = canvas.y + 0.2, max(1.9, 0.5 * len(answer.statistics) - 0.3), PAGE / 2 + 0.3
+    top, height, middle = (
+        canvas.y + 0.2,
+        max(1.9 if answer.calibration else 0.2, 0.5 * len(answer.statistics) - 0.3),
+        PAGE / 2 + 0.3,
+    )
     canvas.text(
         MARGIN, top - 0.14, "Outcome by fitted value" + ": too few to show" * (not answer.calibration), weight="bold"
     )

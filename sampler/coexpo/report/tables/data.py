@@ -104,7 +104,7 @@ def correlations(answer: Correlations) -> ResultTable:
 
 
 def pearson(gaps: bool) -> str:
-    return "Pearson correlations, after any transform." + " A blank one would disclose a few people's values." * gaps
+    return "Pearson correlations, after any transform." + " Those left out would disclose a few people's values." * gaps
 
 
 def same_effect(summary: Summary) -> ResultTable:
