@@ -19,10 +19,11 @@ const CHOSEN = {
   short_rows: ["Short rows", ["pad", "Pad with missing cells"]],
 };
 const TYPED = {
-  sheet: ["Sheet", "A name or a number"],
+  sheet: ["Sheet", "Or member, or data frame"],
   header_row: ["Header row", "The row with the names"],
   last_row: ["Last row", "Before totals or notes"],
   skip_rows: ["Skip rows", "Such as 2, 3"],
+  keep_rows: ["Keep rows", "Data that look like totals"],
   encoding: ["Encoding", "Such as cp1252"],
 };
 
@@ -38,7 +39,7 @@ function readingOptions(values) {
 function formOf(file, values) {
   const form = new FormData();
   for (const [name, value] of Object.entries(values)) {
-    for (const each of name === "skip_rows" ? value.split(/[\s,]+/) : [value]) if (each) form.append(name, each);
+    for (const each of ["skip_rows", "keep_rows"].includes(name) ? value.split(/[\s,]+/) : [value]) if (each) form.append(name, each);
   }
   form.append("file", file);
   return form;

@@ -22,6 +22,9 @@ function blank() {
     filter: [],
     drop: false,
     codes: "",
+    coded: [],
+    levels: {},
+    independent: false,
     imputation: "",
     minCell: "",
     prior: "all",
@@ -84,15 +87,54 @@ function number(text) {
   return text.trim() && Number.isFinite(value) ? value : text;
 }
 
-function exposures({ columns, name, transform, scale, detection }) {
+function exposures({ name, transform, scale, detection }) {
   const coding = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
   return given({
-    columns,
     class: name.trim(),
     transform,
     ...coding,
     detection: detection && { substitute: detection },
   });
+}
+
+const withOdd = (draft, odd) => draft.coded.filter((each) => each.column && each.odd === odd).map(({ column }) => column);
+
+/** An entry of the spec, with what the user has said of one of its columns. */
+function withOwn(draft, column, entry, levels = []) {
+  if (levels.length > 1) return given({ class: entry.class, levels });
+  const minus = withOdd(draft, "limits").includes(column);
+  return minus ? { ...entry, detection: { ...entry.detection, negative_limits: true } } : entry;
+}
+
+/** Pairs of a class and its entry in the spec. A column with settings of its own splits the class's entry. */
+export function exposureEntries(draft) {
+  return usedGroups(draft).flatMap((group) => {
+    const [shared, runs] = [exposures(group), []];
+    for (const column of group.columns) {
+      const own = withOwn(draft, column, shared, draft.levels[column]?.filter(Boolean));
+      if (own !== runs.at(-1)?.[0]) runs.push([own, []]);
+      runs.at(-1)[1].push(column);
+    }
+    return runs.map(([own, columns]) => [group, { columns, ...own }]);
+  });
+}
+
+/** Numbers may be parted by spaces too, but a code such as "not measured" stays whole. */
+const codesIn = (text) =>
+  text
+    .split(/[,;]|(?<=\d)\s+(?=[-−\d])/)
+    .map((code) => code.trim().replace(/^"(.*)"$/, "$1"))
+    .filter(Boolean)
+    .map(number);
+
+function missingCodes({ codes, coded }) {
+  const everywhere = codesIn(codes);
+  const own = [...Map.groupBy(coded, ({ column }) => column)]
+    .map(([column, rows]) => [column, rows.flatMap((row) => codesIn(row.codes))])
+    .filter(([column, found]) => column && found.length)
+    .map(([column, found]) => [column, [...everywhere, ...found]]);
+  if (!own.length) return everywhere.length && everywhere;
+  return given({ "*": everywhere.length && everywhere, ...Object.fromEntries(own) });
 }
 
 function covariate({ column, form, reference }) {
@@ -106,19 +148,18 @@ export function priorOf(draft) {
 }
 
 export function specOf(draft) {
-  const codes = draft.codes
-    .split(/[\s,;]+/)
-    .filter(Boolean)
-    .map(number);
+  const real = withOdd(draft, "real");
   const filter = usedFilters(draft).map(({ column, test, value }) => ({ column, [test]: value.trim() }));
   return given({
     family: draft.family,
     outcome: outcomeOf(draft),
-    exposures: usedGroups(draft).map(exposures),
-    covariates: draft.covariates.map(covariate),
+    exposures: exposureEntries(draft).map(([, entry]) => entry),
+    covariates: draft.covariates.map((each) => withOwn(draft, each.column, covariate(each))),
     filter: filter.length && filter,
     missing: draft.drop && "drop",
-    missing_codes: codes.length && codes,
+    missing_codes: missingCodes(draft),
+    as_recorded: real.length && real,
+    random_intercepts: draft.independent && [],
     imputation: draft.imputation,
     min_cell: draft.minCell.trim() && number(draft.minCell),
     prior: priorOf(draft),

@@ -1,7 +1,8 @@
 // The step that names the exposures, class by class.
 
 import { field, fill, h, input, select } from "../dom.js";
-import { newGroup, usedGroups } from "./draft.js";
+import { exposureEntries, newGroup } from "./draft.js";
+import { levelOrders } from "./levels.js";
 import { picker } from "./picker.js";
 
 const TRANSFORMS = [
@@ -55,7 +56,9 @@ function groupFields(form, group, remove) {
     columns.element,
     h("div.fields", transform, scale, name, detection),
     flags,
-    form.problemsAt(() => `/exposures/${usedGroups(form.draft).indexOf(group)}`),
+    form.problemsAt(() =>
+      exposureEntries(form.draft).flatMap(([owner], at) => (owner === group ? `/exposures/${at}` : [])),
+    ),
     remove && h("button.link", { type: "button", onclick: remove }, "Remove this class"),
   );
   return { element, refresh };
@@ -91,6 +94,7 @@ export function exposuresStep(form) {
   show();
   return [
     place,
+    levelOrders(form),
     form.problemsAt("/exposures"),
     h("div.buttons", add, h("span.hint", "Each class gets a joint effect, and can have its own transform.")),
   ];

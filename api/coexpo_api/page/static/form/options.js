@@ -1,6 +1,6 @@
 // What few analyses need: a filter, missing codes, imputed copies and the length of the run.
 
-import { field, fill, h, input, select } from "../dom.js";
+import { checkbox, field, fill, h, input, select } from "../dom.js";
 import { usedFilters } from "./draft.js";
 
 const TESTS = [
@@ -10,6 +10,12 @@ const TESTS = [
   ["at_most", "is at most"],
 ];
 
+const ODD = [
+  ["", "Ask me"],
+  ["real", "Are real"],
+  ["limits", "Are minus a detection limit"],
+];
+
 function setter(form, object, key) {
   return (value) => {
     object[key] = value;
@@ -17,47 +23,60 @@ function setter(form, object, key) {
   };
 }
 
-function filters(form) {
-  const { filter } = form.draft;
+/** Rows of fields that the user adds and removes: one for each of `items`. */
+function rows(form, items, label, blank, fieldsOf) {
   const list = h("div");
 
-  function condition(each, at) {
+  function row(each, at) {
     const remove = () => {
-      filter.splice(at, 1);
+      items.splice(at, 1);
       show();
       add.focus();
       form.changed();
     };
-    return h(
-      "div.fields",
-      field("Keep rows where", form.columnSelect("Choose a column", each.column, setter(form, each, "column"))),
-      field("Test", select(TESTS, each.test, setter(form, each, "test"))),
-      field("Value", input(each.value, setter(form, each, "value"))),
-      h("button.link", { type: "button", onclick: remove }, "Remove"),
-      form.problemsAt(() => `/filter/${usedFilters(form.draft).indexOf(each)}`),
-    );
+    const [fields, problems] = fieldsOf(each, (key) => setter(form, each, key));
+    return h("div.fields", fields, h("button.link", { type: "button", onclick: remove }, "Remove"), problems);
   }
 
-  const show = () => fill(list, filter.map(condition));
-  const add = h("button", { type: "button" }, "Keep only some rows");
+  const show = () => fill(list, items.map(row));
+  const add = h("button", { type: "button" }, label);
   add.onclick = () => {
-    filter.push({ column: "", test: "equals", value: "" });
+    items.push({ ...blank });
     show();
     list.lastChild.querySelector("select").focus();
     form.changed();
   };
   show();
-  return [list, form.problemsAt("/filter"), h("div.buttons", add)];
+  return [list, h("div.buttons", add)];
 }
+
+const filters = (form) =>
+  rows(form, form.draft.filter, "Keep only some rows", { column: "", test: "equals", value: "" }, (each, set) => [
+    [
+      field("Keep rows where", form.columnSelect("Choose a column", each.column, set("column"))),
+      field("Test", select(TESTS, each.test, set("test"))),
+      field("Value", input(each.value, set("value"))),
+    ],
+    form.problemsAt(() => `/filter/${usedFilters(form.draft).indexOf(each)}`),
+  ]);
+
+const codedColumns = (form) =>
+  rows(form, form.draft.coded, "Codes in one column", { column: "", codes: "", odd: "" }, (each, set) => [
+    [
+      field("Column with codes", form.columnSelect("Choose a column", each.column, set("column"))),
+      field("Codes that mean missing", input(each.codes, set("codes"), { placeholder: "Such as 7, 9" })),
+      field("Other odd values", select(ODD, each.odd, set("odd"))),
+    ],
+  ]);
 
 export function options(form) {
   const { draft } = form;
   const typed = (object, key, placeholder) => input(object[key], setter(form, object, key), { placeholder });
   const fields = {
     "/missing_codes": field(
-      "Codes for missing",
-      typed(draft, "codes", "Such as -99, 999"),
-      "In every column that is used.",
+      "Missing in every column",
+      typed(draft, "codes", "None"),
+      "Only codes that no measurement could be.",
     ),
     "/imputation": field(
       "Imputed copies",
@@ -72,8 +91,18 @@ export function options(form) {
     ),
     "/sampling/seed": field("Seed", typed(draft.sampling, "seed", "Random"), "It is recorded either way."),
   };
-  const open =
-    draft.filter.length > 0 || Boolean(draft.codes || draft.imputation || draft.minCell || Object.values(draft.sampling).some(Boolean));
+  const { filter, coded, codes, imputation, minCell, independent, sampling } = draft;
+  const open = [...filter, ...coded, codes, imputation, minCell, independent, ...Object.values(sampling)].some(Boolean);
   const placed = Object.entries(fields).map(([pointer, each]) => form.withProblems(pointer, each));
-  return h("details.card", { open }, h("summary", "More options"), h("div.fields", placed), filters(form));
+  return h(
+    "details.card",
+    { open },
+    h("summary", "More options"),
+    h("div.fields", placed),
+    codedColumns(form),
+    form.problemsAt("/filter"),
+    filters(form),
+    checkbox("Take the rows as independent, even if people repeat", independent, setter(form, draft, "independent")),
+    form.problemsAt("/random_intercepts"),
+  );
 }

@@ -8,7 +8,7 @@ const MOST_AT_A_FIELD = 3;
 export function problemPlaces() {
   let places = [];
 
-  /** A place for the problems under some JSON pointers. A pointer that moves is given as a function. */
+  /** A place for the problems under some JSON pointers. Pointers that move are given as a function. */
   function at(...pointers) {
     const element = h("div.problems", { id: newId(), tabIndex: -1 });
     places.push({ element, pointers });
@@ -17,7 +17,7 @@ export function problemPlaces() {
 
   function nearest(pointer) {
     const own = places.flatMap(({ element, pointers }) =>
-      pointers.map((each) => [each instanceof Function ? each() : each, element]),
+      pointers.flatMap((each) => (each instanceof Function ? each() : each)).map((each) => [each, element]),
     );
     const above = own.filter(([each]) => `${pointer}/`.startsWith(`${each}/`));
     return above.sort(([one], [other]) => other.length - one.length)[0]?.[1];
