@@ -39,7 +39,8 @@ function readingOptions(values) {
 function formOf(file, values) {
   const form = new FormData();
   for (const [name, value] of Object.entries(values)) {
-    for (const each of ["skip_rows", "keep_rows"].includes(name) ? value.split(/[\s,]+/) : [value]) if (each) form.append(name, each);
+    const items = ["skip_rows", "keep_rows"].includes(name) ? value.split(/[\s,]+/) : [value];
+    for (const each of items) if (each) form.append(name, each);
   }
   form.append("file", file);
   return form;

@@ -97,7 +97,8 @@ function exposures({ name, transform, scale, detection }) {
   });
 }
 
-const withOdd = (draft, odd) => draft.coded.filter((each) => each.column && each.odd === odd).map(({ column }) => column);
+const withOdd = (draft, odd) =>
+  draft.coded.filter((each) => each.column && each.odd === odd).map(({ column }) => column);
 
 /** An entry of the spec, with what the user has said of one of its columns. */
 function withOwn(draft, column, entry, levels = []) {
