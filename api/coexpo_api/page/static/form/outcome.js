@@ -30,7 +30,8 @@ export function outcomeStep(form) {
   function control(key) {
     const [value, set] = [draft.outcome[key], setter(key)];
     if (key in COLUMNS) return field(COLUMNS[key][0], form.columnSelect(COLUMNS[key][1], value, set));
-    if (key === "dispersion") return field("Dispersion", input(value, set, { placeholder: "1", inputMode: "decimal" }));
+    if (key === "dispersion")
+      return field("Dispersion", input(value, set, { placeholder: "From the data", inputMode: "decimal" }));
     if (key === "transform")
       return field(
         "Transform the outcome",
