@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,3 +192,9 @@ def test_a_code_is_not_offered_as_the_event():
 def test_a_count_past_the_limit_is_refused():
     with refused("/outcome", "count of over"):
         design(edited("count", row2=10**13), family="poisson", outcome="count")
+
+
+def test_a_status_whose_zero_is_labelled_as_the_case_is_not_taken_for_a_count():
+    table = read_table(Path(__file__).parents[1] / "inputs" / "zero_is_case.sav")
+    with refused("/outcome", "Say which means a case"):
+        prepare(table, {"outcome": {"column": "case", "person_time": "age"}, "exposures": "a"})

@@ -179,7 +179,8 @@ def _is_status(spec: Spec, profile: Profile) -> bool:
     if spec.outcome.event is not None:
         return labelled or (profile.distinct or 4) <= 3
     one_or_two = [level.value for level in profile.levels] == [1, 2]
-    return profile.type == "text" or (one_or_two and (labelled or sum(level.count for level in profile.levels) >= 20))
+    many = sum(level.count for level in profile.levels) >= 20
+    return profile.type == "text" or (labelled and profile.distinct == 2) or (one_or_two and many)
 
 
 def _names_a_word(event: object, profile: Profile) -> bool:
