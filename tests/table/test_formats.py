@@ -131,7 +131,7 @@ def test_a_data_frame_that_r_saved(name):
 def test_sheets():
     rows = [["Study"], [], ["y", "x", "day", "ok"], [1, "<0.5", datetime.date(2020, 1, 2), True], [0, 2, None, False]]
     book = workbook(cover=[["About"]], first=rows, second=[["a", "b"], [1, 2]])
-    table = read(book)
+    table = read(workbook(cover=[["About"]], first=rows))
     assert (table.description.reading.sheet, table.description.reading.header_row) == ("first", 3)
     assert [column.type for column in table.description.columns] == ["numeric", "mixed", "date", "boolean"]
     assert contents(read(book, sheet="second")) == contents(read(book, sheet=3)) == {"a": [1], "b": [2]}
@@ -159,7 +159,7 @@ def test_sheets():
     ],
 )
 def test_files_from_other_programs(public_data, name, rows, columns, missing):
-    description = read_table(public_data / "formats" / name).description
+    description = read_table(public_data / "formats" / name, {"sheet": 1} if "readxl" in name else {}).description
     assert (description.rows, len(description.columns)) == (rows, columns)
     assert missing in (None, sum(column.missing for column in description.columns))
 
@@ -181,6 +181,38 @@ def test_the_flags_of_a_sas_transport_file_are_exactly_0_and_1(public_data):
     flags = [column for column in table.description.columns if column.name.endswith("LC")]
     assert len(flags) > 5
     assert {level.value for column in flags for level in column.levels} == {0, 1}
+
+
+@pytest.mark.parametrize("zero", ["5.397605346934028e-79", "5.39760534693403E-79", "5.397605e-79", "5.40E-79", "5e-79"])
+@pytest.mark.parametrize("form", ["csv", "excel", "parquet", "stata", "json", "frame", "factor"])
+def test_what_pandas_made_of_a_sas_zero_is_zero(tmp_path, form, zero):
+    columns, path = {"x": [float(zero), 1.0, 0.0], "p": [1e-79, 6e-79, 0.5]}, tmp_path / "file"
+    source = {
+        "csv": lambda: f"x,p\n{zero},1e-79\n1,6e-79\n0,0.5\n".encode(),
+        "excel": lambda: workbook(a=[list(columns), *zip(*columns.values(), strict=True)]),
+        "parquet": lambda: pl.DataFrame(columns).write_parquet(path) or path,
+        "stata": lambda: pyreadstat.write_dta(pl.DataFrame(columns), path) or path,
+        "json": lambda: json.dumps(columns).encode(),
+        "frame": lambda: pd.DataFrame(columns),
+        "factor": lambda: pd.DataFrame(columns).astype({"x": "category"}),
+    }[form]()
+    table = read_table(source)
+    assert contents(table) == columns | {"x": ["0", "1", "0"] if form == "factor" else [0, 1, 0]}
+    assert table["x"].labels().tolist() == [0, 1, 0]
+    assert 'as 0 in "x".' in table.description.reading.notes[0]
+
+
+def test_sas_zeros_in_a_study_and_in_single_precision():
+    path = Path(__file__).parents[1] / "inputs" / "sas_zeros.csv"
+    table = read_table(path)
+    assert cells(table, "case") == cells(read_table(path.with_name("clean.csv")), "case")
+    assert contents(read_table(pd.read_csv(path, dtype=np.float32))) == contents(table)
+
+
+def test_a_stata_file_that_lacks_its_value_labels_is_refused(tmp_path):
+    pyreadstat.write_dta(pl.DataFrame({"y": [0, 1]}), tmp_path / "a", variable_value_labels={"y": {0: "case"}})
+    with refused("", "cut short"):
+        read((tmp_path / "a").read_bytes()[:-40])
 
 
 TYPED = [0.03, 0.7, 99.9, -0.000977, 1234.567, 0.0, None]

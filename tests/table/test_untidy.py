@@ -73,14 +73,14 @@ SUMS = ["", "15", f"{sum(float(row[2] or 0) for row in BODY):.2f}", f"{sum(float
 @pytest.mark.parametrize(
     ("rows", "pattern", "remedy"),
     [
-        ([*ROWS, ["Total", "15", "", "", ""]], 'Row 32 has "Total", like a totals row', {"last_row": 31}),
-        ([*ROWS, SUMS], "Row 32 holds the sums", {"skip_rows": [32]}),
+        ([*ROWS, ["Total", "15", "", "", ""]], r'totals.* in row 32 \("Total"\)', {"last_row": 31}),
+        ([*ROWS, SUMS], "totals.* in row 32", {"skip_rows": [32]}),
         (
             [*ROWS, ["", "0.5", f"{float(SUMS[2]) / 29:.2f}", f"{float(SUMS[3]) / 30:.0f}", ""]],
-            "the means",
+            "means.* in row 32",
             {"last_row": 31},
         ),
-        ([HEADER, ["", "0/1", "µg/L", "g", ""], *BODY], "Row 2 .* row of units", {"skip_rows": [2]}),
+        ([HEADER, ["", "0/1", "µg/L", "g", ""], *BODY], "units or labels in row 2", {"skip_rows": [2]}),
         ([*ROWS[:11], HEADER, *ROWS[11:]], "header is repeated in row 12", {"skip_rows": [12]}),
         ([*ROWS[:5], ["P99", "1", "2.5"], *ROWS[5:]], "Row 6 .* 3 cells, and the header has 5", {"skip_rows": [6]}),
         ([*ROWS[:5], ["P9", "1", "2", "5", "30", ""], *ROWS[5:]], "Row 6 .* 6 cells", {"skip_rows": [6]}),
@@ -182,6 +182,17 @@ def test_any_text_is_read_or_refused_for_a_stated_cause(text):
         assert read(text).description.rows
     except InputError as error:
         assert "could not be read" not in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("word", ["Århus", "µg/L", "é", "±", "€", "“x”", "ÅÄÖ", "½", "São Paulo"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_one_odd_word_is_enough_to_tell_the_encoding(encoding, word):
+    assert contents(read(f"{word},y\n1,2\n".encode(encoding))) == {word: [1], "y": [2]}
+
+
+def test_files_of_two_encodings_that_were_joined():
+    with refused("", "partly UTF-8"):
+        read(CLEAN.encode() + as_csv(BODY).encode("cp1252"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])

@@ -115,6 +115,26 @@ def notation_of(columns: Iterable[Cells], options: ReadOptions, otherwise: str |
     )
 
 
+def with_sas_zeros(column: Column) -> Column:
+    """Zero in place of 5.397605346934028e-79, to any number of digits. The same column, if it has none."""
+
+    def is_zero(values: Floats) -> NDArray[np.bool_]:
+        return (values > 5.38e-79) & (values < 5.41e-79) | (values == 5e-79)
+
+    if column.type == "text" and column.codes is not None:  # a factor
+        zeros = is_zero(np.array(Notation().numbers(column.words)))
+        words = ["0" if zero else word for zero, word in zip(zeros, column.words, strict=True)]
+        return (
+            replace(factor(column.codes.astype(np.int64), words), name=column.name, label=column.label)
+            if zeros.any()
+            else column
+        )
+    if column.values.min() > 1e-78 or not (zeros := is_zero(column.values)).any():
+        return column
+    codes = None if column.codes is None else np.where(zeros, -1, column.codes).astype(np.int32)
+    return replace(column, values=np.where(zeros, 0.0, column.values), codes=codes, shapes=None)
+
+
 def typed(column: Column) -> Column:
     """Decide whether a parsed column with words in it is text, dates, true/false or numbers with stray words."""
     if column.type != "mixed" or column.codes is None:

@@ -15,7 +15,9 @@ class ReadOptions(Part):
     """How to read a file, where what is found from the file itself is wrong or ambiguous."""
 
     format: Maybe[Format] = Field(None, description="csv stands for any delimited text.")
-    sheet: Maybe[Name] = Field(None, description="An Excel sheet's name, or its number from 1.")
+    sheet: Maybe[Name] = Field(
+        None, description="A sheet, transport member or R data frame: its name, or number from 1."
+    )
     encoding: Maybe[Name] = Field(None, description="Such as utf-8, cp1252, cp1250 or shift_jis.")
     delimiter: Maybe[Literal[",", ";", "\t", "|", " "]] = Field(None, description="What separates the cells of a row.")
     decimal: Maybe[Literal[".", ","]] = Field(None, description="The decimal mark.")
@@ -23,6 +25,7 @@ class ReadOptions(Part):
     header_row: Maybe[RowNumber] = Field(None, description="The row with the columns' names, counted from 1.")
     last_row: Maybe[RowNumber] = Field(None, description="The table's last row; totals or notes below are left out.")
     skip_rows: Many[RowNumber] = Field([], max_length=10_000, description="Rows to leave out, such as one of units.")
+    keep_rows: Many[RowNumber] = Field([], max_length=10_000, description="Rows that are data, though like totals.")
     short_rows: Maybe[Literal["error", "pad"]] = Field(None, description="pad reads absent last cells as missing.")
     missing: Maybe[list[str]] = Field(None, max_length=100, description="Text that means missing, in place of NA etc.")
 

@@ -1,20 +1,18 @@
 """Finding the table in a sheet or a text file: titles above it, notes below it, and rows that are not data."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from coexpo.model import Floats, Ints
+from coexpo.model import Ints
 from coexpo.table.column import Column, Mask
 from coexpo.table.description import ReadOptions
 from coexpo.table.notation import BELOW_LIMIT, MISSING, PUNCTUATED, cleaned, looks_numeric
 from coexpo.table.refusal import refuse
-from coexpo.wording import counted, listed, quoted
+from coexpo.table.summaries import MOST, summary_rows
+from coexpo.wording import counted, quoted
 
 TOP_ROWS = 100
-TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|mean|average|median)\b.{0,20}", re.IGNORECASE)
 
 
 def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
@@ -32,6 +30,8 @@ def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
     for i in wide:
         cells = [cell for cell in map(cleaned, top[i]) if cell not in MISSING]
         if numbers := sum(map(looks_numeric, cells)):
+            if not candidates and 2 * numbers > len(cells) and any(_only_names(row, usual) for row in top[i : i + 13]):
+                continue  # totals above the names
             if not candidates and numbers == len(cells):
                 refuse(
                     f"Row {i + 1} has only numbers, and there is no row of column names above it. "
@@ -42,6 +42,12 @@ def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
             break
         candidates.append(i)
     return 1 + max(candidates, key=lambda i: _named(top[i]))
+
+
+def _only_names(row: Sequence[str], usual: float) -> bool:
+    cells = [cell for cell in map(cleaned, row) if cell]
+    values = (cell in MISSING or looks_numeric(cell) or BELOW_LIMIT.fullmatch(cell) for cell in cells)
+    return _named(row or [""]) >= max(3, usual) and not any(values)
 
 
 def _named(row: Sequence[str]) -> int:
@@ -72,18 +78,70 @@ def data_rows(columns: list[Column], rows: Ints, options: ReadOptions, notes: li
     if blank := int((~keep[: np.flatnonzero(keep)[-1]]).sum()):
         notes.append(f"Left out {counted(blank, 'blank row')}.")
     worded = [column for column in columns if column.codes is not None]
-    _no_repeated_header(worded, len(columns), rows)
     if not options.last_row and numbers.any():
         below = np.flatnonzero(keep & (np.arange(len(rows)) > np.flatnonzero(numbers)[-1]))
         if 0 < len(below) <= 30 and (found := _notes_below(worded, below, words[below] < len(columns))):
             keep[found] = False
             notes.append(f"Left out the notes below the table, from row {rows[found[0]]:,}.")
-    places = np.flatnonzero(keep)
-    if not numbers[places[0]] and numbers.any():
-        _no_units(worded, places, rows)
-    if not options.last_row and len(places) > 3:
-        _no_totals(columns, places, rows)
+    _only_data(columns, rows, options, keep, in_sheet=True)
     return keep
+
+
+def frame_rows(columns: list[Column], options: ReadOptions) -> list[Column]:
+    """The wanted rows of a table that has no layout to find, but may have been made from a sheet."""
+    rows = np.arange(len(columns[0])) + 1
+    if not (keep := wanted(rows, options)).all():
+        columns, rows = [column.take(keep) for column in columns], rows[keep]
+    filled = np.zeros(len(rows), bool)
+    for column in columns:
+        if not filled.all():
+            filled |= ~column.missing
+    _only_data(columns, rows, options, filled, in_sheet=False)
+    return columns
+
+
+def _only_data(columns: list[Column], rows: Ints, options: ReadOptions, filled: Mask, in_sheet: bool) -> None:
+    """Refuse, all at once, the rows that seem not to be data. A sheet's blank rows are left out in any case."""
+    data = np.isin(rows, options.keep_rows)
+    repeats, units = _repeated_headers(columns) & ~data, np.zeros(len(rows), bool)
+    if in_sheet and not (data | repeats)[first := int(filled.argmax())]:
+        units[first] = _are_units(columns, first)
+    summaries = summary_rows(columns, rows, filled & ~(units | repeats), data) & ~(units | repeats | data)
+    summaries &= filled | (not in_sheet)
+    if not (doubtful := units | repeats | summaries).any():
+        return
+
+    def named(which: Mask) -> str:
+        places = np.flatnonzero(which).tolist()
+        shown = ", ".join(f"{rows[place]}{_label(columns, place, which)}" for place in places[:12])
+        more = f" and {len(places) - 12:,} more" * (len(places) > 12)
+        return f"{'row' if in_sheet else 'data row'}{'s' * (len(places) > 1)} {shown}{more}"
+
+    causes = (
+        (units, f"There seem to be units or labels in {named(units)}; if they are the names, give header_row."),
+        (repeats, f"The header is repeated in {named(repeats)}, as if files were joined."),
+        (summaries, f"There seem to be totals, means or other summaries in {named(summaries)}."),
+    )
+    skipped = ",".join(map(str, sorted({*options.skip_rows, *rows[doubtful].tolist()})))
+    remedy = f"Read the table with skip_rows set to {skipped} to leave out all that is not data."
+    refuse(
+        f"{' '.join(cause for which, cause in causes if which.any())} "
+        f"{remedy if doubtful.sum() <= MOST else 'Delete all such rows, which are too many to list.'} "
+        "A row that really is data goes under the reading option keep_rows instead."
+    )
+
+
+def _are_units(columns: list[Column], place: int) -> bool:
+    if not all(np.isnan(column.values[place]) for column in columns):
+        return False
+    return any(_word(column, place) and _once(column, place) and _mostly_numbers(column) for column in columns)
+
+
+def _label(columns: list[Column], place: int, named: Mask) -> str:
+    """The row's first word that only the `named` rows have."""
+    own = (c for c in columns if c.codes is not None and c.codes[place] not in c.codes[~named])
+    word = next(filter(None, (_word(column, place) for column in own)), None)
+    return f" ({quoted(word)})" if word else ""
 
 
 def _word(column: Column, place: int) -> str | None:
@@ -102,16 +160,12 @@ def _mostly_numbers(column: Column) -> bool:
     return 2 * (~np.isnan(column.values)).sum() >= max(1, (~column.missing).sum())
 
 
-def _no_repeated_header(worded: list[Column], width: int, rows: Ints) -> None:
-    echoes = np.zeros(len(rows), np.int16)
-    for column in worded:
-        if column.name in column.words and column.codes is not None:
+def _repeated_headers(columns: list[Column]) -> Mask:
+    echoes = np.zeros(len(columns[0]), np.int16)
+    for column in columns:
+        if column.codes is not None and column.name in column.words:
             echoes += np.isin(column.codes, [code for code, word in enumerate(column.words) if word == column.name])
-    if len(repeats := rows[echoes > max(1, width / 2)]):
-        refuse(
-            f"The header is repeated in row {listed(repeats.tolist())}, as if files were joined. "
-            "Delete the repeats, or leave them out with the reading option skip_rows."
-        )
+    return echoes > max(1, len(columns) / 2)
 
 
 def _notes_below(worded: list[Column], below: Ints, has_gaps: Mask) -> list[int]:
@@ -124,45 +178,3 @@ def _notes_below(worded: list[Column], below: Ints, has_gaps: Mask) -> list[int]
         found.append(place)
         telling |= any(_mostly_numbers(column) or str(word).count(" ") > 1 for column, word in cells)
     return found[::-1] if telling else []
-
-
-def _no_units(worded: list[Column], places: Ints, rows: Ints) -> None:
-    first = int(places[0])
-    units = [word for c in worded if (word := _word(c, first)) and _once(c, first) and _mostly_numbers(c)]
-    if units:
-        refuse(
-            f"Row {rows[first]:,} has {listed(units, 3)} above columns of numbers, like a row of units or labels. "
-            f"Delete it, or read the file with skip_rows set to {rows[first]} (with header_row, if it has the names)."
-        )
-
-
-def _no_totals(columns: list[Column], places: Ints, rows: Ints) -> None:
-    def refuse_at(place: int, sign: str) -> None:
-        refuse(
-            f"Row {rows[place]:,} {sign}, like a totals row. Delete it, or read the file with skip_rows set to "
-            f"{rows[place]}. If it is data, set last_row to {rows[places[-1]]}."
-        )
-
-    for place in [int(places[0]), *places[-4:].tolist()]:
-        for column in columns:
-            word = _word(column, place)
-            is_label = word and TOTAL.fullmatch(word) and _once(column, place)
-            if is_label and (column is columns[0] or _mostly_numbers(column)):
-                refuse_at(place, f"has {quoted(word)}")
-    last, votes = int(places[-1]), Counter[str | None]()
-    for column in columns:
-        if np.isfinite(value := column.values[last]) and value != 0 and votes[None] < 12:
-            votes[_summarises(value, column.values[:last])] += 1
-    for kind, least in (("sums", 2), ("means", 3)):
-        if votes[kind] >= max(least, votes[None]):
-            refuse_at(last, f"holds the {kind} of the rows above it")
-
-
-def _summarises(value: float, above: Floats) -> str | None:
-    above = above[~np.isnan(above)]
-    if np.count_nonzero(above) < 3 or value in above:
-        return None
-    with np.errstate(all="ignore"):
-        if abs(above.sum() - value) <= 1e-4 * abs(value):
-            return "sums"
-        return "means" if abs(above.mean() - value) <= 0.01 * above.std() < np.inf else None

@@ -19,12 +19,13 @@ from typing import Any
 
 from coexpo import limits
 from coexpo.errors import InputError
-from coexpo.table.cells import typed
+from coexpo.table import layout
+from coexpo.table.cells import typed, with_sas_zeros
 from coexpo.table.column import Column
 from coexpo.table.description import Format, Reading, ReadOptions
 from coexpo.table.refusal import check_size, check_unpacking, refuse
 from coexpo.table.stored import Table
-from coexpo.wording import counted, quoted
+from coexpo.wording import counted, listed, quoted
 
 PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
@@ -34,7 +35,7 @@ PACKINGS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
 FORMATS: dict[Format, tuple[bytes, str, str]] = {  # how a file starts, and the module and function that read it
     "parquet": (rb"PAR1[\x00-\x1f]", "frames", "read_parquet"),
     "excel": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", "excel", "read"),
-    "xpt": (rb"HEADER RECORD\*{7}", "statistical", "read"),
+    "xpt": (rb"HEADER RECORD\*{7}", "statistical", "read_transport"),
     "sas7bdat": (rb"\0{12}\xc2\xea\x81\x60", "statistical", "read"),
     "stata": (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "statistical", "read"),
     "spss": (rb"\$FL[23]", "statistical", "read"),
@@ -60,7 +61,8 @@ def read_table(source: Any, options: ReadOptions | None = None, name: str | None
         refuse(f"{quoted(options.encoding)} is not a known encoding. Try utf-8, utf-16, cp1252 or cp1250.")
     is_stream = hasattr(type(source), "read") or hasattr(source, "readinto")
     if not (is_stream or isinstance(source, str | PathLike | bytes)):
-        return _table(*import_module("coexpo.table.formats.frames").read_object(source, options))
+        columns, reading = import_module("coexpo.table.formats.frames").read_object(source, options)
+        return _table(columns, reading.model_copy(update={"options": options}))
     with TemporaryDirectory(prefix="coexpo-") as folder:
         if isinstance(source, str | PathLike):
             path = Path(source).expanduser()
@@ -102,9 +104,9 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
         if packing_of(head(path)):
             refuse("The file is compressed twice. Unpack it first.")
     form = options.format or format_of(head(path))
-    if form != "excel" and options.sheet:
-        refuse(f"The reading option sheet is for workbooks, and this file is in the {form} format.")
-    if form not in ("csv", "excel") and (keys := options.given("header_row", "last_row", "skip_rows", "delimiter")):
+    if form not in ("excel", "xpt", "rds") and options.sheet:
+        refuse(f"The reading option sheet is for workbooks, SAS transport and R files, not the {form} format.")
+    if form not in ("csv", "excel") and (keys := options.given("header_row", "delimiter")):
         refuse(f"The reading option {keys[0]} is for text files and workbooks, and this file is in the {form} format.")
     _, module, function = FORMATS[form]
     reader = getattr(import_module(f"coexpo.table.formats.{module}"), function)
@@ -138,14 +140,19 @@ def _unpacked(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
 
 def _table(columns: list[Column], reading: Reading) -> Table:
     """Give every column its type and a name of its own."""
+    if columns and not reading.header_row:
+        columns = layout.frame_rows(columns, reading.options)
     if not columns or not len(columns[0]):
         refuse("The table has no rows of data. It needs a row of column names, and rows of data below that.")
     check_size(len(columns[0]), len(columns))
     notes, named = list(reading.notes), {}
     if reading.header_row and reading.header_row > 1:
         notes.insert(0, f"Left out {counted(reading.header_row - 1, 'row')} above the column names.")
+    mended = list(map(with_sas_zeros, columns))
+    if zeroed := [new.name for new, old in zip(mended, columns, strict=True) if new is not old]:
+        notes.append(f"Read 5.4e-79 as 0 in {listed(zeroed)}. It is what pandas makes of a zero in a SAS file.")
     counts = Counter(column.name for column in columns)
-    for place, column in enumerate(map(typed, columns), 1):
+    for place, column in enumerate(map(typed, mended), 1):
         name = column.name
         if not name:
             if column.missing.all():

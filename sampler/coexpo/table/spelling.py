@@ -15,19 +15,21 @@ if TYPE_CHECKING:
     import polars as pl
 
 Shapes = NDArray[np.uint8]
-LEADING = "-0123456789"
+LEADING = "+-0123456789"
 
 
 def shape(cell: str) -> int:
     return (len(cell) % 16 + 16 * len(cell.lstrip(LEADING))) % 256
 
 
-def shapes(cells: "pl.Series") -> Shapes:
-    whole, rest = (
-        part.str.len_bytes().fill_null(0).to_numpy().astype(np.uint8)
-        for part in (cells, cells.str.strip_chars_start(LEADING))
-    )
-    return (whole & 15 | rest << 4).astype(np.uint8)
+def shapes(cells: "pl.Series", whole: bool = False) -> Shapes:
+    """It is quicker if the cells are known to be `whole` numbers."""
+
+    def lengths(text: "pl.Series") -> Shapes:
+        return text.str.len_bytes().fill_null(0).to_numpy().astype(np.uint8)
+
+    rest = 0 if whole else lengths(cells.str.strip_chars_start(LEADING))
+    return (lengths(cells) & 15 | rest << 4).astype(np.uint8)
 
 
 def written(number: float, as_shape: int) -> str:

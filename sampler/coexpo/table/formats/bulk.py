@@ -26,6 +26,7 @@ class Bulk:
         # Numbers that may be identifiers are read as text first, for their shapes.
         self.measured = {name for name in types if written_by_a_program(cells[int(name)].spellings)}
         self.parsed = self.plain & self.measured
+        self.whole = self.plain - self.measured  # until a cell shows otherwise
         seen = {word for word in notation.missing for column in cells if word in column.spellings}
         self.nulls = sorted((seen | set(filter(looks_numeric, notation.missing))) - {""})
 
@@ -51,7 +52,9 @@ class Bulk:
                     schema={name: pl.Float64 if name in parsed else pl.String for name in self.numeric},
                     null_values=self.nulls or None,
                 )
-                return frame if self._complete(frame, content) else None
+                if not self._complete(frame, content):
+                    return None
+                return frame.with_columns(pl.col(pl.String).str.strip_chars(" ")) if b" " in content else frame
         return None
 
     def _complete(self, frame: pl.DataFrame, content: bytes) -> bool:
@@ -69,11 +72,14 @@ class Bulk:
 
     def add(self, frame: pl.DataFrame) -> None:
         unparsed = [series.name for series in frame if series.dtype == pl.String and self.numeric[series.name]]
-        frame = frame.with_columns(pl.col(unparsed).str.strip_chars())
-        numbers = frame.select(map(self._numbers, unparsed))
+        whole = frame.select(pl.col(sorted(self.whole)).cast(pl.Int32, strict=False))
+        self.whole = {series.name for series in whole if series.null_count() == frame[series.name].null_count()}
+        numbers = frame.select(self._numbers(name) for name in unparsed if name not in self.whole)
         for cells, series in zip(self.cells, frame, strict=True):
             if series.dtype == pl.Float64:
                 cells.add(series.to_numpy())
+            elif series.name in self.whole:
+                cells.add(whole[series.name].to_numpy(), shapes=shapes(series, whole=True))
             elif series.name in numbers:
                 places = (numbers[series.name].is_null() & series.is_not_null()).arg_true()
                 spelled = None if series.name in self.measured else shapes(series)

@@ -9,12 +9,12 @@ import polars as pl
 
 from coexpo.table import layout
 from coexpo.table.cells import Cells, notation_of
+from coexpo.table.choosing import Glimpse, chosen
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.notation import cleaned
 from coexpo.table.refusal import check_size, check_unpacking, refuse
 from coexpo.table.spelling import shapes
-from coexpo.wording import listed, quoted, suggestion
 
 
 def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
@@ -24,7 +24,15 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
             if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 refuse("This is a zip archive, not a workbook. Unzip it, and use the table in it.")
     book = fastexcel.read_excel(path.read_bytes())
-    sheet = _sheet(book, options.sheet)
+
+    def glimpse(name: str) -> Glimpse | None:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=layout.TOP_ROWS, dtypes="string")
+        if sheet.visible != "visible" or sheet.width < 2 or sheet.height < 2:
+            return None
+        return Glimpse(sheet.total_height, sheet.to_polars().fill_null("").rows())
+
+    name, notes = chosen(book.sheet_names, options.sheet, "sheet", glimpse)
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     check_size(sheet.height, sheet.width)
     # A number loses digits when it is read as text, so the sheet is read both ways.
     text = sheet.to_polars()
@@ -41,12 +49,6 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         real = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()[rows - 1]
         cells = list(map(_cells, text, (n.set(r.is_null(), None) for n, r in zip(numbers, real, strict=True))))
     columns = [column.parsed(cleaned(name), notation) for column, name in zip(cells, top[header - 1], strict=True)]
-    others = [name for name in book.sheet_names if name != sheet.name]
-    notes = (
-        [f"Read the sheet {quoted(sheet.name)}. The others are {listed(others)}."]
-        if others and not options.sheet
-        else []
-    )
     keep = layout.data_rows(columns, rows, options, notes)
     reading = Reading(format="excel", sheet=sheet.name, sheets=book.sheet_names, header_row=header, notes=notes)
     return [column.take(keep) for column in columns], reading
@@ -57,18 +59,3 @@ def _cells(words: pl.Series, values: pl.Series) -> Cells:
     spelled = values.is_null() | words.is_in(["true", "false"]) | words.str.contains(r"^0\d|^\d{16}|\d[eE]")
     places = (words.is_not_null() & spelled).arg_true()
     return Cells().add(values.to_numpy(), words.gather(places).to_list(), places.to_numpy(), shapes(words))
-
-
-def _sheet(book: fastexcel.ExcelReader, choice: str | None) -> fastexcel.ExcelSheet:
-    """The chosen sheet, or else the first visible one that has room for a table."""
-    names = book.sheet_names
-    if choice is not None:
-        numbered = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
-        if choice not in numbered:
-            refuse(f"There is no sheet {quoted(choice)}. {suggestion(choice, names, 'sheets')}")
-        names = [numbered[choice]]
-    for name in names:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        if len(names) == 1 or (sheet.visible == "visible" and sheet.width > 1 and sheet.height > 1):
-            return sheet
-    return refuse("No sheet of the workbook has a table. It needs a row of column names, and rows of data below that.")

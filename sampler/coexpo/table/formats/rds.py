@@ -10,9 +10,11 @@ from rdata.conversion import convert
 from rdata.parser import RObject, RObjectType, parse_data
 
 from coexpo.table.cells import Cells, factor, from_objects, labelled, unusable
+from coexpo.table.choosing import Glimpse, chosen
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.formats.frames import parsed
+from coexpo.table.layout import TOP_ROWS
 from coexpo.table.refusal import refuse
 
 
@@ -41,23 +43,35 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
             vector = np.ma.masked_where(declared, vector)
         return from_objects(vector)
 
-    with warnings.catch_warnings(action="ignore"):
-        content = parse_data(path.read_bytes()).object
-        saved = _pairs(content).values() if content.info.type == RObjectType.LIST else [content]
-        frames = [n for n in saved if n.info.type == RObjectType.VEC and "data.frame" in attribute(n, "class")]
-        if len(frames) != 1:
-            refuse(f"This R file holds {len(frames)} data frames. Save the one to use alone, with saveRDS().")
-        (frame,) = frames
+    def columns_of(frame: RObject) -> list[Column]:
         row_names = attribute(frame, "row.names")
         rows = abs(row_names[1]) if row_names[:1] == [None] else len(row_names)
         nodes = zip(attribute(frame, "names"), frame.value, strict=True)
-        columns = parsed(((name, column(node, rows)) for name, node in nodes), options)
-        for place, node in enumerate(frame.value):
+        return parsed(((name, column(node, rows)) for name, node in nodes), options)
+
+    def glimpse(name: str) -> Glimpse:
+        columns = columns_of(frames[name])
+        tops = {column.name: column.take(slice(TOP_ROWS)).levels() for column in columns}
+        cells = {name: np.array([*levels, None], object)[places] for name, (levels, places) in tops.items()}
+        return Glimpse.of(max(map(len, columns), default=0), cells)
+
+    with warnings.catch_warnings(action="ignore"):
+        content = parse_data(path.read_bytes()).object
+        saved = _pairs(content) if content.info.type == RObjectType.LIST else {"1": content}
+        lists = {name: node for name, node in saved.items() if node.info.type == RObjectType.VEC}
+        frames = {name: node for name, node in lists.items() if "data.frame" in attribute(node, "class")}
+        if not frames:
+            refuse("This R file holds no data frame. Save the one to use, with saveRDS().")
+        name, notes = chosen(list(frames), options.sheet, "data frame", glimpse)
+        columns = columns_of(frames[name])
+        for place, node in enumerate(frames[name].value):
             labels = _pairs(node.attributes).get("labels")
             pairs = zip(value(labels).tolist(), attribute(labels, "names"), strict=False) if labels else ()
             label = next(map(str, attribute(node, "label")), None)
             columns[place] = labelled(columns[place], label, (pair for pair in pairs if pair[0] is not None))
-    return columns, Reading(format="rds")
+    if len(frames) == 1:
+        return columns, Reading(format="rds")
+    return columns, Reading(format="rds", sheet=name, sheets=list(frames), notes=notes)
 
 
 def _pairs(link: RObject | None) -> dict[str, RObject]:

@@ -1,16 +1,21 @@
 """SAS, Stata and SPSS files, with their labels and declared missing values."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pyreadstat
 
 from coexpo.table.cells import from_objects, labelled
+from coexpo.table.choosing import Glimpse, chosen
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
+from coexpo.table.formats import transport
 from coexpo.table.formats.frames import parsed
+from coexpo.table.layout import TOP_ROWS
 from coexpo.table.refusal import check_size, refuse
 from coexpo.wording import plain
 
@@ -22,10 +27,25 @@ READERS: dict[Any, Any] = {
 }
 
 
+def read_transport(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
+    def glimpse(name: str) -> Glimpse:
+        member, rows = members[name]
+        top, _ = READERS["xpt"](member, row_limit=TOP_ROWS, encoding=options.encoding, output_format="dict")
+        return Glimpse.of(rows, top)
+
+    with TemporaryDirectory(prefix="coexpo-") as folder:
+        members = transport.split(path, Path(folder))
+        name, notes = chosen(list(members), options.sheet, "member", glimpse)
+        columns, reading = read(members[name][0], options)
+    several = {"sheet": name, "sheets": list(members), "notes": notes}
+    return columns, reading.model_copy(update=several if len(members) > 1 else {})
+
+
 def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     assert options.format
-    if options.format == "xpt" and path.stat().st_size % 80:  # the format has no count of its rows
-        refuse("This SAS transport file is cut short, since it is not made of 80-byte records. Copy it again.")
+    with path.open("rb") as file:  # the value labels come last, and the library does not miss them
+        if file.read(11) == b"<stata_dta>" and file.seek(-40, os.SEEK_END) and b"</stata_dta>" not in file.read():
+            refuse("This Stata file is cut short. Copy it again.")
     reader, settings = READERS[options.format], {"encoding": options.encoding, "output_format": "dict"}
     _, declared = reader(
         path, metadataonly=True, **settings, **{"user_missing": True} if options.format == "spss" else {}

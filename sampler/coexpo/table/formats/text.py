@@ -1,9 +1,11 @@
 """A text file as blocks of whole rows in UTF-8."""
 
 import os
+import re
 import shutil
 from collections.abc import Generator
 from contextlib import ExitStack
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, cast
@@ -17,7 +19,9 @@ SMALL_FILE = 2 * 2**20
 FIRST_BLOCK = 2**18
 BLOCK = 8 * 2**20
 LINES_IN_A_ROW = 1000
+EXAMINED = 64 * 2**20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+MISREAD = re.compile(rb"\xc3[\x80-\xbf]")  # an accented letter in UTF-8
 NOT_A_TABLE = (
     "This is not a table in a known format. Save it as CSV, Excel, Parquet, SAS, Stata, SPSS, RDS or JSON; "
     "if it is text in an unusual encoding, give the reading option encoding."
@@ -28,16 +32,18 @@ def text_encoding(path: Path, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
     with path.open("rb") as file:
-        # Plain ASCII fits every encoding, so the sample starts at the first piece that is not.
-        pieces = enumerate(iter(lambda: file.read(FIRST_BLOCK), b""))
-        file.seek(next((place * FIRST_BLOCK for place, piece in pieces if not piece.isascii()), 0))
-        start = file.read(SMALL_FILE)
-        end = max(start.rfind(b"\n"), start.rfind(b"\r"))
-        start = start[: end + end % 2] if file.read(1) else start  # whole characters, in UTF-16 too
-    # The library's own ranking takes some UTF-8 for cp1252, so the order here decides among those that fit.
-    found = from_bytes(start, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    fitting = [name for name in ENCODINGS if any(name in match.could_be_from_charset for match in found)]
-    return fitting[0].replace("_", "-") if fitting else refuse(NOT_A_TABLE)
+        start = file.read(EXAMINED)
+        start += (rest := file.readline())[: len(rest) // 2 * 2]  # whole characters, in UTF-16 too
+    # With chunks of one byte the library does not weigh how the text reads, which takes some UTF-8 for cp1252.
+    found = from_bytes(start, 1, chunk_size=1, threshold=inf, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if found is None:
+        refuse(NOT_A_TABLE)
+    if found.encoding == "cp1252" and MISREAD.search(start):  # one town would become two levels
+        refuse(
+            "The file is partly UTF-8, as if files were joined. "
+            "Save it in one encoding, or give the reading option encoding."
+        )
+    return found.encoding.replace("_", "-")
 
 
 def blocks(path: Path, encoding: str) -> Generator[bytes, None, None]:
