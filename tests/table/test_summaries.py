@@ -152,6 +152,14 @@ def test_a_large_file(labelling):
     assert_remedy_gives(clean, source)
 
 
+@pytest.mark.parametrize("size", [500, 1500])
+def test_subtotals_with_no_mark_after_long_blocks(size):
+    rng = np.random.default_rng(size)
+    blocks = [pd.DataFrame(rng.normal(50, 12, (size, 4)).round(1), columns=list("abcd")) for _ in range(3)]
+    parts = [part for block in blocks for part in (block, summaries(block, ["sum"]))]
+    assert_remedy_gives(joined(*blocks), as_file(joined(*parts[:-1])))
+
+
 def test_too_many_subtotals_to_list():
     rows = [row for i in range(600) for row in ([2 * i, 1, i], [2 * i + 1, 0, 5], ["Sum", 1, i + 5])]
     with refused("", "and 588 more. Delete all such rows"):

@@ -118,7 +118,9 @@ class Running:
 
     def __init__(self, columns: Sequence[Floats]) -> None:
         self.columns, self.ordinary, self.carried = columns, Ordinary(columns), np.zeros((len(columns), 2))
-        self.slack = [SLACK * ordered.std() for ordered in self.ordinary.ordered]
+        # The highest and lowest cells are left out, since totals among them would widen the spread.
+        middles = (o[len(o) // 50 : len(o) - len(o) // 50] for o in self.ordinary.ordered)
+        self.slack = [SLACK * middle.std() for middle in middles]
         counted = (np.unique(ordered, return_counts=True) for ordered in self.ordinary.ordered)
         self.common = [values[times > 2 + times.sum() / 3] for values, times in counted]
 
@@ -133,8 +135,9 @@ class Running:
             sums, counts = np.cumsum(filled) + total, np.cumsum(known, dtype=np.int32) + count
             self.carried[j] = sums[-1], counts[-1]
             running.append((cells, sums := sums - filled, means := sums / (counts - known)))
-            close = np.fmin(np.abs(sums - cells), np.abs(means - cells)) <= 5 * self.slack[j]
-            near += close & ~np.isin(cells, self.common[j])
+            telling = ~np.isin(cells, self.common[j])
+            near += telling & (np.abs(means - cells) <= 5 * self.slack[j])
+            near += np.int8(3) * (telling & (np.abs(sums - cells) <= 5 * self.slack[j]))  # rarer, so tried first
         rows = np.flatnonzero(near >= min(2, len(self.columns)))
         rows = rows[at + rows > start + 1]
         if not len(rows := rows[np.argsort(-near[rows], kind="stable")[:200]]):
