@@ -42,10 +42,11 @@ def document(path: Path | None) -> dict[str, Any]:
 
 @dataclass
 class ReadFlags:
-    sheet: Annotated[Text, reading("NAME", "An Excel sheet's name, or its number from 1.")] = None
+    sheet: Annotated[Text, reading("NAME", "A sheet, transport member or R data frame: its name or number.")] = None
     header_row: Annotated[Whole, reading("N", "The row with the columns' names.")] = None
     last_row: Annotated[Whole, reading("N", "The table's last row, above any totals or notes.")] = None
     skip_rows: Annotated[List, reading("N,...", "Rows to leave out, such as one of units.")] = None
+    keep_rows: Annotated[List, reading("N,...", "Rows that are data, though they look like totals.")] = None
     short_rows: Annotated[Text, reading("RULE", "error (the default), or pad to read absent cells as missing.")] = None
     delimiter: Annotated[Text, reading("MARK", "One of , ; | or the word tab or space.")] = None
     decimal: Annotated[Text, reading("MARK", "The decimal mark.")] = None
@@ -58,7 +59,8 @@ class ReadFlags:
 
         marks: dict[Text, str] = {"tab": "\t", "\\t": "\t", "space": " "}
         spelled = {key: marks.get(mark := getattr(self, key), mark) for key in ("delimiter", "thousands")}
-        flags = asdict(self) | spelled | {"skip_rows": split(self.skip_rows), "read": None}
+        rows = {"skip_rows": split(self.skip_rows), "keep_rows": split(self.keep_rows)}
+        flags = asdict(self) | spelled | rows | {"read": None}
         return ReadOptions.parse(document(self.read) | given(**flags))
 
 

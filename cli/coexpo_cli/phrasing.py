@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from coexpo.errors import Fault
 
-_READING = "sheet|header_row|last_row|skip_rows|delimiter|decimal|thousands|encoding"
+_READING = "sheet|header_row|last_row|skip_rows|keep_rows|delimiter|decimal|thousands|encoding"
 _VALUE = r'("[^"]*"|[^}]*)'
 _TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u00[01][0-9a-f])*"'
 _CELL = rf"(?:{_TEXT}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[+-][0-9]+)?|true|false)"

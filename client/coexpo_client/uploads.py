@@ -52,7 +52,8 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:
             shutil.copyfileobj(source, copy)
         else:
             _write_parquet(source, options, copy)
-            name, options = "frame.parquet", ReadOptions()
+            kept = [row - sum(skip < row for skip in set(options.skip_rows)) for row in options.keep_rows]
+            name, options = "frame.parquet", ReadOptions(keep_rows=kept)
         copy.seek(0)
         yield Upload(name, copy, options)
 
@@ -71,10 +72,15 @@ def _series(column: "Column") -> "pl.Series":
     """Values that the reader turns into this same column."""
     import polars as pl
 
+    from coexpo.table.spelling import written
+
     numbers = pl.Series(column.values, nan_to_null=True)
     if column.problem:
         log.warning("The column %s is sent empty. %s", quoted(column.name), column.problem)
         return numbers.clear(len(column))
+    if column.shapes is not None and column.labels().max() > column.levels()[1].max():  # 1.1 and 1.10
+        spelled = pl.Series(map(written, column.values.tolist(), column.shapes.tolist()))
+        numbers = spelled.zip_with(spelled.cast(pl.Float64).eq_missing(numbers), numbers.cast(pl.String))
     if column.codes is None:
         return numbers.cast(pl.Boolean) if column.type == "boolean" else numbers
     words = pl.Series([*column.words, None], dtype=pl.String).gather(column.codes)  # the code -1 takes the None

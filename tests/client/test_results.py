@@ -191,3 +191,12 @@ def test_all_that_shows_a_half_cancelled_batch_names_the_fits_that_are_absent(cl
 
 def test_a_prior_is_previewed(client):
     assert client.preview(prior="SP2", exposures=5) == coexpo.preview(prior="SP2", exposures=5)
+
+
+def test_a_frame_arrives_with_its_spelling_and_its_kept_rows():
+    frame = {"set": ["1.1", "1.10", None, "01", "1", "1.1"]}
+    with uploads.opened(frame, ReadOptions()) as upload:
+        assert coexpo.read_table(upload.file)["set"].labels().tolist() == [2, 3, -1, 1, 0, 2]
+    frame = {"id": [*range(9), "Total", "pilot"], "x": [0.5] * 11}
+    with uploads.opened(frame, ReadOptions(skip_rows=[10], keep_rows=[11])) as upload:
+        assert coexpo.read_table(upload.file, upload.options).description.rows == 10

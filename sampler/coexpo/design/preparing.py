@@ -23,7 +23,7 @@ from coexpo.model import Floats, Model
 from coexpo.spec.whole import Spec, parse_spec
 from coexpo.table.description import Profile, Reading
 from coexpo.table.stored import Table, in_threads
-from coexpo.wording import listed, quoted
+from coexpo.wording import quoted
 
 RESERVED = ("chain", "draw", "intercept")
 GIBBS_RATIO = 1e5
@@ -75,8 +75,6 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     """Build the design, or raise an InputError with every fault that can be found. `Findings` explains `accepted`."""
     spec, findings, description = parse_spec(spec).seeded(), Findings(accepted), table.description
     reading = description.reading
-    if len(reading.sheets) > 1 and not reading.options.sheet:
-        findings.warn(f"Of the sheets {listed(reading.sheets)}, only {quoted(reading.sheet)} was read.")
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
