@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.design.study import INPUTS
-from tests.page.steps import choose, describe, forest, press, run
+from tests.page.steps import choose, describe, forest, press, run, upload
 from tests.results.studies import study
 
 SPEC_WORDS = re.compile(r"[{}]|missing_codes|as_recorded|random_intercepts|negative_limits|\"levels\"")
@@ -68,3 +69,16 @@ def test_codes_are_advised_and_given_column_by_column(page, server, key):
     assert spec["exposures"][-1]["detection"]["negative_limits"]
     page.get_by_role("tab", name="Data").click()
     expect(page.get_by_role("row", name="Left out: missing values")).to_contain_text("masked")
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "rows"),
+    [("subtotal.csv", "Skip rows", 200), ("subtotal.csv", "Keep rows", 201), ("two_members.xpt", "Sheet", None)],
+)
+def test_a_file_that_is_in_doubt_is_read_with_an_option(page, expected, name, field, rows):
+    expected.add(422)
+    upload(page, (INPUTS / name).read_bytes(), name)
+    expect(alert := page.get_by_role("alert")).to_contain_text(field.lower())
+    page.get_by_label(field).fill(re.search(r"set to ([\d,]+)", alert.inner_text())[1] if rows else "2")
+    press(page, f"Read {name} again")
+    expect(page.get_by_text(f"{rows or ''} rows and")).to_be_visible()
