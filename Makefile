@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/coexpo fit demo/simulated_herbicides.csv --spec demo/spec.json --out demo/results
 
 test: install
-	$(BIN)/python -c "from coexpo.chains.kernels import compile_all; compile_all()"
+	$(BIN)/python -c "from coexpo.mcmc.compiling import compile_all; compile_all()"
 	$(PYTEST) $(ARGS)
 
 lint: install

@@ -18,7 +18,7 @@ from arviz_stats.base import array_stats
 
 import coexpo
 from benchmarks.workloads import benchmark_spec, write
-from coexpo.chains.kernels import compile_all
+from coexpo.mcmc.compiling import compile_all
 
 ROOT = Path(__file__).parents[1]
 PRIORS = ("P1", "P2", "SP1", "SP2")

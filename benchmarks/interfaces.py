@@ -14,9 +14,9 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.service import timed, workload
-from coexpo.chains.kernels import compile_all
+from coexpo.mcmc.compiling import compile_all
 from coexpo_client import Client
-from tests.servers import Site
+from tests.support.servers import Site
 
 Timings = Iterator[tuple[str, float]]
 

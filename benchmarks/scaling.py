@@ -12,11 +12,11 @@ from typing import Any
 import polars as pl
 
 from benchmarks.workloads import benchmark_spec, columns
-from coexpo.chains.chain import advance, start
-from coexpo.chains.kernels import compile_all
-from coexpo.chains.problem import build_problem
 from coexpo.design import Design, prepare
 from coexpo.fitting import sample
+from coexpo.mcmc.chain import advance, start
+from coexpo.mcmc.compiling import compile_all
+from coexpo.mcmc.sampler import build_problem
 from coexpo.spec import parse_spec
 from coexpo.table import Table, read_table
 

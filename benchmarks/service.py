@@ -21,11 +21,11 @@ import psutil
 
 import coexpo
 from benchmarks import workloads
-from coexpo.chains.kernels import compile_all
-from coexpo.design import Size
+from coexpo.mcmc.compiling import compile_all
+from coexpo.schemas.design import Size
 from coexpo_api.submission import memory_needed
-from tests.servers import Postgres, Redis, Server, Site, eventually
-from tests.service.calls import STUDY, ended, fitted, ok, spec, submit, upload
+from tests.support.http import STUDY, ended, fitted, ok, spec, submit, upload
+from tests.support.servers import Postgres, Redis, Server, Site, eventually
 
 SMALL_JOBS, POLLERS, POLL_SECONDS = 1000, 200, 2.0
 

@@ -7,8 +7,8 @@ from anyio import to_thread
 from fastapi import Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from coexpo.resources import Pending, Problem
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.service import Pending, Problem
+from coexpo.schemas.summary import LEVEL
 from coexpo_api import downloads
 from coexpo_api.service import Service
 from coexpo_store import audit, files, results

@@ -6,8 +6,8 @@ from pydantic import ConfigDict, Field, model_validator
 
 from coexpo import limits
 from coexpo.spec import Grid, Spec
-from coexpo.spec.part import Maybe, Part, refuse
-from coexpo.spec.whole import Draws
+from coexpo.spec.base import Maybe, Part, refuse
+from coexpo.spec.spec import Draws
 from coexpo_api.parameters import PRINTABLE
 
 Label = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]

@@ -7,7 +7,7 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 from coexpo_api.problems import MEDIA_TYPE
 
 DESCRIPTION = """

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coexpo import limits
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 from coexpo_api.service import Service
 from coexpo_store import accounts
 from coexpo_store.owned import User

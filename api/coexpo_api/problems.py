@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from coexpo.errors import Fault, InputError
-from coexpo.resources import Problem
-from coexpo.spec.part import pointer
+from coexpo.schemas.service import Problem
+from coexpo.spec.base import pointer
 from coexpo_api.parameters import PRINTABLE
 from coexpo_store import logs
 from coexpo_store.owned import ID_PATTERN

@@ -8,10 +8,10 @@ from functools import cache
 from sqlalchemy import Connection
 
 from coexpo import limits
-from coexpo.design import precheck
-from coexpo.design.schema import Size
+from coexpo.design.precheck import precheck
 from coexpo.errors import Fault, InputError
-from coexpo.resources import Job
+from coexpo.schemas.design import Size
+from coexpo.schemas.service import Job
 from coexpo.spec import Spec, parse_spec
 from coexpo_api.bodies import BatchRequest, CheckRequest, Extension, JobRequest
 from coexpo_store import datasets, jobs

@@ -6,7 +6,7 @@ from coexpo.wording import counted, listed, number, quoted
 from coexpo_cli.running import Exit, is_remote, phrasing, say
 
 if TYPE_CHECKING:
-    from coexpo.summary.schema import Summary
+    from coexpo.schemas.summary import Summary
     from coexpo_cli.outputs import Work
 
 MOST_FITS = 24

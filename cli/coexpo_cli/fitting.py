@@ -14,7 +14,7 @@ from coexpo_cli.outputs import Outputs
 from coexpo_cli.running import connected, dataset, is_remote, say, warm_up
 
 if TYPE_CHECKING:
-    from coexpo.resources import Dataset
+    from coexpo.schemas.service import Dataset
     from coexpo.spec import Grid
     from coexpo_cli.outputs import Work
     from coexpo_client import Client

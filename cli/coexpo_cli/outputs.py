@@ -194,7 +194,7 @@ class Outputs:
 
     def _print_lead(self, work: "Work", lead: str) -> None:
         from coexpo.report import overview
-        from coexpo.summary.schema import LEVEL
+        from coexpo.schemas.summary import LEVEL
         from coexpo_client import RemoteFit
 
         is_one = isinstance(work, RemoteFit)

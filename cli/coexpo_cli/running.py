@@ -21,7 +21,7 @@ from coexpo_cli.options import ListsCommand
 from coexpo_cli.phrasing import Phrasing
 
 if TYPE_CHECKING:
-    from coexpo.resources import Dataset
+    from coexpo.schemas.service import Dataset
     from coexpo.table.description import ReadOptions
     from coexpo_client import Client
 

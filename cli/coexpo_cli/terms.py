@@ -46,7 +46,7 @@ def _many(value: Any) -> list[Any]:
 
 def _entries(name: str, entries: list[Entry], key: str) -> list[Entry]:
     """The entries that `name` stands for. If it is part of a wider pattern, it first gets an entry of its own."""
-    from coexpo.design.matching import matches
+    from coexpo.design.lookup import matches
 
     if found := [entry for entry in entries if matches(name, [str(entry.get(key))])]:
         return found

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from coexpo.resources import UNFINISHED, Batch, Job, JobEntry
 from coexpo.results.schema import batches, requests
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.service import UNFINISHED, Batch, Job, JobEntry
+from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, quoted, suggestion
 from coexpo_client.fit import RemoteFit, failure
 from coexpo_client.progress import Update

@@ -7,11 +7,11 @@ from typing import Any, Self, get_args
 
 from pydantic_core import to_jsonable_python
 
-from coexpo.design.schema import Check
 from coexpo.errors import Fault, InputError
-from coexpo.resources import Account, Batch, BatchEntry, Dataset, DatasetEntry, Job, Status
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
+from coexpo.schemas.design import Check
+from coexpo.schemas.service import Account, Batch, BatchEntry, Dataset, DatasetEntry, Job, Status
 from coexpo.spec import Grid, Spec
 from coexpo.spec.prior import ModelName
 from coexpo.table.description import ReadOptions

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from coexpo import __version__
 from coexpo.errors import InputError
-from coexpo.resources import Page, Pending, Problem, Work
+from coexpo.schemas.service import Page, Pending, Problem, Work
 from coexpo_client.errors import ClientError, ServiceError, Unreachable, input_error
 
 T = TypeVar("T")

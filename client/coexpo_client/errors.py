@@ -1,7 +1,7 @@
 """What the client raises. Bad input is the library's `InputError`, wherever it was found."""
 
 from coexpo.errors import Fault, InputError
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 
 
 class ClientError(Exception):

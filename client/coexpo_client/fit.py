@@ -5,16 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coexpo.resources import Job, JobEntry
 from coexpo.results.methods import Results
-from coexpo.summary.schema import Summary
+from coexpo.schemas.service import Job, JobEntry
+from coexpo.schemas.summary import Summary
 from coexpo_client.errors import JobError, input_error
 from coexpo_client.progress import Update
 from coexpo_client.work import RemoteWork
 
 if TYPE_CHECKING:
     from coexpo.model import Floats
-    from coexpo.summary.export import DrawsFormat
+    from coexpo.results.export import DrawsFormat
 
 
 def failure(job: JobEntry) -> Exception:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
-from coexpo.resources import Progress
+from coexpo.schemas.service import Progress
 
 LOG_SECONDS = 10
 BAR = "{desc:<11} {percentage:3.0f}% |{bar:16}| {postfix[0]}"

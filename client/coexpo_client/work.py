@@ -19,10 +19,10 @@ from coexpo.errors import ConvergenceWarning
 from coexpo.report import requests
 from coexpo.report.formats import format_of
 from coexpo.report.tables.schema import ResultTable
-from coexpo.resources import JobEntry, Work
 from coexpo.results.schema import catalog
 from coexpo.results.schema.requests import Request
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.service import JobEntry, Work
+from coexpo.schemas.summary import LEVEL
 from coexpo.wording import listed
 from coexpo_client.connection import Connection, log
 from coexpo_client.errors import ClientError

@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.chains.chain import advance, start
-from coexpo.chains.kernels import compile_all, compiled
-from coexpo.chains.problem import Problem, build_problem
-from coexpo.chains.state import State
 from coexpo.design import Design, prepare
 from coexpo.errors import ConvergenceWarning
+from coexpo.mcmc.chain import advance, start
+from coexpo.mcmc.checkpoint import State
+from coexpo.mcmc.compiling import compile_all, compiled
+from coexpo.mcmc.sampler import Problem, build_problem
+from coexpo.mcmc.stopping import check_progress, first_target
 from coexpo.model import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.results.fit import Fit
+from coexpo.results.summary.summarise import summarise
+from coexpo.schemas.summary import Timing
 from coexpo.spec import Spec, parse_spec
-from coexpo.summary import summarise
-from coexpo.summary.schema import Timing
-from coexpo.summary.stopping import check_progress, first_target
 from coexpo.table import Table, read_table
 
 _SLICE_SECONDS = 0.5  # how long an interrupt or a progress report may have to wait

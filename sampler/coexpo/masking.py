@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coexpo.design import defaults
-from coexpo.design.families import FAMILIES
-from coexpo.design.schema import Flow, Term
+from coexpo.families.base import FAMILIES
 from coexpo.model import Floats, Rows
 from coexpo.numerics.blas import one_thread
-from coexpo.summary.schema import Summary
+from coexpo.schemas.design import Flow, Term
+from coexpo.schemas.summary import Summary
 from coexpo.wording import MASKED, number
 
 if TYPE_CHECKING:

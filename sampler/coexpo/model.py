@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from coexpo.spec.prior import ModelName
-from coexpo.spec.whole import FamilyName
+from coexpo.spec.spec import FamilyName
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

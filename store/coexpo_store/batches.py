@@ -5,7 +5,7 @@ from typing import get_args
 
 from sqlalchemy import Connection, case, exists, func, insert, select
 
-from coexpo.resources import UNFINISHED, Batch, BatchEntry, JobEntry, Page, Status
+from coexpo.schemas.service import UNFINISHED, Batch, BatchEntry, JobEntry, Page, Status
 from coexpo_store import jobs, owned, tables
 from coexpo_store.database import lock_user
 from coexpo_store.owned import Once, User

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from coexpo.resources import Phase, Problem
+from coexpo.schemas.service import Phase, Problem
 from coexpo_store import codec, files, jobs, quotas, tables
 from coexpo_store import steps as queue
 from coexpo_store.database import Now, announce

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from coexpo.resources import Dataset, DatasetEntry, Page
+from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.table.description import Description
 from coexpo_store import audit, files, jobs, owned, quotas, tables
 from coexpo_store.database import lock_user

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, literal, select, update
 
-from coexpo.resources import UNFINISHED, Job, Page, Problem, Progress, Status
+from coexpo.schemas.service import UNFINISHED, Job, Page, Problem, Progress, Status
 from coexpo_store import audit, owned, quotas, steps, tables
 from coexpo_store.database import Now, announce, lock_user
 from coexpo_store.owned import Once, User

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 
 
 class Prepared(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ByteSize
 from sqlalchemy import BigInteger, ColumnElement, Connection, Table, cast, func, select
 
-from coexpo.resources import UNFINISHED, Problem
+from coexpo.schemas.service import UNFINISHED, Problem
 from coexpo_store.refusals import Refusal
 from coexpo_store.settings import Settings
 from coexpo_store.tables import Record, datasets, jobs, results, users

@@ -2,7 +2,7 @@
 
 import errno
 
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 
 
 class Refusal(Exception):

@@ -6,7 +6,7 @@ import json
 from sqlalchemy import Connection, delete, func, insert, select
 
 import coexpo
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 from coexpo_store import batches, jobs, owned, quotas, steps
 from coexpo_store.database import Now, lock_user
 from coexpo_store.orders import Question

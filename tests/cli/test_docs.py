@@ -14,7 +14,7 @@ import pytest
 
 import coexpo
 from tests.client.study import DATA, SPEC
-from tests.servers import COEXPO, program
+from tests.support.servers import COEXPO, program
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "examples"

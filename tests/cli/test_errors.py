@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.client.study import DATA
-from tests.servers import free_port
+from tests.support.servers import free_port
 
 MODEL = ["--outcome", "y", "--exposures", "x*"]
 UNTIDY = "sick,grade,lead,zinc,age,race\n" + "".join(

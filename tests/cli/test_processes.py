@@ -16,7 +16,7 @@ import coexpo
 from coexpo_client import Client
 from coexpo_client.progress import COMPILING
 from tests.client.study import DATA, SPEC
-from tests.servers import COEXPO, PATIENCE, eventually, is_gone
+from tests.support.servers import COEXPO, PATIENCE, eventually, is_gone
 
 CHECKOUT = Path(__file__).parents[2]
 FIT = ["fit", DATA, "--outcome", "y", "--exposures", "x*", "--covariates", "c*", "--seed", 7]

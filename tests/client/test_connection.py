@@ -9,7 +9,7 @@ import pytest
 
 from coexpo_client import Client, ClientError, InputError, ServiceError, Unreachable
 from tests.client.study import DATA, SPEC
-from tests.servers import PATIENCE, free_port
+from tests.support.servers import PATIENCE, free_port
 
 FORWARDED = ("authorization", "content-type", "idempotency-key")
 

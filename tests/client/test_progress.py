@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from coexpo.resources import Progress
+from coexpo.schemas.service import Progress
 from coexpo_client.progress import COMPILING, Update, display
 
 

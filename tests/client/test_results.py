@@ -15,7 +15,7 @@ from coexpo.report import tabulate
 from coexpo.table import ReadOptions
 from coexpo_client import Client, InputError, JobError, ServiceError, uploads
 from tests.client.study import DATA, ENDLESS, SPEC
-from tests.servers import eventually
+from tests.support.servers import eventually
 
 
 @pytest.fixture(scope="module")

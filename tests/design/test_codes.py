@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from coexpo.design import check, prepare
 from coexpo.table import read_table
 from tests.design.study import INPUTS, SPEC, STUDY, N, design, dropped, edited, table, warned, x
-from tests.faults import refused
+from tests.support.faults import refused
 
 A = STUDY["a"]
 

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from coexpo import limits
 from coexpo.design import prepare
-from coexpo.design.matching import captures
+from coexpo.design.lookup import captures
 from coexpo.table import Table, read_table
 from tests.design.study import SPEC, STUDY, N, design, edited, table, warned, x
-from tests.faults import refused
+from tests.support.faults import refused
 
 A, B = STUDY["a"], STUDY["b"]
 

@@ -7,8 +7,8 @@ import pytest
 
 import coexpo
 from tests.design.study import SPEC, STUDY, N, imputed, warned
+from tests.support.telomere import TELOMERE_SPEC
 from tests.table.sample import as_csv, each_cell, study_rows
-from tests.telomere import TELOMERE_SPEC
 
 BRIEF = {"sampling": {"seed": 1, "chains": 2, "draws": 100}}
 PRIORS = ["P1", "P2", "SP1", "SP2"]

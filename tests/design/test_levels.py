@@ -11,7 +11,7 @@ import coexpo
 from coexpo.design import prepare
 from coexpo.table import Table
 from tests.design.study import INPUTS, SPEC, STUDY, N, design, table, warned, x
-from tests.faults import refused
+from tests.support.faults import refused
 
 ORDERED = [
     ["never", "ever"],

@@ -4,7 +4,7 @@ from scipy import stats
 
 from coexpo.model import InverseGamma
 from tests.design.study import STUDY, design
-from tests.faults import refused
+from tests.support.faults import refused
 
 EXPOSURES = [{"columns": ["a", "b"], "class": "metals"}, {"columns": "age", "class": "other"}, "flag"]
 OVERLAPPING = [{"columns": "a", "class": ["metals", "other"]}, {"columns": "b", "class": "other"}]

@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coexpo
-from coexpo.design import check, precheck, prepare
+from coexpo.design import check, prepare
+from coexpo.design.precheck import precheck
 from coexpo.report.methods import methods
 from coexpo.spec import parse_spec
 from coexpo.table import read_table
 from tests.design.study import INPUTS, LOGS, SPEC, STUDY, N, design, warned
-from tests.faults import refused
+from tests.support.faults import refused
 
 VISITS = pd.read_csv(INPUTS / "three_visits.csv")
 MODEL = {"outcome": "y", "exposures": LOGS, "sampling": {"seed": 1, "draws": 50}}

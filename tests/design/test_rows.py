@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.design.study import STUDY, N, design, dropped, edited, imputed, warned, x
-from tests.faults import refused
+from tests.support.faults import refused
 
 AGE, SITE = STUDY["age"], STUDY["site"]
 

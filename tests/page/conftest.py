@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.servers import PATIENCE, program
+from tests.support.servers import PATIENCE, program
 
 REFUSED = re.compile(r"Failed to load resource: the server responded with a status of (4\d\d)")
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.design.study import INPUTS
 from tests.page.steps import choose, describe, forest, press, run, upload
-from tests.results.studies import study
+from tests.support.studies import study
 
 SPEC_WORDS = re.compile(r"[{}]|missing_codes|as_recorded|random_intercepts|negative_limits|\"levels\"")
 

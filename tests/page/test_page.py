@@ -19,7 +19,7 @@ from tests.page.steps import (
     upload,
     visit_every_tab,
 )
-from tests.results.studies import spec, study
+from tests.support.studies import spec, study
 
 
 def latest_job(server, key):

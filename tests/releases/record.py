@@ -19,9 +19,9 @@ from pathlib import Path
 
 import polars as pl
 
-from tests.exactness import EXACT, exact_case
-from tests.servers import Postgres, Site, program
-from tests.service.calls import draws, ended, ok, under_way, upload
+from tests.support.exact import EXACT, exact_case
+from tests.support.http import draws, ended, ok, under_way, upload
+from tests.support.servers import Postgres, Site, program
 
 USER = "researcher"
 INPUTS = Path(__file__).parents[1] / "inputs"

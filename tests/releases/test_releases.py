@@ -9,10 +9,10 @@ import psycopg
 import pytest
 
 import coexpo
-from tests.exactness import assert_matches, exact_case
 from tests.releases.record import USER, digest, studies
-from tests.servers import Site
-from tests.service.calls import draws, ended, ok
+from tests.support.exact import assert_matches, exact_case
+from tests.support.http import draws, ended, ok
+from tests.support.servers import Site
 
 VERSIONS = sorted(Path(__file__).parent.glob("version*"))
 STUDIES = {label: file for label, file, _ in studies()}

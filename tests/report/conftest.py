@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from tests.results.studies import PRIORS, fitted, study
+from tests.support.studies import PRIORS, fitted, study
 
 NAMES = ["=cmd()", "<b>x</b>", "$x^$", "[red]x[/]"]
 

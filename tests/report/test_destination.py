@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from coexpo import report
-from tests.faults import refused
+from tests.support.faults import refused
 
 EARLIER = {"report.html": "old", "figures/same_effect.svg": "old", "models/1-P1/figures/trace.png": "old"}
 

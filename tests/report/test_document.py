@@ -16,7 +16,7 @@ from coexpo.report.methods import methods
 from coexpo.report.requests import ArchiveRequest, ReportRequest
 from coexpo.table.description import ReadOptions
 from tests.report.conftest import NAMES
-from tests.results.studies import fitted, spec, study
+from tests.support.studies import fitted, spec, study
 
 
 class Report(HTMLParser):

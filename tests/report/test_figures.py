@@ -18,10 +18,10 @@ from coexpo import report
 from coexpo.report import words
 from coexpo.report.figures import canvas, scales
 from coexpo.report.requests import FigureName, PriorFigureRequest
-from tests.faults import refused
 from tests.report.conftest import NAMES
-from tests.results.studies import fitted, study
-from tests.servers import program
+from tests.support.faults import refused
+from tests.support.servers import program
+from tests.support.studies import fitted, study
 
 
 def texts(picture):

@@ -16,10 +16,10 @@ from coexpo import report
 from coexpo.report import words
 from coexpo.report.requests import TableName, TableRequest
 from coexpo.report.tables.schema import ResultTable
-from coexpo.summary.schema import Interval
-from tests.faults import refused
+from coexpo.schemas.summary import Interval
 from tests.report.conftest import NAMES
-from tests.results.studies import fitted, study
+from tests.support.faults import refused
+from tests.support.studies import fitted, study
 
 MEASURES = {
     "logistic": "Odds ratio",
@@ -204,7 +204,7 @@ def test_a_dataset_is_described():
 
 def test_a_client_prints_a_summary_without_heavy_libraries(fit_of):
     code = (
-        "import sys; from coexpo import report; from coexpo.summary.schema import Summary\n"
+        "import sys; from coexpo import report; from coexpo.schemas.summary import Summary\n"
         "print(report.tabulate(Summary.model_validate_json(sys.stdin.read())))\n"
         "assert not {'numpy', 'matplotlib', 'polars', 'numba'} & set(sys.modules)"
     )

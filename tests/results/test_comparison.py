@@ -6,8 +6,8 @@ from statsmodels.discrete.conditional_models import ConditionalLogit
 import coexpo
 from coexpo import report
 from coexpo.report.findings import findings
-from coexpo.results.unshrunk import rubin
-from tests.results.studies import OUTCOMES, PRIORS, fitted, study
+from coexpo.results.maximum_likelihood import rubin
+from tests.support.studies import OUTCOMES, PRIORS, fitted, study
 
 UNSCALED = [{"columns": ["x*"], "scale": "none"}]
 SHORT = {"draws": 50}

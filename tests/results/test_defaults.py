@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import coexpo
-from tests.results.studies import PRIORS, designed, fitted, study
-from tests.telomere import TELOMERE_SPEC
+from tests.support.studies import PRIORS, designed, fitted, study
+from tests.support.telomere import TELOMERE_SPEC
 
 
 def standardised_gaps(one, other, factor):

@@ -6,7 +6,7 @@ from coexpo import InputError
 from coexpo.results import Fit
 from coexpo.results.clusters import grouping
 from coexpo.results.schema.catalog import OF_A_FIT
-from tests.results.studies import OUTCOMES, designed, fitted, from_draws, independent_draws, study
+from tests.support.studies import OUTCOMES, designed, fitted, from_draws, independent_draws, study
 
 CLASSES = [{"columns": ["x1", "x2"], "class": "active"}, {"columns": ["x3", "x4"], "class": "inert"}]
 

@@ -7,8 +7,8 @@ import pytest
 import xarray
 
 from coexpo import InputError
-from coexpo.summary.export import write_draws
-from tests.results.studies import fitted, study
+from coexpo.results.export import write_draws
+from tests.support.studies import fitted, study
 
 NAMES = {"x1": "=cmd()", "x2": "converged", "x3": 'a/b, "é"', "x4": "<b>"}
 

@@ -14,13 +14,13 @@ import pytest
 
 import coexpo
 from coexpo import masking, report
-from coexpo.design.schema import Dropped, Flow, Term
 from coexpo.model import Rows
 from coexpo.report.requests import FigureName, TableName
 from coexpo.results.batch import labelled
 from coexpo.results.schema.catalog import OF_A_FIT
-from tests.faults import refused
-from tests.results.studies import fitted, spec, study
+from coexpo.schemas.design import Dropped, Flow, Term
+from tests.support.faults import refused
+from tests.support.studies import fitted, spec, study
 
 SHORT = {"draws": 50}
 

@@ -5,10 +5,10 @@ import pytest
 from scipy import special, stats
 
 import coexpo
-from coexpo.likelihoods import FAMILIES
+from coexpo.diagnostics.arviz import array_stats
+from coexpo.families import FAMILIES
 from coexpo.results.loo import leave_one_out
-from coexpo.summary.arviz import array_stats
-from tests.results.studies import fitted, study
+from tests.support.studies import fitted, study
 
 UNSCALED = {"columns": "x*", "scale": "none"}
 FIXED = {"exposures": UNSCALED, "covariates": []}

@@ -9,7 +9,7 @@ from scipy import stats
 
 from coexpo import InputError, preview
 from coexpo.model import Beta, EffectPrior, Gamma
-from coexpo.summary.implied import prob_all_zero
+from coexpo.priors.marginal import prob_all_zero
 
 
 def test_the_papers_range():

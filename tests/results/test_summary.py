@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coexpo
-from coexpo.summary.same_effect import same_effect
-from coexpo.summary.schema import Summary
-from tests.results.studies import OUTCOMES, PRIORS, designed, fitted, from_draws, independent_draws, study
+from coexpo.diagnostics.same_effect import same_effect
+from coexpo.schemas.summary import Summary
+from tests.support.studies import OUTCOMES, PRIORS, designed, fitted, from_draws, independent_draws, study
 
 CLASSES = [{"columns": ["x1", "x2"], "class": "a"}, {"columns": ["x3", "x4"], "class": "b"}]
 

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from coexpo import limits
-from tests.servers import Site, eventually
-from tests.service.calls import ended, ok, problem, spec, upload
+from tests.support.http import ended, ok, problem, spec, upload
+from tests.support.servers import Site, eventually
 
 OPEN = {"/health", "/health/ready"}
 

@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from coexpo_cli.main import app
-from tests.servers import Site, free_port
-from tests.service.calls import STUDY, fitted, ok, problem, spec, upload
+from tests.support.http import STUDY, fitted, ok, problem, spec, upload
+from tests.support.servers import Site, free_port
 
 
 def run(site, *arguments):

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.servers import COEXPO, Process, Redis, Site, eventually, free_port, program
-from tests.service.calls import assert_undisturbed, fitted, ok, spec, submit, under_way
+from tests.support.http import assert_undisturbed, fitted, ok, spec, submit, under_way
+from tests.support.servers import COEXPO, Process, Redis, Site, eventually, free_port, program
 
 ROOT = Path(__file__).parents[2]
 

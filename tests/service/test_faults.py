@@ -16,9 +16,9 @@ from coexpo_store import steps, tables
 from coexpo_store.broker import Broker
 from coexpo_store.database import Database
 from coexpo_store.refusals import Unavailable
-from tests.exactness import PRIORS
-from tests.servers import Postgres, Redis, Site, eventually
-from tests.service.calls import assert_undisturbed, ok, problem, spec, submit, upload
+from tests.support.exact import PRIORS
+from tests.support.http import assert_undisturbed, ok, problem, spec, submit, upload
+from tests.support.servers import Postgres, Redis, Site, eventually
 
 FAULTS, SEED = int(os.environ.get("FAULTS", 8)), int(os.environ.get("FAULT_SEED", 1))
 LEASE_SECONDS = 1.5

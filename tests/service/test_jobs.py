@@ -8,8 +8,8 @@ import pytest
 import xarray
 
 from coexpo import example
-from tests.exactness import KERNELS, PRIORS, assert_matches, exact_case
-from tests.service.calls import (
+from tests.support.exact import KERNELS, PRIORS, assert_matches, exact_case
+from tests.support.http import (
     ENDLESS,
     STUDY,
     assert_undisturbed,

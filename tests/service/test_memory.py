@@ -15,7 +15,7 @@ from coexpo_worker import sampling, slot
 from coexpo_worker.answering import taking_turns
 from coexpo_worker.protocol import NeedDraws
 from coexpo_worker.workbench import Workbench
-from tests.service.calls import ENDLESS, STUDY, spec
+from tests.support.http import ENDLESS, STUDY, spec
 
 
 @pytest.fixture(scope="module")

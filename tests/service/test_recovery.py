@@ -10,8 +10,8 @@ import pytest
 from sqlalchemy import select
 
 from coexpo_store import commits, steps, tables
-from tests.servers import Site, eventually, is_gone
-from tests.service.calls import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
+from tests.support.http import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
+from tests.support.servers import Site, eventually, is_gone
 
 SLOW = spec("SP2", chains=2, draws=5000, kernel="gibbs")
 

@@ -12,9 +12,9 @@ import xarray
 
 import coexpo
 from coexpo.results.schema import catalog
-from tests.results.studies import study
-from tests.servers import Site, program
-from tests.service.calls import STUDY, ended, fitted, ok, problem, spec, submit, upload
+from tests.support.http import STUDY, ended, fitted, ok, problem, spec, submit, upload
+from tests.support.servers import Site, program
+from tests.support.studies import study
 
 PRIORS = ["P2", "SP2"]
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import Site
-from tests.service.calls import STUDY, ended, ok, upload
+from tests.support.http import STUDY, ended, ok, upload
+from tests.support.servers import Site
 
 CHECKS = "--checks=not_a_server_error,status_code_conformance,response_schema_conformance"
 EFFORT = ["--max-examples=40"] if os.environ.get("THOROUGH") else ["--max-examples=5", "--phases=examples,fuzzing"]

@@ -1,5 +1,5 @@
 from coexpo.spec import Grid, parse_spec
-from tests.faults import refused
+from tests.support.faults import refused
 
 FOUR = ["P1", "P2", "SP1", "SP2"]
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from coexpo import limits
 from coexpo.errors import InputError
 from coexpo.spec import Spec, load_spec, parse_spec
-from tests.faults import refused
+from tests.support.faults import refused
 
 SMALLEST = {"outcome": "y", "exposures": ["x*"], "prior": "SP2"}
 FULL = {

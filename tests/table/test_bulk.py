@@ -3,7 +3,7 @@
 import pytest
 
 from coexpo.table.formats import delimited, text
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import as_csv, contents, each_cell, read, study_rows
 
 ROWS = study_rows(400)

@@ -10,7 +10,7 @@ import pytest
 import rdata
 
 from coexpo.table import read_table
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import contents, read, workbook
 
 INPUTS = Path(__file__).parents[1] / "inputs"

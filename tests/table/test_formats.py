@@ -12,7 +12,7 @@ import pytest
 import rdata
 
 from coexpo.table import read_table
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import as_csv, cells, contents, read, study_rows, workbook
 
 COLUMNS = {"y": [0.0, 1.0, 1.0], "x": [1.23456789012345e-12, None, 2.5], "site": ["Århus", "b", None]}

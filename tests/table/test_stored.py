@@ -16,7 +16,7 @@ from coexpo import limits
 from coexpo.table import Table, read_table
 from coexpo.table.isolated import read_and_save
 from coexpo.table.packing import pack, unpack
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import as_csv, contents, read, study_rows
 
 CSV = as_csv(study_rows())

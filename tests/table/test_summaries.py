@@ -11,7 +11,7 @@ import pytest
 
 from coexpo.errors import InputError
 from coexpo.table import read_table
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import as_csv, read, workbook
 
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from coexpo.design import prepare
 from coexpo.errors import InputError
-from tests.faults import refused
+from tests.support.faults import refused
 from tests.table.sample import as_csv, cells, contents, each_cell, read, study_rows
 
 ROWS = study_rows()

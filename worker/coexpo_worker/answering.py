@@ -12,8 +12,8 @@ from coexpo.report.requests import FILES, ArchiveRequest
 from coexpo.results.batch import BatchFits, labelled
 from coexpo.results.schema import catalog
 from coexpo.results.schema.preview import PreviewRequest
+from coexpo.schemas.summary import Summary
 from coexpo.spec import parse_spec
-from coexpo.summary.schema import Summary
 from coexpo_store.orders import FLOOR, Answer, Finished, Question
 from coexpo_store.outcomes import Answered
 from coexpo_worker.workbench import Workbench

@@ -9,7 +9,7 @@ from typing import Any
 
 from coexpo.errors import InputError
 from coexpo.numerics.blas import one_thread
-from coexpo.resources import Problem
+from coexpo.schemas.service import Problem
 from coexpo_store import logs, scratch
 from coexpo_store.orders import Answer, Order
 from coexpo_store.outcomes import Abandoned, Died, Failed

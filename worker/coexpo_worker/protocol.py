@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from coexpo.resources import Phase
+from coexpo.schemas.service import Phase
 from coexpo_store.outcomes import Outcome
 
 

@@ -1,12 +1,12 @@
 """The three steps of a job, made of the functions that the library's own `fit` drives."""
 
-import coexpo.summary.diagnostics  # noqa: F401  (slow to import, so done before the compute processes fork)
-from coexpo.chains.chain import advance, start
-from coexpo.chains.state import State
+import coexpo.diagnostics.convergence  # noqa: F401  (slow to import, so done before the compute processes fork)
+from coexpo.mcmc.chain import advance, start
+from coexpo.mcmc.checkpoint import State
+from coexpo.mcmc.stopping import check_progress, first_target
 from coexpo.model import Conflict
-from coexpo.summary import summarise
-from coexpo.summary.schema import Timing
-from coexpo.summary.stopping import check_progress, first_target
+from coexpo.results.summary.summarise import summarise
+from coexpo.schemas.summary import Timing
 from coexpo_store import codec
 from coexpo_store.orders import Prepare, Review, Sample
 from coexpo_store.outcomes import Continued, Outcome, Prepared, Sampled, Summarised

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from coexpo.chains import kernels
-from coexpo.chains.problem import Problem, build_problem
 from coexpo.design import Design, prepare
+from coexpo.mcmc import compiling
+from coexpo.mcmc.sampler import Problem, build_problem
 from coexpo.model import Floats
 from coexpo.spec import parse_spec
 from coexpo.table import Table
@@ -49,9 +49,9 @@ class Workbench:
         return self._kept[key][0]
 
     def require_kernels(self) -> None:
-        if not kernels.compiled():
+        if not compiling.compiled():
             self._ask(Entering("compiling"))
-            kernels.compile_all()
+            compiling.compile_all()
 
     def table(self, dataset_id: str) -> Table:
         return Table.load(self._ask(NeedTable(dataset_id)))

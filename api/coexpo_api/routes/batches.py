@@ -4,7 +4,7 @@ from functools import partial
 
 from fastapi import APIRouter, Response
 
-from coexpo.resources import Batch, BatchEntry, Page
+from coexpo.schemas.service import Batch, BatchEntry, Page
 from coexpo.wording import counted
 from coexpo_api import submission
 from coexpo_api.bodies import BatchRequest

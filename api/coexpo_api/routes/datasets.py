@@ -11,8 +11,8 @@ from pydantic import Field, field_validator, model_validator
 
 from coexpo import example
 from coexpo.errors import Fault, InputError
-from coexpo.resources import Dataset, DatasetEntry, Page
-from coexpo.spec.part import refuse
+from coexpo.schemas.service import Dataset, DatasetEntry, Page
+from coexpo.spec.base import refuse
 from coexpo.table.description import ReadOptions
 from coexpo.table.isolated import read_and_save
 from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, once

@@ -10,8 +10,8 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from coexpo import masking
-from coexpo.summary.export import Chunks, DrawsFormat, csv_pieces, write_draws
-from coexpo.summary.schema import Summary
+from coexpo.results.export import Chunks, DrawsFormat, csv_pieces, write_draws
+from coexpo.schemas.summary import Summary
 from coexpo_api import downloads
 from coexpo_api.parameters import Caller, TheService
 from coexpo_store import audit, draws, jobs

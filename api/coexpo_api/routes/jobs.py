@@ -4,8 +4,8 @@ from functools import partial
 
 from fastapi import APIRouter, Response
 
-from coexpo.resources import Job, Page, Status
-from coexpo.summary.schema import Summary
+from coexpo.schemas.service import Job, Page, Status
+from coexpo.schemas.summary import Summary
 from coexpo_api import submission
 from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
 from coexpo_api.bodies import Extension, JobRequest

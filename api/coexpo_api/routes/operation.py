@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import Field
 
 import coexpo
-from coexpo.resources import Account, Resource
+from coexpo.schemas.service import Account, Resource
 from coexpo_api.parameters import Caller, TheService
 from coexpo_store import quotas, steps
 

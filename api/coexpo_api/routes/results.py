@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, create_model
 
-from coexpo.design.schema import Check
 from coexpo.report.requests import FILES, PriorFigureRequest
 from coexpo.report.tables.schema import ResultTable
 from coexpo.results.schema import catalog
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
+from coexpo.schemas.design import Check
 from coexpo_api import downloads, submission
 from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
 from coexpo_api.bodies import CheckRequest

@@ -6,11 +6,7 @@ from coexpo.lazy import exports
 
 if TYPE_CHECKING:
     from coexpo.design.checking import check as check
-    from coexpo.design.plan import precheck as precheck
     from coexpo.design.preparing import Design as Design
     from coexpo.design.preparing import prepare as prepare
-    from coexpo.design.schema import Size as Size
 
-__getattr__, __all__ = exports(
-    __name__, {"checking": ["check"], "plan": ["precheck"], "preparing": ["Design", "prepare"], "schema": ["Size"]}
-)
+__getattr__, __all__ = exports(__name__, {"checking": ["check"], "preparing": ["Design", "prepare"]})

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from coexpo.design.preparing import Design, prepare
-from coexpo.design.schema import Check, Correlation, Problem
 from coexpo.errors import InputError
-from coexpo.spec.whole import Spec, parse_spec
-from coexpo.summary import implied
+from coexpo.priors import marginal
+from coexpo.schemas.design import Check, Correlation, Problem
+from coexpo.spec.spec import Spec, parse_spec
 from coexpo.table.reading import read_table
 
 PAIRS = 20
@@ -23,7 +23,7 @@ def check(table: Any, spec: Spec | Mapping[str, Any]) -> Check:
         design = prepare(read_table(table), spec)
     except InputError as error:
         return Check(ok=False, problems=[Problem(pointer=at, detail=detail) for at, detail in error.faults])
-    centres, reaches = implied.centres(design.model.effects), implied.half_widths(design.model.effects)
+    centres, reaches = marginal.centres(design.model.effects), marginal.half_widths(design.model.effects)
     ends = float((centres - reaches).min()), float((centres + reaches).max())
     return Check(
         ok=True,

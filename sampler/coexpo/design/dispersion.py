@@ -4,8 +4,8 @@ import numpy as np
 
 from coexpo.design import defaults
 from coexpo.design.findings import Findings
-from coexpo.likelihoods import poisson
-from coexpo.likelihoods.maximum import climb
+from coexpo.families import poisson
+from coexpo.families.maximum_likelihood import climb
 from coexpo.model import Rows
 from coexpo.numerics.blas import one_thread
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.design import meanings
+from coexpo.design import level_names
 from coexpo.design.findings import Findings
-from coexpo.design.matching import Wanted, as_json, means, no_level, shown, spec_value
+from coexpo.design.lookup import Wanted, as_json, means, no_level, shown, spec_value
 from coexpo.design.selection import Variable
 from coexpo.table.cells import alphabetical
 from coexpo.table.column import Column
@@ -74,7 +74,7 @@ def levels_of(variable: Variable, column: Column, findings: Findings) -> Levels:
 
 def order_of(column: Column, levels: list[Level]) -> list[Level] | None:
     """An exposure's levels from the lowest to the highest, if their names, a factor or their numbers tell."""
-    if named := meanings.by_name(levels):
+    if named := level_names.by_name(levels):
         return named
     values = [level.value for level in levels]
     if numbers := [value for value in values if not isinstance(value, str)]:

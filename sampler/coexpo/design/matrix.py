@@ -5,14 +5,15 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design import cautions, codes, terms
-from coexpo.design.cleaning import cleaned, substitute
-from coexpo.design.families import Family, Study, comparable
+from coexpo.design import terms
+from coexpo.design.detection import cleaned, substitute
 from coexpo.design.findings import Findings
 from coexpo.design.levels import Levels, levels_of, order_of, unordered
-from coexpo.design.schema import Term
 from coexpo.design.selection import Variable
+from coexpo.design.validation import missing_codes, sparse_data
+from coexpo.families.base import Family, Study, comparable
 from coexpo.model import Floats
+from coexpo.schemas.design import Term
 from coexpo.table.column import Column
 from coexpo.table.stored import Table, in_threads
 from coexpo.wording import quoted
@@ -80,16 +81,16 @@ class Matrix:
             return [], findings
         if not levels and not moderate(variable, ordered, findings):
             return [], findings
-        codes.undeclared(variable, column, ordered, findings)
+        missing_codes.undeclared(variable, column, ordered, findings)
         if levels:
             cases = None if self.family.outcome == "measurement" else self.cases
-            cautions.thin_levels(column, levels.terms, cases, findings)
+            sparse_data.thin_levels(column, levels.terms, cases, findings)
             pieces = terms.indicators(column, levels.terms)
         else:
             shared["spread"] = spread = terms.spread_of(ordered)
             pieces = terms.numbers(variable, column, ordered, spread, findings)
             if is_exposure:
-                cautions.nearly_constant(variable.name, ordered, len(self.copies), findings)
+                sparse_data.nearly_constant(variable.name, ordered, len(self.copies), findings)
         made, weights = [], _joint_weights(variable, column, ordered, levels, findings) if is_exposure else None
         for place, (values, fields) in enumerate(pieces, start):
             for x, rows in zip(self.x, self.copies, strict=True):
@@ -105,7 +106,7 @@ class Matrix:
         self, variable: Variable, fields: dict[str, object], values: Floats, findings: Findings
     ) -> dict[str, object]:
         """What the outcome can say about one term."""
-        if self.sets is not None and cautions.constant_within(values, self.sets):
+        if self.sets is not None and sparse_data.constant_within(values, self.sets):
             among = (
                 f"within any {self.family.groups}"
                 if self.study.group is not None
@@ -122,7 +123,7 @@ class Matrix:
                 cases = int((values * self.first.y).sum())
                 facts |= {"exposed_cases": cases, "no_exposed_cases": not cases}
             matched = self.sets if self.study.time is None else None
-            facts["separated"] = cautions.separates(values, self.cases, self.controls, matched)
+            facts["separated"] = sparse_data.separates(values, self.cases, self.controls, matched)
         return facts
 
     def resolved(self) -> list[Variable]:
@@ -163,7 +164,7 @@ def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
             variable.pointer,
             f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, too large or too narrow a "
             "range to compute with. Change its units or, if an extreme value is a code, set "
-            f"{codes.as_missing(variable.name, [float(max(ordered[[0, -1]], key=abs))])}.",
+            f"{missing_codes.as_missing(variable.name, [float(max(ordered[[0, -1]], key=abs))])}.",
         )
         return False
     return True

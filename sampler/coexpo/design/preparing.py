@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from coexpo import masking
-from coexpo.design import cautions, codes, repeats, survey
-from coexpo.design.families import FAMILIES, Family, Study
 from coexpo.design.findings import Findings
-from coexpo.design.matching import shown
+from coexpo.design.lookup import shown
 from coexpo.design.matrix import Matrix, moderate
-from coexpo.design.plan import Plan, check_size, plan
+from coexpo.design.precheck import Plan, check_size, plan
 from coexpo.design.resolving import with_limits, with_priors, with_variables
 from coexpo.design.rows import Remaining
-from coexpo.design.schema import Flow, Spread, Term
 from coexpo.design.selection import Variable, select
 from coexpo.design.terms import spread_of
+from coexpo.design.validation import missing_codes, repeated_rows, sparse_data, survey_columns
+from coexpo.families.base import FAMILIES, Family, Study
 from coexpo.model import Floats, Model
-from coexpo.spec.whole import Spec, parse_spec
+from coexpo.schemas.design import Flow, Spread, Term
+from coexpo.spec.spec import Spec, parse_spec
 from coexpo.table.description import Profile, Reading
 from coexpo.table.stored import Table, in_threads
 from coexpo.wording import quoted
@@ -53,7 +53,7 @@ class Design:
     def correlation(self) -> Floats:
         """Between the exposures' terms, in the first imputed copy. NaN where it is withheld."""
         x = self.model.copies[0].x[:, : len(self.exposures)]
-        return self.mask.correlations(cautions.correlations(x), x, self.exposures)
+        return self.mask.correlations(sparse_data.correlations(x), x, self.exposures)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -76,7 +76,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     spec, findings, description = parse_spec(spec).seeded(), Findings(accepted), table.description
     reading = description.reading
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
-    codes.for_all_columns(table, spec, selection, findings)
+    missing_codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
     profiles = _profiles(remaining, findings)
     decided = plan(spec, description, selection, lambda variable: profiles[variable.name], findings)
@@ -96,9 +96,11 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if len(findings.faults) > before:
         findings.stop_if_faulty()
     xs, made = matrix.fill()
-    design_columns = survey.design_columns(description, findings)
-    if spec.random_intercepts is None and not (findings.faults or repeats.duplicated(matrix.first, xs[0], findings)):
-        repeats.people(table, matrix.first, selection.design + decided.terms, design_columns, findings)
+    design_columns = survey_columns.design_columns(description, findings)
+    if spec.random_intercepts is None and not (
+        findings.faults or repeated_rows.duplicated(matrix.first, xs[0], findings)
+    ):
+        repeated_rows.people(table, matrix.first, selection.design + decided.terms, design_columns, findings)
     findings.stop_if_faulty()
     if spec.sampling.kernel == "gibbs":
         _suits_gibbs(xs[0][:, :k], findings)
@@ -106,10 +108,10 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
     terms = _named_apart(made, tuple(model.hyperparameters))
-    cautions.duplicates(terms, xs[0], findings)
+    sparse_data.duplicates(terms, xs[0], findings)
     mask = masking.Mask(model.copies[0], terms, spec.min_cell)
     undirected = mask.undirected(terms)
-    cautions.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
+    sparse_data.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     findings.stop_if_faulty()
     warnings = tuple(dict.fromkeys(findings.warnings))
@@ -179,7 +181,7 @@ def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Finding
     for variable in remaining.selection.design:
         if variable.role in measured and variable.pointer not in dict(findings.faults):
             column = remaining.column(variable)
-            codes.undeclared(variable, column, np.sort(column.values), findings)
+            missing_codes.undeclared(variable, column, np.sort(column.values), findings)
 
 
 def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from coexpo.design import defaults
 from coexpo.design.findings import Findings
-from coexpo.design.matching import matches, no_match
+from coexpo.design.lookup import matches, no_match
 from coexpo.errors import Fault, InputError
 from coexpo.model import Beta, EffectPrior, Floats, Gamma, InverseGamma, SecondStage
-from coexpo.spec.part import pointer
+from coexpo.spec.base import pointer
 from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondStageTerm, ShapeScale
 from coexpo.wording import listed, quoted
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from coexpo.design import defaults
-from coexpo.design.families import FAMILIES
 from coexpo.design.matrix import Matrix
-from coexpo.design.plan import Plan
+from coexpo.design.precheck import Plan
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.rows import renumbered
-from coexpo.design.schema import Term
 from coexpo.design.selection import Variable
+from coexpo.families.base import FAMILIES
 from coexpo.model import Floats, InterceptPrior, InverseGamma, Model, Rows
+from coexpo.schemas.design import Term
 from coexpo.spec.prior import KnownVariance, ShapeScale
-from coexpo.spec.whole import Sampling, Spec
+from coexpo.spec.spec import Sampling, Spec
 
 
 def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coexpo.design.families import Study
+from coexpo.families.base import Study
 from coexpo.model import Floats
 
 DOUBLE, SINGLE = 2.0**-26, 2.0**-23

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from coexpo import limits
-from coexpo.design import codes, coding
-from coexpo.design.cleaning import cleaned, equal_to
-from coexpo.design.families import Family, Impossible, Study
+from coexpo.design.detection import cleaned, equal_to
 from coexpo.design.findings import Findings
-from coexpo.design.matching import as_number, means, no_level
+from coexpo.design.lookup import as_number, means, no_level
 from coexpo.design.rounding import snapped_to_any, with_ties
-from coexpo.design.schema import Dropped
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms import transformed
+from coexpo.design.validation import column_types, missing_codes
+from coexpo.families.base import Family, Impossible, Study
 from coexpo.model import Ints
-from coexpo.spec.part import pointer
+from coexpo.schemas.design import Dropped
+from coexpo.spec.base import pointer
 from coexpo.table.column import Column, Mask
 from coexpo.table.notation import ISO_DATE
 from coexpo.table.stored import Table
@@ -53,7 +53,7 @@ class Remaining:
         column, own = self.table[variable.name], Findings()
         profile, (levels, copy) = column.profile(), column.levels()
         name, first = quoted(variable.name), 0
-        if coding.usable(variable, profile, own) and profile.missing:
+        if column_types.usable(variable, profile, own) and profile.missing:
             own.fault(
                 variable.pointer,
                 f"{name} is missing in data row {profile.first_missing_row:,}. Number every row's copy.",
@@ -100,7 +100,7 @@ class Remaining:
         passed = missing.copy() if test.missing else ~missing
         whole = next(profile for profile in self.table.description.columns if profile.name == variable.name)
         if column.problem:
-            coding.usable(variable, column.profile(), findings)
+            column_types.usable(variable, column.profile(), findings)
         if not variable.exact and column.type in ("numeric", "mixed"):
             cells = [getattr(test, key) for key in test.given("equals", "not_equals", *COMPARISONS)]
             marks = map(as_number, [*cells, *(test.one_of or ()), *(test.none_of or ())])
@@ -124,10 +124,10 @@ class Remaining:
             elif column.type == "date" or (number := as_number(bound)) is None:
                 detail = f"Compare numbers with a number, and dates with a date like 2020-12-31, not {quoted(bound)}."
                 findings.fault(variable.pointer + pointer(key), detail)
-            elif coding.numeric(variable, column.profile(self.rows), findings):
+            elif column_types.numeric(variable, column.profile(self.rows), findings):
                 passed &= COMPARISONS[key](column.values, number)
         if test.given(*COMPARISONS) and column.type == "numeric":
-            codes.undeclared(variable, column.take(passed), np.sort(column.values[~missing]), self.findings)
+            missing_codes.undeclared(variable, column.take(passed), np.sort(column.values[~missing]), self.findings)
         return passed
 
     def drop_incomplete(self, variables: list[Variable]) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from coexpo import limits
 from coexpo.design.findings import Findings
-from coexpo.design.matching import captures, matches, no_match
-from coexpo.spec.part import pointer
+from coexpo.design.lookup import captures, matches, no_match
+from coexpo.spec.base import pointer
+from coexpo.spec.spec import Spec
 from coexpo.spec.variables import AnyOf, Coding, Condition, Detection
-from coexpo.spec.whole import Spec
 from coexpo.wording import quoted
 
 ROLES = {

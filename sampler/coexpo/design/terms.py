@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.matching import shown
+from coexpo.design.lookup import shown
 from coexpo.design.rounding import snapped_to_any
-from coexpo.design.schema import Spread
 from coexpo.design.selection import Variable
 from coexpo.model import Floats
+from coexpo.schemas.design import Spread
 from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.wording import plain, quoted

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-_COMPILED_PACKAGES = ("numerics", "likelihoods", "priors", "chains")
+_COMPILED_PACKAGES = ("numerics", "families", "priors", "mcmc")
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from coexpo.report import words
 from coexpo.report.tables.building import is_clear
 from coexpo.results.schema.answers import Joint
-from coexpo.summary.schema import Estimate, Summary
+from coexpo.schemas.summary import Estimate, Summary
 from coexpo.wording import counted
 
 MOST_NAMED, LEANING = 6, 3

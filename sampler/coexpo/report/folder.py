@@ -15,8 +15,8 @@ from coexpo.report.rerun import rerun
 from coexpo.report.study import Fits, Study
 from coexpo.report.tables.excel import workbook
 from coexpo.report.tables.writing import table_file
-from coexpo.summary.export import write_draws
-from coexpo.summary.schema import LEVEL
+from coexpo.results.export import write_draws
+from coexpo.schemas.summary import LEVEL
 
 OF_THE_DATA: tuple[TableName, ...] = ("flow", "terms", "descriptives", "correlations")
 OF_A_FIT: tuple[TableName, ...] = (

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from coexpo.design.cleaning import substitute
-from coexpo.design.schema import Flow
+from coexpo.design.detection import substitute
 from coexpo.design.terms import PER_UNIT
 from coexpo.report import words
 from coexpo.report.priors import prior_sentences, wide_priors
 from coexpo.report.words import series
+from coexpo.schemas.design import Flow
+from coexpo.schemas.summary import Summary
 from coexpo.spec import Spec
 from coexpo.spec.variables import AnyOf, Coding, Condition, Exposures
-from coexpo.summary.schema import Summary
 from coexpo.wording import counted, number, plain
 
 if TYPE_CHECKING:

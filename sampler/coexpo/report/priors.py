@@ -5,9 +5,9 @@ from typing import Any
 
 from coexpo.report import words
 from coexpo.report.words import series, short
+from coexpo.schemas.summary import Summary
 from coexpo.spec import Spec
 from coexpo.spec.prior import AlphaBeta, Normal, Prior, SecondStageTerm, ShapeScale
-from coexpo.summary.schema import Summary
 
 MOST_RANGES = 4
 

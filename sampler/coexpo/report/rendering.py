@@ -12,7 +12,7 @@ from coexpo.report.tables.schema import ResultTable
 from coexpo.report.tables.writing import table_file
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.summary import LEVEL
 
 if TYPE_CHECKING:
     from coexpo.report.figures.canvas import Picture

@@ -7,8 +7,8 @@ from pydantic import Field
 from coexpo import limits
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.results.schema.requests import Level
-from coexpo.spec.part import Maybe, Name, Part
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.summary import LEVEL
+from coexpo.spec.base import Maybe, Name, Part
 
 TableName = Literal[
     "estimates",

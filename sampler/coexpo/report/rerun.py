@@ -4,7 +4,7 @@ import shlex
 from typing import NamedTuple
 
 from coexpo.report import words
-from coexpo.summary.schema import Summary
+from coexpo.schemas.summary import Summary
 from coexpo.table.description import Reading
 
 

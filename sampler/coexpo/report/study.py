@@ -9,7 +9,7 @@ from coexpo.results.batch import absent, compare, labelled, rank, sensitivity
 from coexpo.results.comparison import likelihood_key
 from coexpo.results.schema.answers import Predictive
 from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.summary import LEVEL
 from coexpo.table.description import Reading
 
 Fits = Fit | Mapping[str, Fit] | Iterable[Fit]

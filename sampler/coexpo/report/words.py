@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import median_high
 
 from coexpo.results.schema.batches import Column, kind_of_step
-from coexpo.summary.schema import Interval, Summary
+from coexpo.schemas.summary import Interval, Summary
 
 PRIORS = {
     "P1": "The prior pulls every effect toward its mean by an amount that was fixed in advance.",

@@ -10,7 +10,7 @@ from coexpo.results.comparison import comparison
 from coexpo.results.fit import Fit, MaskedFit
 from coexpo.results.schema.batches import Comparison, Ranking, Sensitivity
 from coexpo.results.schema.requests import BatchRequest, ComparisonRequest, SensitivityRequest
-from coexpo.summary.schema import LEVEL, Record
+from coexpo.schemas.summary import LEVEL, Record
 from coexpo.wording import MASKED
 
 Fits = Mapping[str, Fit] | Iterable[Fit] | Fit

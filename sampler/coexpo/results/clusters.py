@@ -7,8 +7,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from coexpo.errors import Fault, InputError
 from coexpo.model import Floats
+from coexpo.results.intervals import each_column, estimate
 from coexpo.results.schema.answers import Clusters, Group
-from coexpo.summary.estimates import each_column, estimate
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit

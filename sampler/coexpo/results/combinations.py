@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coexpo.diagnostics.convergence import monte_carlo_error
 from coexpo.errors import Fault, InputError
+from coexpo.priors import marginal
+from coexpo.results.intervals import each_column, estimate, finite
 from coexpo.results.schema.answers import Combination, Contrast, Joint
-from coexpo.spec.part import pointer
-from coexpo.summary import implied
-from coexpo.summary.diagnostics import monte_carlo_error
-from coexpo.summary.estimates import each_column, estimate, finite
+from coexpo.spec.base import pointer
 from coexpo.wording import listed, quoted, suggestion
 
 if TYPE_CHECKING:
     from coexpo.design import Design
-    from coexpo.design.schema import Term
     from coexpo.results.fit import Fit
+    from coexpo.schemas.design import Term
 
 ROUNDING = 1e-12
 
@@ -108,5 +108,5 @@ def _combine(
         fields |= {"sd": None, "mcse_mean": None, "note": part.note} | ({"mean": None} if part.mean is None else {})
     if spike:
         fields["prob_any_nonzero"] = any_nonzero.mean()
-        fields["prior_prob_any_nonzero"] = 1 - (implied.prob_all_zero(fit.design.model.effects, len(exposures)) or 0)
+        fields["prior_prob_any_nonzero"] = 1 - (marginal.prob_all_zero(fit.design.model.effects, len(exposures)) or 0)
     return Combination(name=name, per=per, weights={summary.columns[j]: w for j, w in weights.items()}, **fields)

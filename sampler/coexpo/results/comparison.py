@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from coexpo.results.intervals import as_ratio
 from coexpo.results.schema.batches import Cell, Column, Comparison, Conclusion, Row
-from coexpo.summary.estimates import as_ratio
-from coexpo.summary.schema import Exposure, Interval, Summary
+from coexpo.schemas.summary import Exposure, Interval, Summary
 from coexpo.wording import listed
 
 if TYPE_CHECKING:
@@ -41,13 +41,13 @@ def comparison(fits: "Mapping[str, Fit]", level: float, maximum_likelihood: bool
 
 
 def _unshrunk_columns(fit: "Fit", level: float, suffix: str) -> list[tuple[Column, list[Exposure], list[Cell]]]:
-    from coexpo.results import unshrunk
+    from coexpo.results import maximum_likelihood
 
     summary, columns, mask = fit.summary, [], fit.design.mask
     masked = {term.column for j, term in enumerate(fit.design.exposures) if mask.hides_estimate(j)}
     for method, label in METHODS.items():
         cells = []
-        for exposure, wald in zip(fit.design.exposures, getattr(unshrunk, method)(fit.design), strict=True):
+        for exposure, wald in zip(fit.design.exposures, getattr(maximum_likelihood, method)(fit.design), strict=True):
             if wald is None or exposure.column in masked:
                 cells.append(Cell(per=exposure.per, effect=None, inestimable=wald is None, masked=wald is not None))
                 continue

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from coexpo.model import Floats
+from coexpo.priors import marginal
+from coexpo.results.intervals import FEWEST_NONZERO, each_column, quantiles
 from coexpo.results.schema.answers import Densities, Density
-from coexpo.summary import implied
-from coexpo.summary.estimates import FEWEST_NONZERO, each_column, quantiles
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit
@@ -20,7 +20,7 @@ POSTERIOR_POINTS = 120
 def densities(fit: "Fit") -> Densities:
     """The grid spans the prior's 95% range, and is finer where the posterior is."""
     prior, exposures = fit.design.model.effects, fit.summary.exposures
-    centres, widths = implied.centres(prior), implied.half_widths(prior)
+    centres, widths = marginal.centres(prior), marginal.half_widths(prior)
     curves = []
     for j, values in enumerate(each_column(fit.draws, range(len(exposures)))):
         fine, posterior = _smoothed(values)
@@ -30,7 +30,7 @@ def densities(fit: "Fit") -> Densities:
             Density(
                 name=exposures[j].name,
                 grid=grid.tolist(),
-                prior=implied.density(prior, j, grid).tolist(),
+                prior=marginal.density(prior, j, grid).tolist(),
                 posterior=np.interp(grid, fine, posterior, left=0, right=0).tolist(),
                 prior_prob_zero=exposures[j].prior_prob_zero,
                 prob_zero=exposures[j].prob_zero,

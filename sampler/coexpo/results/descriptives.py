@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coexpo.design.schema import Term
 from coexpo.masking import Mask
 from coexpo.model import Floats, Rows
+from coexpo.results.intervals import quantiles
 from coexpo.results.schema.answers import Correlations, Described, Descriptives, Spread
-from coexpo.summary.estimates import quantiles
+from coexpo.schemas.design import Term
 from coexpo.wording import MASKED
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, TypeVar
 
 from coexpo.model import Floats
-from coexpo.summary.estimates import as_ratio, each_column, interval
-from coexpo.summary.schema import Estimate, Exposure, Summary
+from coexpo.results.intervals import as_ratio, each_column, interval
+from coexpo.schemas.summary import Estimate, Exposure, Summary
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from coexpo import report
 from coexpo.model import Floats
+from coexpo.results import export
 from coexpo.results.methods import Results
 from coexpo.results.schema.requests import ComparisonRequest, FitRequest
-from coexpo.summary import export
-from coexpo.summary.schema import LEVEL, Summary
+from coexpo.schemas.summary import LEVEL, Summary
 
 if TYPE_CHECKING:
     from coexpo.design import Design

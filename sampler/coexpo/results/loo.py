@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coexpo.diagnostics.arviz import array_stats
 from coexpo.errors import Fault, InputError
-from coexpo.likelihoods import FAMILIES
+from coexpo.families import FAMILIES
 from coexpo.model import Floats, Ints, Model, Rows
 from coexpo.numerics.blas import one_thread
+from coexpo.results.predictor import predictor, residual_variance, thinned_copies
 from coexpo.results.schema.answers import Loo
-from coexpo.summary.arviz import array_stats
-from coexpo.summary.predictor import predictor, residual_variance, thinned_copies
 from coexpo.wording import MASKED, counted
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from coexpo.errors import Fault, InputError
 from coexpo.results.schema import answers, batches, requests
-from coexpo.summary.schema import LEVEL, Summary
+from coexpo.schemas.summary import LEVEL, Summary
 from coexpo.wording import counted, quoted, suggestion
 
 if TYPE_CHECKING:
     import xarray
 
     from coexpo.model import Floats
-    from coexpo.summary.export import DrawsFormat
+    from coexpo.results.export import DrawsFormat
 
 SUFFIXES: "dict[str, DrawsFormat]" = {".csv": "csv", ".parquet": "parquet", ".nc": "netcdf"}
 

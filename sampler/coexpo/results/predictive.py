@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from coexpo.errors import Fault, InputError
-from coexpo.likelihoods import FAMILIES
-from coexpo.likelihoods.poisson import expected_counts
+from coexpo.families import FAMILIES
+from coexpo.families.poisson import expected_counts
 from coexpo.masking import FEWEST_DESCRIBED, Mask
 from coexpo.model import Floats, Rows
 from coexpo.numerics.blas import one_thread
+from coexpo.results.intervals import interval
+from coexpo.results.predictor import predictor, residual_variance, thinned_copies
 from coexpo.results.schema.answers import Predictive, Statistic
-from coexpo.summary.estimates import interval
-from coexpo.summary.predictor import predictor, residual_variance, thinned_copies
 from coexpo.wording import listed
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ import numpy as np
 
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.model import EffectPrior
+from coexpo.priors import marginal
+from coexpo.results.intervals import interval
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
-from coexpo.summary import implied
-from coexpo.summary.estimates import interval
-from coexpo.summary.schema import LEVEL, Interval, PriorRange
+from coexpo.schemas.summary import LEVEL, Interval, PriorRange
 from coexpo.wording import listed
 
 POINTS = 241
@@ -26,12 +26,12 @@ def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fiel
     ratio, exposures = request.family != "gaussian", request.named()
     effects = [Effect(each.name, each.name, each.classes, each.flag) for each in exposures]
     _, prior = resolve_prior(request.prior, effects, None if ratio else request.outcome_sd)
-    ranges = implied.ranges(prior, [each.name for each in exposures], ratio)
+    ranges = marginal.ranges(prior, [each.name for each in exposures], ratio)
     low, high = min(each.effect.lower for each in ranges), max(each.effect.upper for each in ranges)
     grid = np.linspace(low - (high - low) / 4, high + (high - low) / 4, POINTS)
     place = {each.name: j for j, each in enumerate(exposures)}
-    density = sum(len(each.exposures) * implied.density(prior, place[each.exposures[0]], grid) for each in ranges)
-    prob_zero, partition = implied.prob_all_zero(prior, 1), _partition(prior)
+    density = sum(len(each.exposures) * marginal.density(prior, place[each.exposures[0]], grid) for each in ranges)
+    prob_zero, partition = marginal.prob_all_zero(prior, 1), _partition(prior)
     return Preview(
         prior=prior.model,
         measure="ratio" if ratio else "difference",
@@ -53,11 +53,11 @@ def _partition(prior: EffectPrior) -> dict[str, Any]:
     if prior.concentration is None:
         return dict.fromkeys(PARTITION)
     k, rng = len(prior.mean), np.random.default_rng(0)
-    values, weights = implied.nodes(prior.concentration)
-    fresh, nonzero = weights @ (values / (values + (k - 1))), 1 - (implied.prob_all_zero(prior, 1) or 0)
+    values, weights = marginal.nodes(prior.concentration)
+    fresh, nonzero = weights @ (values / (values + (k - 1))), 1 - (marginal.prob_all_zero(prior, 1) or 0)
     strata = (np.arange(SIMULATIONS) + 0.5) / SIMULATIONS
-    concentration = np.maximum(implied.quantile(prior.concentration, strata), 1e-100)
-    null_probability = rng.permutation(implied.quantile(prior.null_probability or 0.0, strata))
+    concentration = np.maximum(marginal.quantile(prior.concentration, strata), 1e-100)
+    null_probability = rng.permutation(marginal.quantile(prior.null_probability or 0.0, strata))
     clusters = np.zeros(SIMULATIONS, dtype=int)
     for i in range(k):
         clusters += rng.random(SIMULATIONS) * (concentration + i) < concentration * (1 - null_probability)

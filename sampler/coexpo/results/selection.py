@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from coexpo.errors import Fault, InputError
+from coexpo.results.intervals import each_column
 from coexpo.results.schema.answers import Evidence, Selection
-from coexpo.summary.estimates import each_column
-from coexpo.summary.schema import Exposure
+from coexpo.schemas.summary import Exposure
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit

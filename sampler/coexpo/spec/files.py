@@ -9,7 +9,7 @@ from typing import Any
 
 from coexpo import limits
 from coexpo.errors import Fault, InputError
-from coexpo.spec.whole import Spec
+from coexpo.spec.spec import Spec
 from coexpo.wording import quoted
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from coexpo import limits
-from coexpo.spec.part import Many, Maybe, Name, Part, bounded, branch, by_form, refuse
+from coexpo.spec.base import Many, Maybe, Name, Part, bounded, branch, by_form, refuse
 from coexpo.spec.prior import (
     MODELS_WITH,
     DifferenceRange,
@@ -18,8 +18,8 @@ from coexpo.spec.prior import (
     RatioRange,
     WidthFactor,
 )
+from coexpo.spec.spec import Spec
 from coexpo.spec.variables import CovariateOrName, OutcomeOrName
-from coexpo.spec.whole import Spec
 
 CovariateSets = Annotated[
     Annotated[list[list[CovariateOrName]], branch("unnamed")]

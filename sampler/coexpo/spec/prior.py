@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from coexpo.spec.part import NUMERIC, Maybe, Name, Number, Part, Positive, branch, by_form, refuse, short_for
+from coexpo.spec.base import NUMERIC, Maybe, Name, Number, Part, Positive, branch, by_form, refuse, short_for
 
 ModelName = Literal["P1", "P2", "SP1", "SP2"]
 

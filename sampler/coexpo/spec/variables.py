@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from coexpo import limits
-from coexpo.spec.part import (
+from coexpo.spec.base import (
     NUMERIC,
     Cell,
     Many,

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from coexpo.spec.part import Many, Maybe, Name, Part
+from coexpo.spec.base import Many, Maybe, Name, Part
 
 Format = Literal["csv", "excel", "parquet", "xpt", "sas7bdat", "stata", "spss", "rds", "json"]
 ColumnType = Literal["numeric", "boolean", "text", "mixed", "date", "empty"]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from coexpo.design.matching import matches, no_match
+from coexpo.design.lookup import matches, no_match
 from coexpo.errors import Fault, InputError
 from coexpo.report.requests import FigureRequest
-from coexpo.spec.part import pointer
-from coexpo.summary.schema import Exposure, Interval
+from coexpo.schemas.summary import Exposure, Interval
+from coexpo.spec.base import pointer
 
 
 def clearness(effect: Interval | None, prob_zero: float | None = None) -> float:

@@ -9,9 +9,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from coexpo.model import Floats
 from coexpo.report import words
 from coexpo.report.figures.canvas import BLUE, COLOURS, INK, MARGIN, MUTED, ORANGE, PAGE, SMALL, Canvas, Picture
+from coexpo.results.intervals import each_column
 from coexpo.results.schema.answers import Predictive, Statistic
-from coexpo.summary.estimates import each_column
-from coexpo.summary.schema import Parameter
+from coexpo.schemas.summary import Parameter
 
 MOST_QUANTITIES = 8
 TRACE_POINTS, RANKED_DRAWS, BINS = 300, 20_000, 20

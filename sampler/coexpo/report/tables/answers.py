@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from coexpo.design.schema import Check, Flow, Term
 from coexpo.report.tables import data, effects, several, soundness
 from coexpo.report.tables.schema import ResultTable
 from coexpo.results.schema import answers, batches
-from coexpo.summary.schema import Summary
+from coexpo.schemas.design import Check, Flow, Term
+from coexpo.schemas.summary import Summary
 from coexpo.table.description import Description
 
 TABULATORS: dict[type, Callable[[Any], ResultTable]] = {

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from coexpo.report import words
 from coexpo.report.tables.schema import BOLD, Cell, Heading, ResultTable, Row
-from coexpo.summary.schema import Estimate, Interval
+from coexpo.schemas.summary import Estimate, Interval
 from coexpo.wording import MASKED, Masked
 
 BLANK, WITHHELD = Cell(text=""), Cell(text=MASKED)

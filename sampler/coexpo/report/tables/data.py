@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from coexpo.design.schema import Flow, Term
 from coexpo.report import words
 from coexpo.report.tables import building as b
 from coexpo.report.tables.schema import Cell, ResultTable
 from coexpo.results.schema.answers import Correlations, Descriptives, Spread
-from coexpo.summary.schema import Summary
+from coexpo.schemas.design import Flow, Term
+from coexpo.schemas.summary import Summary
 from coexpo.table.description import Description, Profile
 from coexpo.wording import MASKED, Masked, counted, number, plain, quoted
 

@@ -6,7 +6,7 @@ from coexpo.report import words
 from coexpo.report.tables import building as b
 from coexpo.report.tables.schema import Cell, ResultTable
 from coexpo.results.schema.answers import Clusters, Contrast, Evidence, Joint, Selection
-from coexpo.summary.schema import Estimate, Summary
+from coexpo.schemas.summary import Estimate, Summary
 
 PRIOR_DRIVEN = "† Driven by the prior: the data alone do not bound this effect, or hardly narrow it."
 P_ZERO = "P(zero) is the probability that the effect is exactly zero."

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from coexpo.report import words
-from coexpo.summary.schema import Record
+from coexpo.schemas.summary import Record
 
 Value = int | float | str | None
 BOLD = "Bold:"

@@ -6,7 +6,7 @@ from coexpo.report import words
 from coexpo.report.tables import building as b
 from coexpo.report.tables.schema import BOLD, ResultTable
 from coexpo.results.schema.answers import Loo, Predictive
-from coexpo.summary.schema import Interval, Parameter, Summary
+from coexpo.schemas.summary import Interval, Parameter, Summary
 
 MIXING = (
     "R-hat compares the chains, and is near 1 when they agree. The effective sample size (ESS) is the number of "

@@ -21,7 +21,7 @@ def table_file(table: ResultTable, format: TableFormat) -> bytes:
 
 def _csv(table: ResultTable) -> str:
     """One header row and the numbers in full, for a program to read."""
-    from coexpo.summary.export import inert
+    from coexpo.results.export import inert
 
     columns = table.columns()
     rows = [list(columns), *zip(*columns.values(), strict=True)]

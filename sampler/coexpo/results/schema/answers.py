@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from coexpo.schemas.summary import Estimate, Interval, PriorRange, Record
 from coexpo.spec.prior import ModelName
-from coexpo.summary.schema import Estimate, Interval, PriorRange, Record
 from coexpo.wording import Count, Masked
 
 

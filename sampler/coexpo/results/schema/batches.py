@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from coexpo.results.schema.answers import Answer, Loo
-from coexpo.summary.schema import Interval, Record
+from coexpo.schemas.summary import Interval, Record
 from coexpo.wording import MASKED, Count
 
 Conclusion = Literal["positive", "negative", "unclear"]

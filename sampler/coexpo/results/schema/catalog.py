@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from coexpo.results.schema import answers, batches, requests
-from coexpo.summary.schema import Record, Summary
+from coexpo.schemas.summary import Record, Summary
 
 
 class Kind(NamedTuple):

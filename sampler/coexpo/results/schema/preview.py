@@ -5,10 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from coexpo import limits
-from coexpo.spec.part import Name, Part, Positive, bounded, branch, by_form, refuse
+from coexpo.spec.base import Name, Part, Positive, bounded, branch, by_form, refuse
 from coexpo.spec.prior import PriorOrName
+from coexpo.spec.spec import FamilyName
 from coexpo.spec.variables import Names
-from coexpo.spec.whole import FamilyName
 
 
 class Named(Part):

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from coexpo.spec.part import Part
-from coexpo.summary.schema import LEVEL
+from coexpo.schemas.summary import LEVEL
+from coexpo.spec.base import Part
 
 Level = Annotated[float, Field(ge=0.5, le=0.999, description="The probability inside each interval.")]
 

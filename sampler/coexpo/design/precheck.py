@@ -1,0 +1,245 @@
+"""All that can be decided, or found wrong, from the columns' profiles alone."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from coexpo import limits
+from coexpo.design.findings import Findings
+from coexpo.design.lookup import listing
+from coexpo.design.priors import Effect, resolve_prior
+from coexpo.design.selection import Selection, Variable, select
+from coexpo.design.validation import column_types, repeated_rows
+from coexpo.design.validation.missing_codes import as_missing
+from coexpo.errors import InputError
+from coexpo.families.base import FAMILIES, IMPLIED_BY
+from coexpo.schemas.design import Size
+from coexpo.spec.base import pointer
+from coexpo.spec.spec import FamilyName, Spec
+from coexpo.table.description import Description, Profile
+from coexpo.wording import plain, quoted
+
+IMPUTATION_COLUMNS = (".imp", "_imputation_", "imputation_", "_mi_m", "_mj")
+
+
+class Plan(NamedTuple):
+    """`terms` are those with no fault. `sound` says that the outcome and the columns beside it have none."""
+
+    family: FamilyName | None
+    event: list[int | float | str] | None
+    terms: list[Variable]
+    sound: bool
+
+
+def precheck(description: Description, spec: Spec, accepted: bool = False) -> Size:
+    """Raise an InputError with every fault that shows in a table's description, or else say how large the design is.
+
+    Values are not judged in a column that a filter, missing codes, a detection rule or imputation would change.
+    """
+    findings, profiles = Findings(accepted), {profile.name: profile for profile in description.columns}
+    selection = select(spec, profiles, findings)
+
+    def known(variable: Variable) -> Profile | None:
+        changed = spec.filter or spec.imputation or variable.missing_codes or variable.detection
+        return None if changed else profiles[variable.name]
+
+    decided = {v.name: v for v in plan(spec, description, selection, known, findings).terms}
+    widths = {"exposures": 0, "covariates": 0}
+    for variable in selection.terms:
+        part, profile = decided.get(variable.name, variable).coding, profiles[variable.name]
+        is_categorical = part.type == "categorical" or part.categorical_keys() or profile.type == "text"
+        levels = profile.distinct if is_categorical else None
+        widths[variable.role] += getattr(part, "spline", None) or max(1, (levels or 2) - 1)
+    copies = (profiles[selection.imputation.name].distinct or 1) if selection.imputation else 1
+    check_size(spec, widths["exposures"], widths["covariates"], copies, findings)
+    if not findings.faults:
+        repeated_rows.in_description(description, spec, selection, findings)
+    findings.stop_if_faulty()
+    return Size(description.rows, sum(widths.values()), copies)
+
+
+def plan(
+    spec: Spec,
+    description: Description,
+    selection: Selection,
+    profile_of: Callable[[Variable], Profile | None],
+    findings: Findings,
+) -> Plan:
+    """Decide the family, the event and each term's type. `profile_of` gives None for a column that is not yet known."""
+    profiles: dict[str, Profile] = {}
+    by_entry: dict[str, list[Profile]] = {}
+    for variable in selection.modelled:
+        if (profile := profile_of(variable)) and column_types.usable(variable, profile, findings):
+            profiles[variable.name] = profile
+            by_entry.setdefault(variable.pointer, []).append(profile)
+    for at, named_there in by_entry.items() if spec.missing == "error" else ():
+        column_types.complete(at, named_there, findings)
+    terms = [
+        v
+        for each in selection.terms
+        if each.name in profiles and (v := column_types.coded(each, profiles[each.name], findings))
+    ]
+    own = Findings()
+    outcome = next((v for v in selection.design if v.role == "column" and v.name in profiles), None)
+    family, event = _family(spec, profiles[outcome.name] if outcome else None, own), None
+    if family:
+        _outcome_keys(spec, family, own)
+        _family_keys(spec, family, findings)
+        if outcome:
+            event = _outcome(spec, family, outcome, profiles[outcome.name], own)
+    for variable in selection.design:
+        profile = profiles.get(variable.name) if variable.role in ("person_time", "time", "entry") else None
+        if profile and column_types.numeric(variable, profile, own) and variable.role == "person_time":
+            _not_negative(variable, profile, "person-time", own)
+    _prior_names(spec, family, selection, findings)
+    _pooled_by_mistake(spec, description, selection, findings)
+    findings.extend(own)
+    named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
+    return Plan(family, event, terms, not own.faults and sum(v.name in profiles for v in selection.design) == named)
+
+
+def _family(spec: Spec, profile: Profile | None, findings: Findings) -> FamilyName | None:
+    if family := spec.family or next(map(IMPLIED_BY.get, spec.outcome.given(*IMPLIED_BY)), None):
+        return family
+    if profile is None:
+        return None
+    if (profile.distinct or 3) <= 2 or (profile.type == "text" and profile.levels):
+        return "logistic"
+    if profile.type == "numeric" and profile.whole and (profile.distinct or 21) <= 20:
+        findings.fault(
+            "/family",
+            f"{quoted(profile.name)} has just the whole numbers {listing(profile.levels)}, so say what it is: "
+            '"family": "poisson" for counts, "gaussian" for a score, or give the outcome an "event" for cases. '
+            f"If one is a code for missing, name it, as in {as_missing(profile.name, [profile.maximum])}.",
+        )
+        return None
+    return "gaussian"
+
+
+def _outcome_keys(spec: Spec, name: FamilyName, findings: Findings) -> None:
+    family, given = FAMILIES[name], spec.outcome.given(*IMPLIED_BY)
+    for key in given:
+        if key not in family.needs + family.allows or (name, key, spec.outcome.person_time) == (
+            "poisson",
+            "event",
+            None,
+        ):
+            remedy = f'Remove it, or use "family": "{IMPLIED_BY[key]}"'
+            findings.fault(pointer("outcome", key), f'The {name} family has no use for "{key}". {remedy}.')
+    for key in family.needs:
+        if key not in given:
+            findings.fault("/outcome", f'The {name} family needs the outcome\'s "{key}". Name its column.')
+
+
+def _family_keys(spec: Spec, name: FamilyName, findings: Findings) -> None:
+    if spec.intercept_prior and not FAMILIES[name].level:
+        findings.fault("/intercept_prior", f"The {name} family has no intercept. Remove this.")
+    if spec.residual_prior and name != "gaussian":
+        findings.fault("/residual_prior", f"The {name} family has no residual variance. Remove this.")
+    if spec.sampling.kernel == "gibbs" and name not in ("logistic", "gaussian"):
+        findings.fault("/sampling/kernel", f'The {name} family has no Gibbs kernel. Use "auto".')
+
+
+def _outcome(
+    spec: Spec, family: FamilyName, variable: Variable, profile: Profile, findings: Findings
+) -> list[int | float | str] | None:
+    kind = FAMILIES[family].outcome
+    if kind == "count" and spec.outcome.person_time and _is_status(spec, profile):
+        kind = "event"
+    elif kind == "count" and spec.outcome.person_time and spec.outcome.event is not None:
+        findings.fault("/outcome/event", f'{quoted(profile.name)} holds counts, which have no "event". Remove it.')
+    # With a time at risk, it is possible that every row has an event.
+    timed = spec.outcome.time or spec.outcome.person_time
+    if (not timed or profile.maximum == 0) and not column_types.varies(variable, profile, findings):
+        return None
+    if kind == "event":
+        if profile.stray and not _names_a_word(spec.outcome.event, profile):
+            column_types.numeric(variable, profile, findings)
+            return None
+        return column_types.event_of(variable, spec.outcome.event, profile, findings)
+    if column_types.numeric(variable, profile, findings):
+        if kind == "measurement":
+            column_types.in_domain(variable, profile, spec.outcome.transform, findings)
+        else:
+            _not_negative(variable, profile, "a count", findings)
+            if (profile.maximum or 0) > limits.COUNT:
+                detail = f"{quoted(profile.name)} has a count of over {limits.COUNT:,}, the limit. Check the column."
+                findings.fault("/outcome", detail)
+            if not profile.whole:
+                findings.fault(
+                    "/outcome",
+                    f"{quoted(profile.name)} has values that are not whole numbers, so it is not a count. For rates, "
+                    'give the counts as the outcome and the denominators as its "person_time".',
+                )
+    return None
+
+
+def _is_status(spec: Spec, profile: Profile) -> bool:
+    """Whether the outcome of a study of rates is each person's status. Twenty counts are never all 1 or 2."""
+    labelled = profile.type == "text" or any(level.label for level in profile.levels)
+    if spec.outcome.event is not None:
+        return labelled or (profile.distinct or 4) <= 3
+    one_or_two = [level.value for level in profile.levels] == [1, 2]
+    many = sum(level.count for level in profile.levels) >= 20
+    return profile.type == "text" or (labelled and profile.distinct == 2) or (one_or_two and many)
+
+
+def _names_a_word(event: object, profile: Profile) -> bool:
+    """Unless the event is itself a word, words among an outcome's numbers must not pass for non-cases."""
+    wanted = event if isinstance(event, list) else [event]
+    return any(isinstance(level.value, str) and level.value in wanted for level in profile.levels)
+
+
+def _not_negative(variable: Variable, profile: Profile, what: str, findings: Findings) -> None:
+    if (profile.minimum or 0) < 0:
+        findings.fault(
+            variable.pointer,
+            f"{quoted(profile.name)} is {plain(profile.minimum)} in data row {profile.minimum_row:,}, and {what} "
+            f"cannot be negative. Correct it or, if it is a code for missing, set "
+            f"{as_missing(profile.name, [profile.minimum])}.",
+        )
+
+
+def _prior_names(spec: Spec, family: FamilyName | None, selection: Selection, findings: Findings) -> None:
+    for path, width in {(): spec.prior, **spec.prior.beliefs}.items():
+        if width.ratio_range and family == "gaussian" and spec.outcome.transform != "log":
+            detail = 'A Gaussian outcome has differences, not ratios. Give "difference_range", in its own units.'
+            findings.fault(pointer("prior", *path, "ratio_range"), detail)
+        if width.difference_range and family not in (None, "gaussian"):
+            detail = f'The {family} family has ratios, not differences. Give "ratio_range".'
+            findings.fault(pointer("prior", *path, "difference_range"), detail)
+    exposures = [Effect(v.name, v.name, v.coding.classes) for v in selection.terms if v.role == "exposures"]
+    if exposures:
+        try:
+            resolve_prior(spec.prior, exposures)
+        except InputError as error:
+            findings.faults += error.faults
+
+
+def _pooled_by_mistake(spec: Spec, description: Description, selection: Selection, findings: Findings) -> None:
+    """Imputed copies that are taken for more people give intervals that are far too narrow."""
+    filtered = {variable.name for tests in selection.filter for variable in tests}
+    for profile in description.columns if not spec.imputation else ():
+        if (
+            profile.name.casefold() in IMPUTATION_COLUMNS
+            and (profile.distinct or 0) > 1
+            and profile.name not in filtered
+        ):
+            findings.fault(
+                "/imputation",
+                f"The table has a column {quoted(profile.name)}, so it seems to hold imputed copies of each row. "
+                f'Set "imputation": {quoted(profile.name)} to pool them, or choose one with a filter on that column.',
+            )
+
+
+def check_size(spec: Spec, exposures: int, covariates: int, copies: int, findings: Findings) -> int:
+    """Hold a model to the limits, and return the most draws that one of its chains may keep."""
+    for key, count, most in (("exposures", exposures, limits.EXPOSURES), ("covariates", covariates, limits.COVARIATES)):
+        if count > most:
+            findings.fault(pointer(key), f"These make {count:,} terms, and the limit is {most:,}. Use fewer.")
+    variances = exposures if spec.prior.variance_by == "exposure" else 1
+    room = limits.DRAWN_VALUES // (spec.sampling.chains * copies * (exposures + covariates + variances + 5))
+    for key in spec.sampling.given("draws", "max_draws"):
+        if getattr(spec.sampling, key) > room:
+            detail = f"With this many chains and terms, the limit is {room:,} draws a chain. Ask for fewer."
+            findings.fault(pointer("sampling", key), detail)
+    return min(room, limits.DRAWS)

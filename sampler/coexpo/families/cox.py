@@ -1,0 +1,163 @@
+"""Time to an event: Cox's partial likelihood with Efron's ties, entry times and strata.
+
+A row is at risk at the event times in (entry, time]. A time with d events, risk-set sum R of e^eta and the events' own
+sum D, adds the events' eta less sum_{l < d} log(R - D l / d).
+
+Running sums give every R in one pass, but an R far below the largest e^eta is lost to underflow or cancellation. Such
+times stay pending, and the pass is repeated on the rows at risk at them. Ordinary data need one pass.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coexpo.families.likelihood import TERMS, Family, Likelihood, Outcome, Residual
+from coexpo.families.row_blocks import arrange, group_starts
+from coexpo.model import Floats, Ints, Rows
+from coexpo.numerics.elementary import exp
+from coexpo.numerics.jit import helper, kernel
+from coexpo.numerics.linear import copy, dot, fill
+
+_TRUSTED_SHARE = 1e-6  # of all that was added to a running sum
+_TRUSTED_SIZE = 1e-100
+
+
+class Stratum(NamedTuple):
+    """Row i is at risk at the event times numbered from `enters[i]` up to but without `leaves[i]`.
+
+    Rows are in order of `leaves`, and those whose last time is t start at `rows[t]`, with its `events[t]` events.
+    """
+
+    y: Floats
+    enters: Ints
+    leaves: Ints
+    rows: Ints
+    events: Ints
+
+
+@helper
+def _relative_risks(
+    stratum: Stratum, eta: Floats, pending: Floats, everyone: bool, risk: Floats, seen: Floats
+) -> float:
+    """Set `risk` to e^(eta - top) in the rows at risk at a pending time and to nothing elsewhere, and return top."""
+    copy(eta, risk)
+    if not everyone:
+        seen[0] = 0.0
+        for t in range(len(pending)):
+            seen[t + 1] = seen[t] + pending[t]
+        for i in range(len(eta)):
+            if seen[stratum.leaves[i]] == seen[stratum.enters[i]]:
+                risk[i] = -math.inf
+    top = -math.inf
+    for value in risk:
+        top = value if value > top else top
+    for i in range(len(risk)):
+        risk[i] = exp(risk[i] - top)
+    return top
+
+
+@helper
+def _settle(stratum: Stratum, risk: Floats, top: float, differentiate: bool, score: Floats, scratch: Floats) -> float:
+    """Take in the pending times whose R can be trusted. Return their denominators' log, or take it from `score`."""
+    times = len(stratum.events)
+    pending, late, hazard = scratch[2], scratch[3, : times + 1], scratch[4, : times + 1]
+    fill(late, 0.0)
+    for i in range(len(risk)):
+        if stratum.enters[i]:
+            late[stratum.enters[i]] += risk[i]
+    total, product, added, removed = 0.0, 1.0, 0.0, 0.0
+    for t in range(times - 1, -1, -1):
+        first, events = stratum.rows[t], stratum.events[t]
+        dying = others = 0.0
+        for i in range(first, first + events):
+            dying += risk[i]
+        for i in range(first + events, stratum.rows[t + 1]):
+            others += risk[i]
+        added, removed = added + (dying + others), removed + late[t + 1]
+        at_risk, hazard[t + 1] = added - removed, 0.0
+        if pending[t] and not (at_risk < _TRUSTED_SIZE or at_risk < min(0.5, _TRUSTED_SHARE * added)):
+            pending[t], spared = 0.0, 0.0
+            for tied in range(events):
+                gone = tied / events if tied else 0.0
+                if differentiate:
+                    step = 1 / (at_risk - gone * dying)
+                    hazard[t + 1], spared = hazard[t + 1] + step, spared + gone * step
+                else:
+                    product *= at_risk - gone * dying
+                    if not 1e-150 < product < 1e150:
+                        total, product = total + math.log(product), 1.0
+            total += events * top
+            for i in range(first, first + events if spared else first):
+                score[i] += risk[i] * spared
+    if differentiate:
+        hazard[0] = 0.0
+        for t in range(times):
+            hazard[t + 1] += hazard[t]
+        for i in range(len(risk)):
+            score[i] -= risk[i] * (hazard[stratum.leaves[i]] - hazard[stratum.enters[i]])
+    return total + math.log(product)
+
+
+@helper
+def _stratum_terms(stratum: Stratum, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+    times = len(stratum.events)
+    risk, score, pending = scratch[0, : len(eta)], scratch[1, : len(eta)], scratch[2, :times]
+    copy(stratum.y, score)
+    fill(pending, 1.0)
+    total = dot(stratum.y, eta, len(eta))
+    for attempt in range(times):
+        top = _relative_risks(stratum, eta, pending, attempt == 0, risk, scratch[3])
+        total -= _settle(stratum, risk, top, differentiate, score, scratch)
+        if not dot(pending, pending, times):
+            break
+    if differentiate:
+        copy(score, eta)
+    return total
+
+
+@kernel(TERMS)
+def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+    """A stratum's per-row and per-time arrays start at its first row, where its sizes are kept too."""
+    y, table = outcome.values[0], outcome.indices
+    total, first = 0.0, start
+    while first < start + len(eta):
+        stop, times = first + table[0, first], table[1, first]
+        events = table[5, first : first + times]
+        stratum = Stratum(y[first:stop], table[2, first:], table[3, first:], table[4, 2 * first :], events)
+        total += _stratum_terms(stratum, eta[first - start : stop - start], differentiate, scratch)
+        first = stop
+    return total
+
+
+def build(rows: Rows, residual: Residual) -> Likelihood:
+    assert rows.time is not None
+    group = np.zeros(len(rows.y), np.int64) if rows.group is None else rows.group
+    entry = np.full(len(rows.y), -np.inf) if rows.entry is None else rows.entry
+    clock, rank = np.unique(np.r_[rows.time, entry], return_inverse=True)
+    origin = group * len(clock)  # one ascending clock runs through all the strata
+    exit_key, entry_key = origin + rank.reshape(2, -1)
+    event_keys, events = np.unique(exit_key[rows.y == 1], return_counts=True)
+    earlier, through = np.searchsorted(event_keys, [origin, origin + len(clock)])
+    enters, leaves = np.searchsorted(event_keys, [entry_key, exit_key], side="right")
+
+    order = np.lexsort((-rows.y, leaves, group))
+    order = order[(enters < leaves)[order]]  # a row in no risk set adds nothing
+    starts, size = group_starts(group[order]), len(order)
+    firsts, time_rows = starts[:-1], group_starts(leaves[order])[:-1]
+    stratum_row = np.repeat(firsts, np.diff(starts))[time_rows]
+    time_number = np.arange(len(events)) - earlier[order][time_rows]
+    table = np.zeros((6, 2 * size), np.int64)  # twice the rows: a stratum's `rows` has one more entry than it has times
+    table[0, firsts], table[1, firsts] = np.diff(starts), (through - earlier)[order][firsts]
+    table[2, :size], table[3, :size] = (enters - earlier)[order], (leaves - earlier)[order]
+    table[4, 2 * stratum_row + time_number] = time_rows - stratum_row
+    table[4, 2 * firsts + table[1, firsts]] = np.diff(starts)
+    table[5, stratum_row + time_number] = events
+
+    outcome = Outcome(rows.y[order][None], table)
+    data, centre = arrange(rows.x.T.take(order, axis=1), outcome, intercept=False, starts=starts)
+    scratch = (5, int(np.diff(starts).max()) + 1)
+    return Likelihood(terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=60)
+
+
+FAMILY = Family("hazard ratio", False, None, terms, build)

@@ -1,0 +1,39 @@
+"""Whether counts vary more than the fit allowed, which would make every interval too narrow."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coexpo.families import poisson
+from coexpo.model import Floats, Model, Rows
+from coexpo.results.predictor import predictor, thinned_copies
+
+NEGLIGIBLE_EXCESS = 1.2  # intervals a tenth too narrow
+CELLS = 4_000_000
+
+
+class Dispersion(NamedTuple):
+    pearson: float
+    excessive: bool
+
+
+def dispersion(model: Model, draws: Floats) -> Dispersion | None:
+    """Pearson's chi-square over its degrees of freedom, averaged over imputed copies; None if there are too few.
+
+    It is excessive if it is above the dispersion that the fit assumed by more than chance and by enough to matter.
+    """
+    if model.copies[0].family != "poisson":
+        return None
+    found = poisson.Pearson._make(np.mean([_pearson(model, *copy) for copy in thinned_copies(model, draws, 1000)], 0))
+    if found.degrees < poisson.FEWEST_DEGREES:
+        return None
+    return Dispersion(found.ratio * model.copies[0].dispersion, found.beyond_chance and found.ratio > NEGLIGIBLE_EXCESS)
+
+
+def _pearson(model: Model, rows: Rows, draws: Floats) -> poisson.Pearson:
+    """A shrunken fit uses fewer degrees of freedom than it has coefficients: the sum of its leverages, mu Var(eta)."""
+    centre = predictor(model, rows.x, draws.mean(axis=0, keepdims=True))[0]
+    some = draws[:: -(-len(draws) * len(centre) // CELLS)]
+    spread = np.mean((predictor(model, rows.x, some) - centre) ** 2, axis=0)
+    leverages = poisson.expected_counts(rows, centre) / rows.dispersion * spread
+    return poisson.pearson(rows, centre, np.minimum(leverages, 1).sum())

@@ -1,0 +1,108 @@
+"""The summary of each column of the draws."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from coexpo.diagnostics.convergence import Mixing, monte_carlo_error
+from coexpo.model import Floats, InverseGamma
+from coexpo.priors import marginal
+from coexpo.results.intervals import each_column, estimate, estimate_if_nonzero, finite
+from coexpo.schemas.summary import LEVEL, Exposure, Parameter
+
+if TYPE_CHECKING:
+    from coexpo.design import Design
+
+HARDLY_NARROWED = 0.8  # the posterior interval's width, as a share of the prior's
+
+
+def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> list[Parameter]:
+    """One entry for each column, of which the first k are `Exposure`s."""
+    prior, copies = design.model.effects, len(design.model.copies)
+    terms, k = [*design.exposures, *design.covariates], len(design.exposures)
+    ratio, spike = design.spec.family != "gaussian", prior.null_probability is not None
+    tails, prior_widths = _tail_indices(design), 2 * marginal.half_widths(prior)
+    names, centres, prior_prob_zero = design.columns, marginal.centres(prior), marginal.prob_all_zero(prior, 1)
+    described: list[Parameter] = []
+    hyperpriors = design.model.hyperparameters
+    for j, values in enumerate(each_column(draws, range(draws.shape[2]))):
+        fields = dict(estimate(values, LEVEL, ratio and j < len(terms), spike and j < k))
+        fields |= _precision(values, mixing[j], copies, spike and j < k)
+        fields |= _missing_moments(tails.get(j, math.inf))
+        fields |= {"name": names[j], "per": terms[j].per if j < len(terms) else None}
+        if hyperprior := hyperpriors.get(names[j]):
+            fields["prior"] = marginal.prior_interval(hyperprior)
+        if j >= k:
+            described.append(Parameter(**fields))
+            continue
+        nonzero = estimate_if_nonzero(values, LEVEL, ratio) if spike else None
+        if nonzero:
+            nonzero = nonzero.model_copy(update=_missing_moments(tails.get(j, math.inf), ("mean", "sd")))
+        slab = dict(nonzero) if nonzero else fields
+        hardly_narrowed = slab["upper"] - slab["lower"] > HARDLY_NARROWED * prior_widths[j]
+        if isinstance(prior.variances[prior.variance_group[j]], InverseGamma):
+            # Data that move an effect clear of the prior's centre also widen a learned variance, and so the interval.
+            hardly_narrowed &= slab["lower"] <= centres[j] <= slab["upper"]
+        described.append(
+            Exposure(
+                **fields,
+                classes=terms[j].classes,
+                exposed_cases=terms[j].exposed_cases,
+                prior_driven=unbounded(design, j) or bool(hardly_narrowed),
+                prior_prob_zero=prior_prob_zero,
+                if_nonzero=nonzero,
+            )
+        )
+    return described
+
+
+def _precision(values: Floats, mixing: Mixing, copies: int, spike: bool) -> dict[str, Any]:
+    fields: dict[str, Any] = {name: finite(getattr(mixing, name)) for name in ("rhat", "ess_bulk", "ess_tail")}
+    with np.errstate(over="ignore", invalid="ignore"):
+        fields["mcse_mean"] = finite(monte_carlo_error(values, copies))
+        if copies > 1:
+            fields["imputation_error"] = finite(values.reshape(copies, -1).mean(axis=1).std(ddof=1) / np.sqrt(copies))
+    if spike:
+        zero = values == 0
+        known = copies == 1 and not math.isnan(mixing.ess_zero)
+        fields["mcse_prob_zero"] = zero.std() / math.sqrt(mixing.ess_zero) if known else monte_carlo_error(zero, copies)
+    if math.isinf(mixing.rhat):
+        fields["note"] = "The chains are stuck at different values, so R-hat is infinite."
+    elif math.isnan(mixing.ess_bulk) and values.min() == values.max():
+        fields["note"] = f"It is {values.flat[0]:g} in every draw, so it has no R-hat or effective sample size."
+    return fields
+
+
+def _tail_indices(design: "Design") -> dict[int, float]:
+    """For the columns with a power-law tail, the order from which moments are infinite.
+
+    An InvGamma(shape) variance that m normal values inform has index shape + m/2. Under SP1, m can be 1, and under SP2
+    it can be 0. An effect that the data do not bound informs nothing, and has twice the index of its variance.
+    """
+    prior = design.model.effects
+    tails: dict[int, float] = {}
+    free = np.array([unbounded(design, j) for j in range(len(prior.mean))])
+    first = len(design.columns) - len(design.model.hyperparameters)
+    for group, (name, variance) in enumerate(zip(prior.variance_names, prior.variances, strict=True)):
+        if isinstance(variance, InverseGamma):
+            members = prior.variance_group == group
+            informing = int(np.count_nonzero(members & ~free))
+            if prior.concentration is not None:
+                informing = 0 if prior.null_probability else min(informing, 1)
+            index = tails[first + list(design.model.hyperparameters).index(name)] = variance.shape + informing / 2
+            tails |= dict.fromkeys(np.flatnonzero(members & free).tolist(), 2 * index)
+    return tails
+
+
+def _missing_moments(index: float, fields: tuple[str, ...] = ("mean", "sd", "mcse_mean")) -> dict[str, Any]:
+    if index > 2:
+        return {}
+    what = "mean and SD do" if index <= 1 else "SD does"
+    note = f"Its {what} not exist: the variance's prior has a heavy tail that the data cannot rule out. Use the median."
+    return dict.fromkeys(fields if index <= 1 else fields[1:]) | {"note": note}
+
+
+def unbounded(design: "Design", j: int) -> bool:
+    """Whether exposure j's likelihood rises without end in one direction."""
+    return design.exposures[j].separated or design.exposures[j].no_exposed_cases

@@ -1,0 +1,76 @@
+"""The summary as a whole."""
+
+from typing import TYPE_CHECKING, cast
+
+from coexpo import __version__
+from coexpo.diagnostics.same_effect import same_effect
+from coexpo.families import FAMILIES
+from coexpo.mcmc.stopping import Conflicts, Verdict, final_verdict
+from coexpo.model import Floats
+from coexpo.numerics.blas import one_thread
+from coexpo.priors import marginal
+from coexpo.results.summary import cautions
+from coexpo.results.summary.dispersion import dispersion
+from coexpo.results.summary.parameters import describe_columns
+from coexpo.schemas.summary import Data, Diagnostics, Exposure, Provenance, Summary, Timing
+from coexpo.spec import Spec
+
+if TYPE_CHECKING:
+    from coexpo.design import Design
+
+
+@one_thread
+def summarise(
+    design: "Design", draws: Floats, timing: Timing, verdict: Verdict | None = None, conflicts: Conflicts = ()
+) -> Summary:
+    """Summarise draws of shape (chains * copies, draws, columns). The `verdict` that stopped them saves work."""
+    if verdict is None or verdict.diagnostics is None:
+        verdict = final_verdict(design, draws, conflicts)
+    assert verdict.diagnostics is not None
+    assert design.spec.sampling.seed is not None
+    model, k, q = design.model, len(design.exposures), len(design.covariates)
+    family, copies, length = model.copies[0].family, len(model.copies), draws.shape[1]
+    columns = describe_columns(design, draws, verdict.diagnostics)
+    exposures = cast(list[Exposure], columns[:k])
+    units = model.effects.units
+    spread = dispersion(model, draws)
+    said = cautions.convergence(design, length, verdict)
+    warnings = [*cautions.conflict(design, conflicts, verdict.modes), *design.warnings]
+    warnings += cautions.about_results(design, draws, exposures, spread)
+    return Summary(
+        family=family,
+        prior=model.effects.model,
+        measure=FAMILIES[family].ratio or "difference",
+        exposures=exposures,
+        covariates=columns[k : k + q],
+        intercept=columns[k + q] if model.intercept else None,
+        hyperparameters=dict(zip(model.hyperparameters, columns[k + q + bool(model.intercept) :], strict=True)),
+        same_effect=None if model.effects.concentration is None else same_effect(draws[:, :, :k], units).tolist(),
+        prior_ranges=marginal.ranges(model.effects, design.columns[:k], family != "gaussian"),
+        columns=list(design.columns),
+        data=Data(
+            rows_used=design.flow.rows_used,
+            rows_dropped=design.flow.rows_dropped,
+            events=design.flow.events,
+            copies=copies,
+        ),
+        diagnostics=Diagnostics(
+            converged=verdict.converged,
+            verdict=said,
+            warnings=warnings if verdict.converged else [said, *warnings],
+            chains=len(draws) // copies,
+            draws=length,
+            max_rhat=max((c.rhat for c in columns if c.rhat is not None), default=None),
+            min_ess_bulk=min((c.ess_bulk for c in columns if c.ess_bulk is not None), default=None),
+            min_ess_tail=min((c.ess_tail for c in columns if c.ess_tail is not None), default=None),
+            dispersion=spread.pearson if spread else None,
+        ),
+        timing=timing,
+        spec=_with_length(design.spec, length),
+        provenance=Provenance(data_hash=design.data_hash, seed=design.spec.sampling.seed, version=__version__),
+    )
+
+
+def _with_length(spec: Spec, draws: int) -> Spec:
+    most = spec.sampling.max_draws
+    return spec.replace(sampling=spec.sampling.replace(draws=draws, max_draws=most and max(most, draws)))

@@ -1,0 +1,101 @@
+"""What a design says of itself, as plain data."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from coexpo.spec.base import Many, Maybe
+from coexpo.spec.spec import FamilyName, Spec
+from coexpo.table.description import Record
+from coexpo.wording import Count, Masked
+
+
+class Spread(Record):
+    """A column over the rows used, in its own units, before any transform."""
+
+    mean: float
+    sd: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+
+
+class Term(Record):
+    """One column of the design matrix."""
+
+    name: str = Field(description="Unique in a design: the column, column=level, or column:spline1.")
+    column: str
+    label: Maybe[str] = Field(None, description="The variable's label in the file.")
+    kind: Literal["continuous", "flag", "quantile", "spline"] = Field(description="A flag is 0/1, as a level is.")
+    per: str = Field(description='What one unit of the term is, such as "SD of log (0.71)" or "Yes vs No".')
+    classes: list[str] = []
+    transform: str = "none"
+    divisor: float = Field(1.0, description="What the transformed column was divided by.")
+    level: Maybe[str] = None
+    reference: Maybe[str] = None
+    joint_weight: Maybe[int] = Field(
+        None, description="An exposure's weight in joint effects, which take its highest level against its lowest."
+    )
+    cut_points: Many[float] = Field([], description="A spline's inner knots, or the upper ends of the quantile groups.")
+    spread: Maybe[Spread] = None
+    exposed: Maybe[Count] = Field(None, description="Rows in which a flag is 1.")
+    exposed_cases: Maybe[Count] = Field(None, description="Events in those rows.")
+    no_exposed_cases: bool = Field(False, description="The posterior of this effect is then driven by the prior.")
+    separated: bool = Field(False, description="This term alone sends maximum likelihood to infinity.")
+    detected: Maybe[float | Masked] = Field(None, description="The share at or above the detection limit.")
+
+
+class Dropped(Record):
+    reason: str
+    rows: Count
+
+
+class Flow(Record):
+    """From the table's rows to the rows used. With imputed copies, the counts are those of the first copy used."""
+
+    rows_read: Count
+    dropped: list[Dropped] = Field(description="In order; a row is counted under the first reason that applies.")
+    rows_dropped: Count
+    rows_used: Count
+    missing: dict[str, Count] = Field(description="Missing values by column, among the rows that pass the filter.")
+    events: Count | None = Field(description="Cases or the sum of the counts; null for a Gaussian outcome.")
+    event: Maybe[str] = Field(None, description="The outcome's value that was taken as a case.")
+    sets: Maybe[Count] = Field(None, description="Matched sets or strata used.")
+    person_time: Maybe[float] = None
+    copies: int = 1
+
+
+class Problem(Record):
+    pointer: str = Field(description="A JSON pointer into the spec.")
+    detail: str
+
+
+class Correlation(Record):
+    first: str
+    second: str
+    r: float
+
+
+class Check(Record):
+    """What a fit would use, or else everything that stands in its way."""
+
+    ok: bool
+    problems: list[Problem] = []
+    warnings: list[str] = []
+    family: FamilyName | None = None
+    flow: Flow | None = None
+    exposures: list[Term] = []
+    covariates: list[Term] = []
+    correlations: list[Correlation] = Field([], description="The 20 most correlated pairs of exposures.")
+    prior_range: list[float] | None = Field(
+        None, description="Spans every effect's 95% prior range, if not zero: ratios, or Gaussian differences."
+    )
+    spec: Spec | None = Field(None, description="With every default filled in.")
+
+
+class Size(NamedTuple):
+    """About how large a design will be: rows over all imputed copies, and exposure and covariate terms."""
+
+    rows: int
+    columns: int
+    copies: int

@@ -1,0 +1,135 @@
+"""The summary of a fit, as it is stored and served. Every number is finite, so its JSON is strict."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from coexpo.spec.prior import ModelName
+from coexpo.spec.spec import FamilyName, Spec
+from coexpo.wording import Count, plain
+
+LEVEL = 0.95
+
+
+class Record(BaseModel):
+    """A computed value: immutable, with no NaN or infinity."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, defer_build=True, json_schema_serialization_defaults_required=True
+    )
+
+    def _repr_html_(self) -> str | None:
+        from coexpo.report import notebook
+
+        return notebook(self)
+
+
+class Interval(Record):
+    """A median and the ends of an equal-tailed interval."""
+
+    median: float
+    lower: float
+    upper: float
+
+
+class Estimate(Interval):
+    """The distribution of one quantity, on the coefficient's scale."""
+
+    mean: float | None = Field(description="Null where the moment does not exist; `note` says why.")
+    sd: float | None
+    ratio: Interval | None = Field(None, description="The same interval as a ratio; null for a Gaussian outcome.")
+    prob_positive: float
+    prob_zero: float | None = Field(None, description="The probability of exactly zero, under SP2.")
+    note: str | None = None
+
+
+class Parameter(Estimate):
+    """One column of the draws. With imputed copies, each diagnostic is that of the worst copy."""
+
+    name: str
+    per: str | None = Field(None, description="The change in the column that the effect refers to.")
+    ess_bulk: float | None = Field(description="Null for a quantity that is constant; `note` explains.")
+    ess_tail: float | None
+    rhat: float | None
+    mcse_mean: float | None = Field(description="The Monte Carlo error of `mean`.")
+    mcse_prob_zero: float | None = None
+    imputation_error: float | None = Field(None, description="The error in `mean` from having few imputed copies.")
+    prior: Interval | None = Field(None, description="A hyperparameter's median and 95% range before the data.")
+
+
+class Exposure(Parameter):
+    classes: list[str] = []
+    exposed_cases: Count | None = Field(None, description="Events among the exposed, for a 0/1 exposure.")
+    prior_driven: bool = Field(False, description="True where the data say little and the estimate rests on the prior.")
+    prior_prob_zero: float | None = None
+    if_nonzero: Estimate | None = Field(None, description="Under SP2, the effect given that it is not zero.")
+
+
+class PriorRange(Record):
+    """Where the prior puts 95% of some exposures' effects (under SP2, of the non-zero effects)."""
+
+    exposures: list[str]
+    effect: Interval
+    ratio: Interval | None
+
+
+class Data(Record):
+    rows_used: Count = Field(description="In one imputed copy, if there are several.")
+    rows_dropped: Count
+    events: Count | None = Field(description="Null for a Gaussian outcome.")
+    copies: int = Field(1, description="The number of imputed copies.")
+
+
+class Diagnostics(Record):
+    converged: bool
+    verdict: str = Field(description="The convergence verdict in plain words.")
+    warnings: list[str]
+    chains: int = Field(description="For each imputed copy.")
+    draws: int = Field(description="Kept in each chain.")
+    max_rhat: float | None
+    min_ess_bulk: float | None
+    min_ess_tail: float | None
+    dispersion: float | None = Field(
+        None, description="Poisson only: Pearson's chi-square over its degrees of freedom."
+    )
+
+
+class Timing(Record):
+    """CPU seconds, summed over chains."""
+
+    warmup_seconds: float
+    sampling_seconds: float
+
+
+class Provenance(Record):
+    data_hash: str
+    seed: int
+    version: str
+
+
+class Summary(Record):
+    family: FamilyName
+    prior: ModelName
+    measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
+    level: float = Field(LEVEL, description="The probability inside each interval.")
+    exposures: list[Exposure]
+    covariates: list[Parameter]
+    intercept: Parameter | None
+    hyperparameters: dict[str, Parameter]
+    same_effect: list[list[float]] | None = Field(
+        description="Under SP1 and SP2, the probability that two effects are equal, both zero included."
+    )
+    prior_ranges: list[PriorRange]
+    columns: list[str] = Field(description="The names of the columns of the draws.")
+    data: Data
+    diagnostics: Diagnostics
+    timing: Timing
+    spec: Spec = Field(description="With every default and the final number of draws filled in.")
+    provenance: Provenance
+
+    @property
+    def outcome(self) -> str:
+        """What the effects are on: log(weight), or diabetes=No. An event of 1 or true goes without saying."""
+        outcome = self.spec.outcome
+        events = outcome.event if isinstance(outcome.event, list) else [outcome.event]
+        if outcome.event is not None and (event := " or ".join(map(plain, events))).lower() not in ("1", "true"):
+            return f"{outcome.column}={event}"
+        return outcome.column if outcome.transform in (None, "none") else f"{outcome.transform}({outcome.column})"

@@ -1,0 +1,97 @@
+"""The spec as a whole."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from coexpo import limits
+from coexpo.spec.base import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_more, refuse
+from coexpo.spec.prior import CovariatePrior, InterceptPrior, Prior, PriorOrName, ResidualPrior
+from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, Names, OutcomeOrName, RowTest
+
+FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
+MinCell = Annotated[int, Field(ge=limits.MIN_CELL), NUMERIC]
+Draws = Annotated[int, Field(ge=10, le=limits.DRAWS), NUMERIC]
+
+
+class Sampling(Part):
+    """How long the chains run: until `target_ess` is reached, or for exactly `draws`."""
+
+    chains: Annotated[int, Field(ge=1, le=limits.CHAINS), NUMERIC] = Field(4, description="For each imputed copy.")
+    seed: Maybe[Annotated[int, Field(ge=0, lt=2**63), NUMERIC]] = Field(None, description="By default a random one.")
+    target_ess: Maybe[Annotated[int, Field(ge=10, le=limits.TARGET_ESS), NUMERIC]] = Field(
+        None, description="Effective draws wanted of every quantity: 1000, unless draws is given."
+    )
+    max_draws: Maybe[Draws] = Field(None, description="Where a chain gives up: by default 100 times the target.")
+    draws: Maybe[Draws] = Field(None, description="Keep exactly this many draws a chain.")
+    kernel: Literal["auto", "surrogate", "gibbs"] = "auto"
+
+    @model_validator(mode="after")
+    def _within_the_maximum(self) -> Self:
+        if self.draws and self.max_draws and self.draws > self.max_draws:
+            refuse("draws", 'This is more than "max_draws". Remove one of them.')
+        return self
+
+
+class Spec(Part):
+    """What to fit. It is data: nothing in it is evaluated."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"outcome": "diabetes", "exposures": ["pcb_*"], "covariates": ["age", "bmi"], "prior": "SP2"}]
+        }
+    )
+
+    family: Maybe[FamilyName] = Field(None, description="By default, judged from the outcome.")
+    outcome: OutcomeOrName = Field(description="The outcome's column, or an object that describes it.")
+    exposures: Annotated[list[ExposuresOrName], Field(min_length=1), one_or_more(ExposuresOrName)] = Field(
+        description="The exposures' columns: names, patterns with *, or objects."
+    )
+    covariates: Annotated[list[CovariateOrName], one_or_more(CovariateOrName)] = []
+    filter: Annotated[Many[RowTest], Field(max_length=100), one_or_more(RowTest)] = Field(
+        [], description="Keep the rows that pass all of these."
+    )
+    missing: Literal["error", "drop"] = Field("error", description="Refuse missing values, or drop their rows.")
+    missing_codes: Maybe[MissingCodes] = Field(None, description="Values that mean missing: a list, or by column.")
+    as_recorded: Names = Field([], description="Columns in which values that look like codes, such as 99, are real.")
+    near_ties: Literal["merge", "keep"] = Field(
+        "merge", description="Whether numbers that differ by rounding are equal."
+    )
+    random_intercepts: Maybe[Annotated[list[Name], one_or_more(Name)]] = Field(
+        None, description="[] says that the rows are independent, although an identifier repeats."
+    )
+    imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
+    min_cell: Maybe[MinCell] = Field(None, description="Mask counts under this, and all that would reveal them.")
+    prior: PriorOrName = Field(default_factory=lambda: Prior(model="P2"))
+    covariate_prior: Maybe[CovariatePrior] = None
+    intercept_prior: Maybe[InterceptPrior] = None
+    residual_prior: Maybe[ResidualPrior] = None
+    sampling: Sampling = Field(default_factory=Sampling)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bounded(cls, data: Any) -> Any:
+        return bounded(data)
+
+    @model_validator(mode="after")
+    def _independent_rows(self) -> Self:
+        if self.random_intercepts:
+            refuse(
+                "random_intercepts",
+                "Random intercepts cannot be fitted yet, so the only choice is none, which takes the rows as "
+                "independent. If they are not, keep one row for each person or group.",
+            )
+        return self
+
+    def seeded(self) -> Self:
+        """This spec, with a random seed if it has none."""
+        if self.sampling.seed is not None:
+            return self
+        return self.replace(sampling=self.sampling.replace(seed=secrets.randbelow(2**31)))
+
+
+def parse_spec(data: Mapping[str, Any] | Spec) -> Spec:
+    """Validate a spec, and raise an InputError with every fault in it."""
+    return Spec.parse(data)

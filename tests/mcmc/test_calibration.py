@@ -1,0 +1,51 @@
+"""Tests over many simulated outcomes: parameters from the prior, data from them, and then the sampler."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from coexpo.families import FAMILIES
+from coexpo.mcmc.kernels.gibbs import gibbs_walk
+from coexpo.mcmc.sampler import build_problem
+from coexpo.mcmc.walker import Walker
+from tests.support.likelihoods import study
+from tests.support.models import PRIORS, K, features, mean_and_error, model_of, predictor, prior_draws, run_chains
+
+pytestmark = [pytest.mark.long, pytest.mark.parametrize("prior", ["P1", "P2", "SP1", "SP2"])]
+
+
+def with_outcome_from(model, draw, rng):
+    rows = model.copies[0]
+    y = FAMILIES[rows.family].replicate(rows, predictor(model, draw[None]), draw[-1:], rng)[0]
+    return replace(model, copies=(replace(rows, y=y),))
+
+
+def test_the_surrogate_kernel_is_calibrated(prior):
+    """Simulation-based calibration (Talts et al. 2018): the truth's rank among the draws is uniform."""
+    rng, model = np.random.default_rng(0), model_of(study("logistic", n=80, columns=K + 1), PRIORS[prior])
+    ranks = []
+    for seed, truth in enumerate(prior_draws(model, 200, rng)):
+        draws = run_chains(with_outcome_from(model, truth, rng), 2000, chains=1, seed=seed)[0, ::20]
+        below, tied = (draws < truth).sum(axis=0), (draws == truth).sum(axis=0)
+        ranks.append((below + rng.random(len(truth)) * (tied + 1)) / (len(draws) + 1))
+    assert stats.kstest(np.array(ranks), "uniform").pvalue.min() > 0.001
+
+
+@pytest.mark.parametrize("kind", ["logistic", "gaussian"])
+def test_the_gibbs_kernel_keeps_the_joint_law(prior, kind):
+    """Geweke (2004): alternating a step of the chain with new data leaves the parameters with their prior."""
+    rng, model = np.random.default_rng(0), model_of(study(kind, n=6, columns=K + 1), PRIORS[prior])
+    draws = [prior_draws(model, 1, rng)[0]]
+    frame = build_problem(model).parameters.prior.start(rng)
+    for _ in range(4100):
+        problem = build_problem(with_outcome_from(model, draws[-1], rng))
+        theta = draws[-1][: K + 2].copy()
+        theta[-1] += theta[:-1] @ problem.likelihood.centre
+        walker = Walker(problem.likelihood, problem.parameters, frame, np.zeros(K + 2), rng)
+        draws.append(problem.draws(gibbs_walk(walker, theta, 1), rng)[0])
+        frame = walker.frame
+    found, error = mean_and_error(features(model, np.array(draws[101:])))
+    expected = features(model, prior_draws(model, 400_000, rng)).mean(axis=0)
+    assert (np.abs(found - expected) <= 4.5 * error).all()

@@ -1,0 +1,60 @@
+"""Small simulated studies, and fits made from given draws."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import coexpo
+from coexpo.design import prepare
+from coexpo.results import Fit
+from coexpo.results.summary.summarise import summarise
+from coexpo.schemas.summary import Timing
+from coexpo.spec import parse_spec
+
+PRIORS = ("P1", "P2", "SP1", "SP2")
+OUTCOMES = {
+    "logistic": "case",
+    "gaussian": "measure",
+    "poisson": {"column": "count", "person_time": "years"},
+    "conditional_logistic": {"column": "case", "matched_set": "set"},
+    "cox": {"column": "case", "time": "time"},
+}
+
+
+def study(rows=400, effects=(0.6, 0.6, 0, 0), correlation=0.5, seed=1):
+    """Exposures x1, x2, ..., the covariate age, and an outcome for every family."""
+    rng = np.random.default_rng(seed)
+    shared, own = rng.standard_normal((rows, 1)), rng.standard_normal((rows, len(effects)))
+    x, age = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own, rng.normal(50, 10, rows)
+    eta, years = x @ effects + 0.03 * (age - 50), rng.uniform(0.5, 2, rows)
+    return pd.DataFrame({f"x{j + 1}": column for j, column in enumerate(x.T)}).assign(
+        age=age,
+        case=(rng.random(rows) < expit(eta - 0.5)).astype(int),
+        measure=eta + rng.standard_normal(rows),
+        count=rng.poisson(years * np.exp(eta)),
+        years=years,
+        set=np.arange(rows) // 5,
+        time=rng.exponential(np.exp(-eta)),
+    )
+
+
+def spec(prior="P2", family="logistic", sampling=(), **changes):
+    common = {"family": family, "outcome": OUTCOMES[family], "exposures": ["x*"], "covariates": ["age"]}
+    return common | {"prior": prior, "sampling": {"seed": 1, **dict(sampling)}} | changes
+
+
+def fitted(table, *arguments, **changes):
+    return coexpo.fit(table, spec(*arguments, **changes), threads=1)
+
+
+def designed(table, *arguments, **changes):
+    return prepare(coexpo.read_table(table), parse_spec(spec(*arguments, **changes)))
+
+
+def independent_draws(design, length, seed=0):
+    chains = design.spec.sampling.chains * len(design.model.copies)
+    return np.random.default_rng(seed).standard_normal((chains, length, len(design.columns)))
+
+
+def from_draws(design, draws):
+    return Fit(design, draws, summarise(design, draws, Timing(warmup_seconds=0, sampling_seconds=0)))
