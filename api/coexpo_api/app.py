@@ -7,11 +7,11 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import coexpo
-from coexpo_api import docs, page, problems
-from coexpo_api.gate import Gate
-from coexpo_api.gauges import Gauges
-from coexpo_api.observing import Observer
-from coexpo_api.routes import batches, datasets, draws, jobs, operation, results
+from coexpo_api import error_responses, openapi, page
+from coexpo_api.metrics import ServiceCollector
+from coexpo_api.middleware.auth import AuthMiddleware
+from coexpo_api.middleware.logging import LoggingMiddleware
+from coexpo_api.routes import batches, datasets, draws, jobs, monitoring, results
 from coexpo_api.service import Service
 
 
@@ -21,7 +21,7 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="coexpo",
         version=coexpo.__version__,
-        description=docs.DESCRIPTION,
+        description=openapi.DESCRIPTION,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -31,13 +31,13 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.state.registry = registry = CollectorRegistry()
-    registry.register(Gauges(service.database))
+    registry.register(ServiceCollector(service.database))
     ProcessCollector(registry=registry)
-    for routes in datasets, jobs, draws, batches, results, operation:
+    for routes in datasets, jobs, draws, batches, results, monitoring:
         app.include_router(routes.router)
-    docs.describe(app)
+    openapi.describe(app)
     page.mount(app)
-    problems.handle_errors(app)
-    app.add_middleware(Gate, service=service)
-    app.add_middleware(Observer, registry=registry)
+    error_responses.handle_errors(app)
+    app.add_middleware(AuthMiddleware, service=service)
+    app.add_middleware(LoggingMiddleware, registry=registry)
     return app

@@ -29,7 +29,7 @@ class Server(uvicorn.Server):
         self._service = service
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._service.waiters.close()
+        self._service.long_polls.close()
         await super().shutdown(sockets)
 
 
@@ -44,5 +44,5 @@ def listen(host: str, port: int) -> socket.socket:
 @contextmanager
 def serving(service: Service) -> Iterator[Server]:
     """A server that is ready to `run` on a socket."""
-    with service.database.listening(service.waiters.ring), sweeping(service):
+    with service.database.listening(service.long_polls.ring), sweeping(service):
         yield Server(service)

@@ -7,9 +7,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 from anyio import CapacityLimiter, to_thread
 from sqlalchemy import Connection
 
-from coexpo_api.waiting import Waiters
-from coexpo_store.broker import Broker
+from coexpo_api.long_poll import LongPolls
 from coexpo_store.database import Database
+from coexpo_store.queue.broker import Broker
 from coexpo_store.settings import Settings
 
 P = ParamSpec("P")
@@ -22,7 +22,7 @@ class Service:
     settings: Settings
     database: Database
     broker: Broker
-    waiters: Waiters = field(default_factory=Waiters)
+    long_polls: LongPolls = field(default_factory=LongPolls)
     readers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(FILES_READ_AT_ONCE))
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:

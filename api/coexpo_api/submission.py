@@ -13,10 +13,10 @@ from coexpo.errors import Fault, InputError
 from coexpo.schemas.design import Size
 from coexpo.schemas.service import Job
 from coexpo.spec import Spec, parse_spec
-from coexpo_api.bodies import BatchRequest, CheckRequest, Extension, JobRequest
+from coexpo_api.schemas import BatchRequest, CheckRequest, ExtendRequest, JobRequest
 from coexpo_store import datasets, jobs
 from coexpo_store.jobs import NewJob
-from coexpo_store.owned import User
+from coexpo_store.ownership import User
 from coexpo_store.quotas import readable
 from coexpo_store.settings import Settings
 
@@ -30,7 +30,7 @@ def memory_needed(size: Size) -> int:
     return LIBRARIES_BYTES + 8 * (3 * size.rows * size.columns + 12 * size.copies * size.columns**2)
 
 
-class Screen:
+class SpecValidator:
     """Checks one user's specs against their datasets' profiles. A job that is extended was `accepted` before."""
 
     def __init__(self, db: Connection, settings: Settings, user: User, accepted: bool = False) -> None:
@@ -60,24 +60,24 @@ class Screen:
 
 def check(db: Connection, settings: Settings, user: User, request: CheckRequest) -> None:
     """A check builds the design, so one that is too large for a worker is refused as its job would be."""
-    screen = Screen(db, settings, user)
+    validator = SpecValidator(db, settings, user)
     try:
-        size = screen.size(request.dataset_id, request.spec)
+        size = validator.size(request.dataset_id, request.spec)
     except InputError:
         return  # the check reports these itself
-    screen.require_memory(size)
+    validator.require_memory(size)
 
 
 def job(db: Connection, settings: Settings, user: User, request: JobRequest) -> NewJob:
-    return Screen(db, settings, user).job(request.dataset_id, request.spec, request.label)
+    return SpecValidator(db, settings, user).job(request.dataset_id, request.spec, request.label)
 
 
 def batch(db: Connection, settings: Settings, user: User, request: BatchRequest) -> list[NewJob]:
-    screen, new = Screen(db, settings, user), []
+    validator, new = SpecValidator(db, settings, user), []
     faults: dict[Fault, list[str]] = {}
     for dataset_id, spec, label, at in _members(request):
         try:
-            new.append(screen.job(dataset_id, spec, label, at))
+            new.append(validator.job(dataset_id, spec, label, at))
         except InputError as error:
             for fault in error.faults:
                 faults.setdefault(fault, []).append(label or "")
@@ -110,7 +110,7 @@ def _told_apart(new: Sequence[NewJob]) -> list[NewJob]:
     return [job._replace(label=f"{job.label} ({number})") for number, job in enumerate(new, start=1)]
 
 
-def extension(db: Connection, settings: Settings, user: User, parent: Job, request: Extension) -> NewJob:
+def extension(db: Connection, settings: Settings, user: User, parent: Job, request: ExtendRequest) -> NewJob:
     longest = jobs.longest_chain(db, parent.id)
     wanted = request.model_dump()
     if not wanted and parent.status != "succeeded":
@@ -122,6 +122,6 @@ def extension(db: Connection, settings: Settings, user: User, parent: Job, reque
     sampling = kept | (wanted or {"draws": min(2 * longest, limits.DRAWS)})
     try:
         spec = parse_spec(parent.spec | {"sampling": sampling})
-        return Screen(db, settings, user, accepted=longest > 0).job(parent.dataset_id, spec, parent.label, at="")
+        return SpecValidator(db, settings, user, accepted=longest > 0).job(parent.dataset_id, spec, parent.label, at="")
     except InputError as error:
         raise InputError(*(Fault(at.removeprefix("/sampling"), detail) for at, detail in error.faults)) from None

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coexpo_api.service import Service
-from coexpo_store import commits, retention, scratch, steps
+from coexpo_store import retention, scratch
+from coexpo_store.errors import StorageUnavailable
 from coexpo_store.logs import log, trace
-from coexpo_store.refusals import Unavailable
+from coexpo_store.queue import commits, steps
 
 SWEEP_SECONDS = 1.0
 TIDY_SECONDS = 3600.0
@@ -44,7 +45,7 @@ def sweeping(service: Service) -> Iterator[None]:
                 if time.monotonic() > next_tidy:
                     next_tidy += TIDY_SECONDS
                     tidy(service)
-            except Unavailable:
+            except StorageUnavailable:
                 continue
             except Exception as error:
                 log.error("the sweep failed", extra=trace(error))

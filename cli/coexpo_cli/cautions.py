@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from coexpo.wording import counted, listed, number, quoted
-from coexpo_cli.running import Exit, is_remote, phrasing, say
+from coexpo_cli.runtime import Exit, is_remote, phrasing, say
 
 if TYPE_CHECKING:
     from coexpo.schemas.summary import Summary
-    from coexpo_cli.outputs import Work
+    from coexpo_cli.outputs import JobOrBatch
 
 MOST_FITS = 24
 """Of a larger batch, a terminal gets the verdict alone."""
@@ -21,7 +21,7 @@ def basis(summary: "Summary") -> str:
     return f"{line}\n{diagnostics.verdict}" if diagnostics.converged else line
 
 
-def tell(work: "Work") -> list[Exit]:
+def tell(work: "JobOrBatch") -> list[Exit]:
     """Print them on standard error, and give the exit codes that they call for."""
     from coexpo.report import words
     from coexpo_client import RemoteFit

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from coexpo_worker.processes import start_loading
+from coexpo_worker.compute.processes import start_loading
 
 __all__ = ["Endpoint", "private_service", "start_loading"]
 UNLIMITED = 2**62
@@ -27,10 +27,10 @@ def private_service() -> Iterator[Endpoint]:
     gc.disable()  # imports make no garbage, and collecting among them takes a tenth of the command's time
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service
-    from coexpo_cli.serve_setup import read_settings
+    from coexpo_cli.service_setup import read_settings
     from coexpo_store import accounts, scratch, tables
-    from coexpo_store.broker import Broker
     from coexpo_store.database import Database
+    from coexpo_store.queue.broker import Broker
     from coexpo_worker.worker import Worker
 
     gc.freeze()

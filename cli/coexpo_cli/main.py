@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from coexpo import __version__
-from coexpo_cli import admin, fitting, kept, planning, serve
-from coexpo_cli.running import UserCommand
+from coexpo_cli.commands import admin, check, fit, jobs, serve
+from coexpo_cli.runtime import UserCommand
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,14 +36,14 @@ def coexpo(
     """
 
 
-for command in planning.example, planning.describe, planning.check, planning.preview:
+for command in check.example, check.describe, check.check, check.preview:
     app.command(cls=UserCommand, rich_help_panel="Plan")(command)
-for command in fitting.fit, fitting.compare, fitting.batch:
+for command in fit.fit, fit.compare, fit.batch:
     app.command(cls=UserCommand, rich_help_panel="Fit")(command)
 
 KEPT = "Your work on a service"
-app.add_typer(kept.jobs, name="jobs", rich_help_panel=KEPT)
-app.add_typer(kept.datasets, name="datasets", rich_help_panel=KEPT)
+app.add_typer(jobs.jobs, name="jobs", rich_help_panel=KEPT)
+app.add_typer(jobs.datasets, name="datasets", rich_help_panel=KEPT)
 
 SERVICE = "Run the service"
 for command in serve.serve, serve.worker, serve.migrate:

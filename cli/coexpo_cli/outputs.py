@@ -15,13 +15,13 @@ from coexpo.errors import Fault, InputError
 from coexpo.wording import quoted, suggestion
 from coexpo_cli import cautions
 from coexpo_cli.options import panel, split
-from coexpo_cli.running import Exit, complain, phrasing, say
+from coexpo_cli.runtime import Exit, complain, phrasing, say
 
 if TYPE_CHECKING:
     from coexpo.report.tables.schema import ResultTable
     from coexpo_client import RemoteBatch, RemoteFit
 
-    Work = RemoteFit | RemoteBatch
+    JobOrBatch = RemoteFit | RemoteBatch
 
 results = panel("Results")
 TABLES = (
@@ -35,7 +35,7 @@ SAVE = (
 )
 
 
-class Target(NamedTuple):
+class OutputFile(NamedTuple):
     kind: str
     name: str
     path: Path
@@ -105,10 +105,10 @@ class Outputs:
             found[text] = ContrastRequest.parse({"weights": dict(terms)}).weights
         return found
 
-    def targets(self) -> list[Target]:
+    def targets(self) -> list[OutputFile]:
         return [self._target(text) for text in self.save or ()]
 
-    def _target(self, text: str) -> Target:
+    def _target(self, text: str) -> OutputFile:
         from coexpo.report.formats import format_of
         from coexpo.report.requests import FigureFormat, FigureName, TableFormat, TableName
         from coexpo.results.methods import SUFFIXES
@@ -116,21 +116,21 @@ class Outputs:
         name, _, file = text.partition("=")
         name, path = (name, Path(file).expanduser()) if file and name.isidentifier() else (Path(text).stem, Path(text))
         if (name, path.suffix) == ("report", ".html") or (name == "draws" and path.suffix in SUFFIXES):
-            return Target(name, name, path)
+            return OutputFile(name, name, path)
         if name in ("report", "draws"):
             raise InputError(Fault("/save", f"The report is .html, and the draws are {', '.join(SUFFIXES)}."))
         is_figure = format_of(path, Literal[TableFormat, FigureFormat]) in get_args(FigureFormat)
         kind, names = ("figure", get_args(FigureName)) if is_figure else ("table", get_args(TableName))
         remedy = f" For a file of another name, write --save NAME={path}."
         _require_known(name, [*names, *["contrast"] * bool(self.contrast and not is_figure)], "/save", kind, remedy)
-        return Target(kind, name, path)
+        return OutputFile(kind, name, path)
 
-    def deliver(self, work: "Work", lead: str | None) -> None:
+    def deliver(self, work: "JobOrBatch", lead: str | None) -> None:
         """Save and print all that was asked for, by default the result `lead`, and exit as the work deserves.
 
         One result's refusal does not hold back the others, since the fit may be gone when the command ends.
         """
-        targets = [Target("folder", "", self.out)] if self.out else []
+        targets = [OutputFile("folder", "", self.out)] if self.out else []
         steps: list[Callable[[], None]] = [partial(self._save, work, each) for each in targets + self.targets()]
         codes: list[Exit] = []
         steps += [partial(self._print, work, lead, codes)] if lead else []
@@ -142,7 +142,7 @@ class Outputs:
         if code := min([*codes, *cautions.tell(work)], default=0):
             raise typer.Exit(code)
 
-    def _save(self, work: "Work", target: Target) -> None:
+    def _save(self, work: "JobOrBatch", target: OutputFile) -> None:
         kind, name, path = target
         if kind == "folder":
             if not self.quiet:
@@ -159,7 +159,7 @@ class Outputs:
         if not self.quiet:
             say(f"Saved {path}. Start with {path / 'report.html'}." if kind == "folder" else f"Saved {path}.")
 
-    def _table(self, work: "Work", name: Any) -> "ResultTable":
+    def _table(self, work: "JobOrBatch", name: Any) -> "ResultTable":
         from coexpo.report import tabulate
         from coexpo.report.tables.building import stacked
         from coexpo_client import RemoteFit
@@ -175,7 +175,7 @@ class Outputs:
         absent = {} if isinstance(work, RemoteFit) else {job.label: job.status for job in work.unsuccessful}
         return (stacked(tables) if len(tables) > 1 else tables.popitem()[1]).lacking(absent)
 
-    def _print(self, work: "Work", lead: str, codes: list[Exit]) -> None:
+    def _print(self, work: "JobOrBatch", lead: str, codes: list[Exit]) -> None:
         if not (self.show or self.contrast):
             self._print_lead(work, lead)
             return
@@ -192,7 +192,7 @@ class Outputs:
         else:
             self._print_lead(work, lead)
 
-    def _print_lead(self, work: "Work", lead: str) -> None:
+    def _print_lead(self, work: "JobOrBatch", lead: str) -> None:
         from coexpo.report import overview
         from coexpo.schemas.summary import LEVEL
         from coexpo_client import RemoteFit

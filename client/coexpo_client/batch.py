@@ -7,19 +7,19 @@ from coexpo.schemas.service import UNFINISHED, Batch, Job, JobEntry
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, quoted, suggestion
 from coexpo_client.fit import RemoteFit, failure
-from coexpo_client.progress import Update
-from coexpo_client.work import RemoteWork
+from coexpo_client.progress import ProgressUpdate
+from coexpo_client.remote import RemoteResource
 
 SETTLING_SECONDS = 2
 
 
-class RemoteBatch(RemoteWork[Batch]):
+class RemoteBatch(RemoteResource[Batch]):
     """Jobs that were submitted together. Results cover those that succeeded; `unsuccessful` lists the others."""
 
     collection = "batches"
     _first_fraction = 0.0
 
-    def _update(self, elapsed: float) -> Update:
+    def _update(self, elapsed: float) -> ProgressUpdate:
         state, jobs = self.state, self.state.jobs
         if not elapsed:
             self._first_fraction = state.fraction
@@ -28,7 +28,7 @@ class RemoteBatch(RemoteWork[Batch]):
         ended = len(jobs) - sum(state.counts.get(status, 0) for status in UNFINISHED)
         detail = f"{ended:,} of {counted(len(jobs), 'job')} done"
         compiling = any(job.progress.phase == "compiling" for job in jobs)
-        return Update("compiling" if compiling else state.status, state.fraction, left, detail, compiling)
+        return ProgressUpdate("compiling" if compiling else state.status, state.fraction, left, detail, compiling)
 
     def _jobs(self) -> list[JobEntry]:
         return self.state.jobs

@@ -22,7 +22,7 @@ from coexpo_client.connection import Connection, Queued
 from coexpo_client.errors import ClientError
 from coexpo_client.fit import RemoteFit
 from coexpo_client.progress import sending
-from coexpo_client.work import RemoteFigure
+from coexpo_client.remote import RemoteFigure
 
 SpecLike = Spec | Mapping[str, Any]
 FOUR_PRIORS = {"priors": list(get_args(ModelName))}

@@ -9,8 +9,8 @@ from coexpo.results.methods import Results
 from coexpo.schemas.service import Job, JobEntry
 from coexpo.schemas.summary import Summary
 from coexpo_client.errors import JobError, input_error
-from coexpo_client.progress import Update
-from coexpo_client.work import RemoteWork
+from coexpo_client.progress import ProgressUpdate
+from coexpo_client.remote import RemoteResource
 
 if TYPE_CHECKING:
     from coexpo.model import Floats
@@ -24,13 +24,13 @@ def failure(job: JobEntry) -> Exception:
     return input_error(job.error) if job.error.status == 422 else JobError(f"{job.id} failed. {job.error.detail}")
 
 
-class RemoteFit(RemoteWork[Job], Results):
+class RemoteFit(RemoteResource[Job], Results):
     """One job. The service computes each result from the stored draws, with no refit."""
 
     collection = "jobs"
 
-    def _update(self, elapsed: float) -> Update:
-        return Update.of(self.state.progress)
+    def _update(self, elapsed: float) -> ProgressUpdate:
+        return ProgressUpdate.of(self.state.progress)
 
     def _jobs(self) -> list[JobEntry]:
         return [self.state]

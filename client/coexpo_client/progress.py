@@ -15,7 +15,7 @@ BAR = "{desc:<11} {percentage:3.0f}% |{bar:16}| {postfix[0]}"
 COMPILING = "Compiling the sampler. This happens once after an install, and can take a minute."
 
 
-class Update(NamedTuple):
+class ProgressUpdate(NamedTuple):
     doing: str
     fraction: float
     seconds_left: float | None = None
@@ -23,7 +23,7 @@ class Update(NamedTuple):
     compiling: bool = False
 
     @classmethod
-    def of(cls, progress: Progress) -> "Update":
+    def of(cls, progress: Progress) -> "ProgressUpdate":
         detail = f"{progress.draws:,} draws a chain" if progress.draws else ""
         return cls(progress.phase, progress.fraction, progress.seconds_left, detail, progress.phase == "compiling")
 
@@ -36,7 +36,7 @@ class Update(NamedTuple):
         return ", ".join([f"{self.doing} {self.fraction:.0%}", *self.remarks])
 
 
-Show = Callable[[Update], None]
+Show = Callable[[ProgressUpdate], None]
 
 
 def duration(seconds: float) -> str:
@@ -69,7 +69,7 @@ def display(visible: bool) -> Iterator[Show]:
     else:
         with _bar(total=1, desc="waiting", postfix=[""], bar_format=BAR) as bar:
 
-            def draw(update: Update) -> None:
+            def draw(update: ProgressUpdate) -> None:
                 bar.n, bar.desc, bar.postfix = update.fraction, update.doing, [", ".join(update.remarks)]
                 bar.refresh()
 
@@ -79,7 +79,7 @@ def display(visible: bool) -> Iterator[Show]:
 def _announcing(show: Show, say: Callable[[str], None]) -> Show:
     said = False
 
-    def announce(update: Update) -> None:
+    def announce(update: ProgressUpdate) -> None:
         nonlocal said
         if update.compiling and not said:
             say(COMPILING)
@@ -93,7 +93,7 @@ def _logging() -> Show:
     seen: set[str] = set()
     due = 0.0
 
-    def write(update: Update) -> None:
+    def write(update: ProgressUpdate) -> None:
         nonlocal due
         if update.doing not in seen or time.monotonic() > due:
             print(update, file=sys.stderr, flush=True)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from coexpo.table.column import Column
 
 
-class Upload(NamedTuple):
+class UploadSource(NamedTuple):
     name: str
     file: IO[bytes]
     options: ReadOptions
@@ -32,7 +32,7 @@ class Upload(NamedTuple):
 
 
 @contextmanager
-def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:
+def opened(source: Any, options: ReadOptions) -> Iterator[UploadSource]:
     """A file goes as it is, for the service to read. A frame is read here, by the same reader, and goes as Parquet."""
     with ExitStack() as stack:
         name = "upload"
@@ -43,7 +43,7 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:
             except OSError as error:
                 raise InputError(Fault("", f"Cannot open {path}: {error.strerror}.")) from None
             if path.is_file():
-                yield Upload(name, source, options)
+                yield UploadSource(name, source, options)
                 return
         copy = stack.enter_context(tempfile.TemporaryFile())
         if isinstance(source, bytes):
@@ -55,7 +55,7 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Upload]:
             kept = [row - sum(skip < row for skip in set(options.skip_rows)) for row in options.keep_rows]
             name, options = "frame.parquet", ReadOptions(keep_rows=kept)
         copy.seek(0)
-        yield Upload(name, copy, options)
+        yield UploadSource(name, copy, options)
 
 
 def _write_parquet(source: Any, options: ReadOptions, file: IO[bytes]) -> None:

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from coexpo_store.database import Database, lock_user
-from coexpo_store.refusals import Conflict
+from coexpo_store.errors import StateConflict
 from coexpo_store.settings import Settings
 
 _FOLDER = Path(__file__).parent
@@ -27,7 +27,7 @@ def is_current(db: Connection) -> bool:
     """Whether no migration is due. A database from a later release is refused."""
     scripts, found = ScriptDirectory(_FOLDER), MigrationContext.configure(db).get_current_revision()
     if found not in (None, *(script.revision for script in scripts.walk_revisions())):
-        raise Conflict("The database was made by a later release of coexpo than this one. Upgrade coexpo.")
+        raise StateConflict("The database was made by a later release of coexpo than this one. Upgrade coexpo.")
     return found == scripts.get_current_head()
 
 

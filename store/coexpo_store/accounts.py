@@ -9,9 +9,9 @@ from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from coexpo_store import audit
 from coexpo_store.database import Now
-from coexpo_store.owned import User
-from coexpo_store.refusals import NotFound
-from coexpo_store.tables import Record, keys, users
+from coexpo_store.errors import NotFound
+from coexpo_store.ownership import User
+from coexpo_store.tables import DbRow, keys, users
 
 DAY = 86_400
 _STATE = case((keys.c.revoked_at.is_not(None), "revoked"), (keys.c.expires_at <= Now(), "expired"), else_="active")
@@ -41,7 +41,7 @@ def authenticate(db: Connection, key: str) -> User | None:
     return User(*row) if row else None
 
 
-def list_keys(db: Connection, name: str | None = None) -> Sequence[Record]:
+def list_keys(db: Connection, name: str | None = None) -> Sequence[DbRow]:
     columns = keys.c.id, users.c.name.label("user"), _STATE.label("state"), keys.c.created_at, keys.c.expires_at
     query = select(*columns).join(users).order_by(users.c.name, keys.c.created_at)
     return db.execute(query if name is None else query.where(users.c.name == name)).all()

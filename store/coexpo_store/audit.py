@@ -6,7 +6,7 @@ from sqlalchemy import Connection, insert, select
 
 from coexpo_store import logs
 from coexpo_store.database import Now
-from coexpo_store.tables import Record, audit
+from coexpo_store.tables import DbRow, audit
 
 ADMINISTRATOR = "(administrator)"
 RETENTION = "(retention)"
@@ -17,7 +17,7 @@ def record(tx: Connection, actor: str, action: str, subject: str, detail: str = 
     tx.execute(insert(audit).values(at=Now(), request_id=logs.request_id.get(), **entry))
 
 
-def latest(db: Connection, limit: int, actor: str | None = None, subject: str | None = None) -> Sequence[Record]:
+def latest(db: Connection, limit: int, actor: str | None = None, subject: str | None = None) -> Sequence[DbRow]:
     """The last entries, oldest first."""
     wanted = {name: value for name, value in {"actor": actor, "subject": subject}.items() if value is not None}
     query = select(*(column for column in audit.c if column.name != "id")).filter_by(**wanted)

@@ -6,12 +6,12 @@ from typing import get_args
 from sqlalchemy import Connection, case, exists, func, insert, select
 
 from coexpo.schemas.service import UNFINISHED, Batch, BatchEntry, JobEntry, Page, Status
-from coexpo_store import jobs, owned, tables
+from coexpo_store import jobs, ownership, tables
 from coexpo_store.database import lock_user
-from coexpo_store.owned import Once, User
-from coexpo_store.refusals import Conflict
+from coexpo_store.errors import StateConflict
+from coexpo_store.ownership import Idempotency, User
 from coexpo_store.settings import Settings
-from coexpo_store.tables import Record, batches
+from coexpo_store.tables import DbRow, batches
 
 _JOB = tables.jobs.c
 _TALLY = select(
@@ -22,12 +22,17 @@ _TALLY = select(
 
 
 def create(
-    tx: Connection, settings: Settings, user: User, label: str, new: Sequence[jobs.NewJob], once: Once | None = None
+    tx: Connection,
+    settings: Settings,
+    user: User,
+    label: str,
+    new: Sequence[jobs.NewJob],
+    once: Idempotency | None = None,
 ) -> str:
-    if earlier := owned.already_created(tx, batches, user, once):
+    if earlier := ownership.already_created(tx, batches, user, once):
         return earlier
-    [id] = owned.new_ids(batches)
-    tx.execute(insert(batches).values(id=id, label=label, **owned.new_row(user, once)))
+    [id] = ownership.new_ids(batches)
+    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, once)))
     jobs.add(tx, settings, user, new, None, id)
     return id
 
@@ -40,7 +45,7 @@ def _status(counts: dict[Status, int]) -> Status:
     return "failed" if counts["failed"] else "cancelled" if counts["cancelled"] else "succeeded"
 
 
-def _entry(db: Connection, row: Record) -> BatchEntry:
+def _entry(db: Connection, row: DbRow) -> BatchEntry:
     tally = db.execute(_TALLY.where(_JOB.batch_id == row.id)).one()
     counts = {status: tally._mapping[status] for status in get_args(Status)}
     status = _status(counts)
@@ -49,7 +54,7 @@ def _entry(db: Connection, row: Record) -> BatchEntry:
 
 
 def entry(db: Connection, user: User, id: str) -> BatchEntry:
-    return _entry(db, owned.find(db, batches, user, id))
+    return _entry(db, ownership.find(db, batches, user, id))
 
 
 def get(db: Connection, user: User, id: str) -> Batch:
@@ -59,29 +64,29 @@ def get(db: Connection, user: User, id: str) -> Batch:
 
 
 def finished(db: Connection, user: User, id: str) -> bool:
-    owned.find(db, batches, user, id)
+    ownership.find(db, batches, user, id)
     return not db.scalar(select(exists().where(_JOB.batch_id == id, _JOB.status.in_(UNFINISHED))))
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[BatchEntry]:
-    rows, cursor = owned.page(db, owned.visible(batches, user), cursor, limit)
+    rows, cursor = ownership.page(db, ownership.visible(batches, user), cursor, limit)
     return Page(items=[_entry(db, row) for row in rows], next_cursor=cursor)
 
 
 def require_results(db: Connection, user: User, id: str) -> None:
     batch = entry(db, user, id)
     if not batch.finished:
-        raise Conflict(f"This batch is still {batch.status}. Wait for it, or cancel the rest of it.")
+        raise StateConflict(f"This batch is still {batch.status}. Wait for it, or cancel the rest of it.")
     if not batch.counts["succeeded"]:
-        raise Conflict("No job of this batch succeeded, so it has no results. See the jobs' errors.")
+        raise StateConflict("No job of this batch succeeded, so it has no results. See the jobs' errors.")
 
 
 def cancel(tx: Connection, user: User, id: str) -> None:
-    owned.find(tx, batches, user, id)
+    ownership.find(tx, batches, user, id)
     jobs.finish_where(tx, _JOB.batch_id == id, "cancelled")
 
 
 def remove(tx: Connection, user: User, id: str) -> None:
     lock_user(tx, user.id)
-    owned.find(tx, batches, user, id)
+    ownership.find(tx, batches, user, id)
     jobs.remove_where(tx, user.name, _JOB.batch_id == id)

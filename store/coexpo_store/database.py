@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Double, create_engine, event, exc, func,
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from coexpo_store.refusals import Unavailable
+from coexpo_store.errors import StorageUnavailable
 from coexpo_store.settings import Settings
 
 CHANNEL = "coexpo"
@@ -88,11 +88,11 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except exc.TimeoutError as error:
-            raise Unavailable("every database connection is busy") from error
+            raise StorageUnavailable("every database connection is busy") from error
         except exc.DBAPIError as error:
             passing = error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _PASSING_STATES
             if passing or isinstance(error, exc.OperationalError | exc.InterfaceError):
-                raise Unavailable(str(error.orig).partition("\n")[0]) from error
+                raise StorageUnavailable(str(error.orig).partition("\n")[0]) from error
             raise
 
     @contextmanager
@@ -147,7 +147,7 @@ class Database:
                                     listener(notice.payload)
                     finally:
                         connection.invalidate()
-            except (Unavailable, psycopg.Error):
+            except (StorageUnavailable, psycopg.Error):
                 stop.wait(1)
 
     def close(self) -> None:

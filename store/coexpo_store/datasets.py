@@ -6,10 +6,10 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.table.description import Description
-from coexpo_store import audit, files, jobs, owned, quotas, tables
+from coexpo_store import audit, files, jobs, ownership, quotas, tables
 from coexpo_store.database import lock_user
-from coexpo_store.owned import Once, User
-from coexpo_store.refusals import Conflict
+from coexpo_store.errors import StateConflict
+from coexpo_store.ownership import Idempotency, User
 from coexpo_store.settings import Settings
 from coexpo_store.tables import dataset_chunks, datasets
 
@@ -17,38 +17,46 @@ _ENTRY = [datasets.c[name] for name in DatasetEntry.model_fields]
 
 
 def create(
-    tx: Connection, settings: Settings, user: User, name: str, table: Path, description: Description, once: Once | None
+    tx: Connection,
+    settings: Settings,
+    user: User,
+    name: str,
+    table: Path,
+    description: Description,
+    once: Idempotency | None,
 ) -> str:
     """Store a table that `Table.save` wrote."""
-    if earlier := owned.already_created(tx, datasets, user, once):
+    if earlier := ownership.already_created(tx, datasets, user, once):
         return earlier
     size = table.stat().st_size
     quotas.require_room(tx, settings, user.id, new_bytes=size)
-    [id] = owned.new_ids(datasets)
+    [id] = ownership.new_ids(datasets)
     shape = {"rows": description.rows, "column_count": len(description.columns), "stored_bytes": size}
     row = {"id": id, "name": name, "description": description.model_dump(mode="json"), **shape}
-    tx.execute(insert(datasets).values(**row, **owned.new_row(user, once)))
+    tx.execute(insert(datasets).values(**row, **ownership.new_row(user, once)))
     files.put(tx, dataset_chunks, id, table)
     audit.record(tx, user.name, "upload", id, name)
     return id
 
 
 def get(db: Connection, user: User, id: str) -> Dataset:
-    row = owned.find(db, datasets, user, id)
+    row = ownership.find(db, datasets, user, id)
     return Dataset.model_validate({**row.description, **row._mapping})
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[DatasetEntry]:
-    rows, cursor = owned.page(db, owned.visible(datasets, user, *_ENTRY), cursor, limit)
+    rows, cursor = ownership.page(db, ownership.visible(datasets, user, *_ENTRY), cursor, limit)
     return Page(items=[DatasetEntry.model_validate(row._mapping) for row in rows], next_cursor=cursor)
 
 
 def remove(tx: Connection, user: User, id: str, cascade: bool, actor: str | None = None) -> None:
     lock_user(tx, user.id)
-    name = owned.find(tx, datasets, user, id, datasets.c.name).name
+    name = ownership.find(tx, datasets, user, id, datasets.c.name).name
     of_dataset = tables.jobs.c.dataset_id == id
     if not cascade and (count := tx.scalar(select(func.count()).where(of_dataset))):
-        raise Conflict(f"This dataset has jobs ({count:,}). Delete them first, or pass cascade=true to delete all.")
+        raise StateConflict(
+            f"This dataset has jobs ({count:,}). Delete them first, or pass cascade=true to delete all."
+        )
     jobs.remove_where(tx, actor or user.name, of_dataset)
     tx.execute(delete(datasets).filter_by(id=id))
     audit.record(tx, actor or user.name, "delete", id, name)

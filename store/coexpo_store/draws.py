@@ -11,7 +11,7 @@ from sqlalchemy import select
 from coexpo.model import Floats
 from coexpo_store import codec
 from coexpo_store.database import Database
-from coexpo_store.refusals import NotFound
+from coexpo_store.errors import NotFound
 from coexpo_store.tables import chains, draw_chunks
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, insert, select
 
 from coexpo_store.codec import CHUNK_BYTES
 from coexpo_store.database import Database
-from coexpo_store.refusals import NotFound
+from coexpo_store.errors import NotFound
 
 
 def put(tx: Connection, chunks: Table, owner_id: str, file: Path) -> None:

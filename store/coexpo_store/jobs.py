@@ -6,12 +6,13 @@ from typing import Any, NamedTuple, get_args
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, literal, select, update
 
 from coexpo.schemas.service import UNFINISHED, Job, Page, Problem, Progress, Status
-from coexpo_store import audit, owned, quotas, steps, tables
+from coexpo_store import audit, ownership, quotas, tables
 from coexpo_store.database import Now, announce, lock_user
-from coexpo_store.owned import Once, User
-from coexpo_store.refusals import Conflict, NotFound
+from coexpo_store.errors import NotFound, StateConflict
+from coexpo_store.ownership import Idempotency, User
+from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
-from coexpo_store.tables import Record, batches, chains, datasets, draw_chunks, jobs, results, summaries
+from coexpo_store.tables import DbRow, batches, chains, datasets, draw_chunks, jobs, results, summaries
 
 
 class NewJob(NamedTuple):
@@ -24,33 +25,40 @@ class NewJob(NamedTuple):
 
 
 def add(
-    tx: Connection, settings: Settings, user: User, new: Sequence[NewJob], once: Once | None, batch_id: str | None
+    tx: Connection,
+    settings: Settings,
+    user: User,
+    new: Sequence[NewJob],
+    once: Idempotency | None,
+    batch_id: str | None,
 ) -> list[str]:
     """Queue jobs, all or none. The caller holds the user's lock."""
     for dataset_id in {job.dataset_id for job in new}:
-        owned.find(tx, datasets, user, dataset_id, datasets.c.id)
+        ownership.find(tx, datasets, user, dataset_id, datasets.c.id)
     quotas.require_room(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
-    ids = owned.new_ids(jobs, len(new))
+    ids = ownership.new_ids(jobs, len(new))
     rows = [
         {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec}
         for id, job in zip(ids, new, strict=True)
     ]
-    tx.execute(insert(jobs).values(batch_id=batch_id, **owned.new_row(user, once)), rows)
+    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, once)), rows)
     steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
     return ids
 
 
-def create(tx: Connection, settings: Settings, user: User, new: NewJob, once: Once | None = None) -> str:
-    return owned.already_created(tx, jobs, user, once) or add(tx, settings, user, [new], once, None)[0]
+def create(tx: Connection, settings: Settings, user: User, new: NewJob, once: Idempotency | None = None) -> str:
+    return ownership.already_created(tx, jobs, user, once) or add(tx, settings, user, [new], once, None)[0]
 
 
-def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, once: Once | None) -> str:
+def extend(
+    tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, once: Idempotency | None
+) -> str:
     """Start a job from a copy of a finished job's chains, so that either can be deleted without the other."""
-    if earlier := owned.already_created(tx, jobs, user, once):
+    if earlier := ownership.already_created(tx, jobs, user, once):
         return earlier
-    parent = owned.find(tx, jobs, user, parent_id)
+    parent = ownership.find(tx, jobs, user, parent_id)
     if parent.status in UNFINISHED:
-        raise Conflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
+        raise StateConflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
     [id] = add(tx, settings, user, [new], once, None)
     for table in chains, draw_chunks:
         _copy_rows(tx, table, parent_id, id)
@@ -70,18 +78,18 @@ def _copy_rows(tx: Connection, table: Table, source_id: str, target_id: str) -> 
     tx.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c.job_id == source_id)))
 
 
-def fields(row: Record) -> dict[str, Any]:
+def fields(row: DbRow) -> dict[str, Any]:
     """A row of `jobs` in the shape of the resource."""
     return {**row._mapping, "progress": Progress.model_validate(row._mapping)}
 
 
 def get(db: Connection, user: User, id: str) -> Job:
-    return Job.model_validate(fields(owned.find(db, jobs, user, id)))
+    return Job.model_validate(fields(ownership.find(db, jobs, user, id)))
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
-    query = owned.visible(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
-    rows, cursor = owned.page(db, query, cursor, limit)
+    query = ownership.visible(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    rows, cursor = ownership.page(db, query, cursor, limit)
     return Page(items=[Job.model_validate(fields(row)) for row in rows], next_cursor=cursor)
 
 
@@ -91,13 +99,13 @@ def count_by_status(db: Connection) -> dict[Status, int]:
 
 
 def require_success(db: Connection, user: User, id: str) -> None:
-    job = owned.find(db, jobs, user, id, jobs.c.status, jobs.c.error)
+    job = ownership.find(db, jobs, user, id, jobs.c.status, jobs.c.error)
     if job.status in UNFINISHED:
-        raise Conflict(f"This job is still {job.status}, so it has no results yet. Wait for it to succeed.")
+        raise StateConflict(f"This job is still {job.status}, so it has no results yet. Wait for it to succeed.")
     if job.status == "failed":
-        raise Conflict(f"This job failed, so it has no results. {job.error['detail']}")
+        raise StateConflict(f"This job failed, so it has no results. {job.error['detail']}")
     if job.status == "cancelled":
-        raise Conflict("This job was cancelled, so it has no results. Extend it to go on from where it stopped.")
+        raise StateConflict("This job was cancelled, so it has no results. Extend it to go on from where it stopped.")
 
 
 def summary(db: Connection, user: User, id: str) -> str:
@@ -108,13 +116,13 @@ def summary(db: Connection, user: User, id: str) -> str:
     return body
 
 
-def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[Record]:
+def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[DbRow]:
     """Lock jobs in one fixed order. A job's lock is always taken before the locks of its steps."""
     query = select(jobs.c.id, jobs.c.batch_id).where(*conditions).order_by(jobs.c.id)
     return tx.execute(query.with_for_update()).all()
 
 
-def _announce(tx: Connection, rows: Sequence[Record]) -> None:
+def _announce(tx: Connection, rows: Sequence[DbRow]) -> None:
     for id in {id for row in rows for id in row if id}:
         announce(tx, id)
 
@@ -132,7 +140,7 @@ def finish_where(
 
 
 def cancel(tx: Connection, user: User, id: str) -> None:
-    owned.find(tx, jobs, user, id, jobs.c.id)
+    ownership.find(tx, jobs, user, id, jobs.c.id)
     finish_where(tx, jobs.c.id == id, "cancelled")
 
 
@@ -150,5 +158,5 @@ def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None
 
 def remove(tx: Connection, user: User, id: str) -> None:
     lock_user(tx, user.id)
-    owned.find(tx, jobs, user, id, jobs.c.id)
+    ownership.find(tx, jobs, user, id, jobs.c.id)
     remove_where(tx, user.name, jobs.c.id == id)

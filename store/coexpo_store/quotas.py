@@ -7,9 +7,9 @@ from pydantic import ByteSize
 from sqlalchemy import BigInteger, ColumnElement, Connection, Table, cast, func, select
 
 from coexpo.schemas.service import UNFINISHED, Problem
-from coexpo_store.refusals import Refusal
+from coexpo_store.errors import ProblemError
 from coexpo_store.settings import Settings
-from coexpo_store.tables import Record, datasets, jobs, results, users
+from coexpo_store.tables import DbRow, datasets, jobs, results, users
 
 
 def _total(table: Table, value: Any, *conditions: Any) -> ColumnElement[int]:
@@ -28,11 +28,11 @@ _USAGE = select(
 )
 
 
-def usage_by_user(db: Connection) -> Sequence[Record]:
+def usage_by_user(db: Connection) -> Sequence[DbRow]:
     return db.execute(_USAGE.order_by(users.c.name)).all()
 
 
-def usage(db: Connection, user_id: int) -> Record:
+def usage(db: Connection, user_id: int) -> DbRow:
     return db.execute(_USAGE.where(users.c.id == user_id)).one()
 
 
@@ -47,13 +47,13 @@ def require_room(db: Connection, settings: Settings, user_id: int, new_bytes: in
             f"You store {readable(used.stored_bytes)}, and this would pass your quota of "
             f"{readable(settings.quota_bytes)}. Delete datasets or jobs, or ask the administrator for more."
         )
-        raise Refusal(Problem.of(403, detail))
+        raise ProblemError(Problem.of(403, detail))
     if new_jobs and used.unfinished_jobs + new_jobs > settings.quota_jobs:
         detail = (
             f"You have {used.unfinished_jobs:,} unfinished jobs, and {new_jobs:,} more would pass your quota of "
             f"{settings.quota_jobs:,}. Wait for some, cancel some, or submit fewer at once."
         )
-        raise Refusal(Problem.of(429, detail), retry_after=30)
+        raise ProblemError(Problem.of(429, detail), retry_after=30)
 
 
 def out_of_time(settings: Settings) -> Problem:

@@ -30,7 +30,7 @@ metadata = MetaData(
         "ck": "ck_%(table_name)s_%(constraint_name)s",
     }
 )
-Record = Row[*tuple[Any, ...]]
+DbRow = Row[*tuple[Any, ...]]
 Serial = BigInteger().with_variant(Integer, "sqlite")
 Document = JSON(none_as_null=True)
 

@@ -12,10 +12,11 @@ import pytest
 import redis
 from sqlalchemy import select
 
-from coexpo_store import steps, tables
-from coexpo_store.broker import Broker
+from coexpo_store import tables
 from coexpo_store.database import Database
-from coexpo_store.refusals import Unavailable
+from coexpo_store.errors import StorageUnavailable
+from coexpo_store.queue import steps
+from coexpo_store.queue.broker import Broker
 from tests.support.exact import PRIORS
 from tests.support.http import assert_undisturbed, ok, problem, spec, submit, upload
 from tests.support.servers import Postgres, Redis, Site, eventually
@@ -41,7 +42,7 @@ class Cluster:
         self.random = random.Random(SEED)
 
     def leases(self, worker):
-        with suppress(Unavailable), self.database.read() as db:
+        with suppress(StorageUnavailable), self.database.read() as db:
             held = steps.LEASED, tables.steps.c.worker.endswith(f":{worker.popen.pid}"), tables.steps.c.kind == "chain"
             return db.scalars(select(tables.steps.c.token).where(*held)).all()
 

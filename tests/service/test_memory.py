@@ -9,12 +9,13 @@ import pytest
 
 import coexpo
 from coexpo.table import read_table
-from coexpo_store.orders import Answer, Finished, Question, Sample, Subject
-from coexpo_store.outcomes import Answered
-from coexpo_worker import sampling, slot
-from coexpo_worker.answering import taking_turns
-from coexpo_worker.protocol import NeedDraws
-from coexpo_worker.workbench import Workbench
+from coexpo_store.queue.outcomes import ResultWritten
+from coexpo_store.queue.task_types import JobInput, ResultQuery, ResultTask, SampleTask, SucceededJob
+from coexpo_worker.compute import slot
+from coexpo_worker.protocol import FetchDraws
+from coexpo_worker.tasks import sampling
+from coexpo_worker.tasks.job_cache import JobCache
+from coexpo_worker.tasks.results import lazy_fits
 from tests.support.http import ENDLESS, STUDY, spec
 
 
@@ -24,38 +25,38 @@ def fit():
 
 
 @pytest.fixture
-def bench(tmp_path, fit):
-    """A bench with no room to spare."""
+def cache(tmp_path, fit):
+    """A cache with no room to spare."""
     read_table(STUDY, None).save(table := tmp_path / "table")
 
-    def provide(need):
-        if not isinstance(need, NeedDraws):
+    def provide(request):
+        if not isinstance(request, FetchDraws):
             return table
-        np.save(path := tmp_path / f"{need.job_id}.npy", fit.draws)
+        np.save(path := tmp_path / f"{request.job_id}.npy", fit.draws)
         return path
 
-    bench = Workbench(provide, budget=0)
-    bench.begin(tmp_path)
-    return bench
+    cache = JobCache(provide, budget=0)
+    cache.begin_task(tmp_path)
+    return cache
 
 
-def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(bench, fit):
-    jobs = [Finished(Subject(name, "data", spec()), name, fit.summary.model_dump_json()) for name in "abc"]
-    fits, loaded = taking_turns(bench, jobs, {}), []
+def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(cache, fit):
+    jobs = [SucceededJob(JobInput(name, "data", spec()), name, fit.summary.model_dump_json()) for name in "abc"]
+    fits, loaded = lazy_fits(cache, jobs, {}), []
     for label in "abca":
         loaded += weakref.ref(fits[label].design), weakref.ref(fits[label].draws)
         assert np.array_equal(fits[label].draws, fit.draws)
         assert sum(each() is not None for each in loaded) == 2
-        assert [path.stem for path in bench.scratch.glob("*.npy")] == [label]
+        assert [path.stem for path in cache.scratch.glob("*.npy")] == [label]
 
 
-def test_memory_does_not_grow_with_the_draws_while_sampling(bench, monkeypatch):
+def test_memory_does_not_grow_with_the_draws_while_sampling(cache, monkeypatch):
     monkeypatch.setattr(sampling, "SLICE_BYTES", 2**18)
-    job, checkpoint, peaks = Subject("job", "data", spec()), None, []
+    job, checkpoint, peaks = JobInput("job", "data", spec()), None, []
     for _ in range(12):
         if checkpoint and not tracemalloc.is_tracing():  # the first slice loads the kernels
             tracemalloc.start()
-        chain = sampling.run(bench, Sample(job, 0, checkpoint, ENDLESS, float("inf"))).chain
+        chain = sampling.run(cache, SampleTask(job, 0, checkpoint, ENDLESS, float("inf"))).chain
         checkpoint = chain["checkpoint"]
         peaks.append(tracemalloc.get_traced_memory()[1])
         gc.collect()
@@ -66,12 +67,12 @@ def test_memory_does_not_grow_with_the_draws_while_sampling(bench, monkeypatch):
 
 def test_a_compute_process_is_replaced_between_orders_before_small_leaks_add_up(tmp_path, monkeypatch):
     monkeypatch.setattr(slot, "ORDERS_PER_PROCESS", 2)
-    order, connections = Answer(Question("preview", {"prior": "P1", "exposures": 3}), [], {}), []
+    task, connections = ResultTask(ResultQuery("preview", {"prior": "P1", "exposures": 3}), [], {}), []
     one = slot.Slot(cache_bytes=0)
     try:
         for _ in range(3):
             connections.append(one.start())
-            assert isinstance(one.run(order, tmp_path, lambda _: None, lambda: None).outcome, Answered)
+            assert isinstance(one.run(task, tmp_path, lambda _: None, lambda: None).outcome, ResultWritten)
         assert [each.closed for each in connections] == [True, True, False]
     finally:
         one.kill()

@@ -9,7 +9,8 @@ import psutil
 import pytest
 from sqlalchemy import select
 
-from coexpo_store import commits, steps, tables
+from coexpo_store import tables
+from coexpo_store.queue import commits, steps
 from tests.support.http import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
 from tests.support.servers import Site, eventually, is_gone
 

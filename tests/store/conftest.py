@@ -8,11 +8,12 @@ from sqlalchemy import func, select
 
 from coexpo.table.description import Description, Reading
 from coexpo_migrations.runner import migrate
-from coexpo_store import accounts, batches, briefing, codec, commits, datasets, jobs, steps, tables
+from coexpo_store import accounts, batches, codec, datasets, jobs, tables
 from coexpo_store.database import Database
 from coexpo_store.jobs import NewJob
-from coexpo_store.orders import Prepare, Sample
-from coexpo_store.outcomes import Prepared, Sampled, Summarised
+from coexpo_store.queue import commits, steps, task_loader
+from coexpo_store.queue.outcomes import Prepared, Sampled, Summarised
+from coexpo_store.queue.task_types import PrepareTask, SampleTask
 from coexpo_store.settings import Settings
 
 DESCRIPTION = Description(rows=3, columns=[], reading=Reading(format="csv"), data_hash="0")
@@ -56,10 +57,10 @@ class Store:
 
     def outcome(self, lease, chains=2, target=10, at_once=10):
         """What a worker would send: draw d of chain c is (c, d), and the checkpoint is the number of draws."""
-        order = self.read(briefing.order_for, lease, 1.0)
-        if isinstance(order, Prepare):
+        order = self.read(task_loader.load_task, lease, 1.0)
+        if isinstance(order, PrepareTask):
             return Prepared(order.job.spec, chains, target)
-        if not isinstance(order, Sample):
+        if not isinstance(order, SampleTask):
             return Summarised("{}", True)
         first = int(order.checkpoint or 0)
         last = min(first + at_once, order.target_draws)

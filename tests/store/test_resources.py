@@ -16,18 +16,18 @@ from sqlalchemy import select, update
 from coexpo.errors import InputError
 from coexpo_migrations.runner import migrate
 from coexpo_store import accounts, audit, batches, codec, datasets, files, jobs, results, retention, scratch, tables
+from coexpo_store.errors import NotFound, ProblemError, StateConflict, StorageUnavailable
 from coexpo_store.jobs import NewJob
-from coexpo_store.orders import Question
-from coexpo_store.outcomes import Answered, Failed
-from coexpo_store.owned import Once
+from coexpo_store.ownership import Idempotency
+from coexpo_store.queue.outcomes import Failed, ResultWritten
+from coexpo_store.queue.task_types import ResultQuery
 from coexpo_store.quotas import out_of_time
-from coexpo_store.refusals import Conflict, NotFound, Refusal, Unavailable
 
 
 def answer(store, user, question):
     store.write(results.ask, store.settings, user, question)
     (store.folder / "result").write_bytes(b"answer")
-    assert store.commit(store.claim(), Answered(store.folder / "result"))
+    assert store.commit(store.claim(), ResultWritten(store.folder / "result"))
 
 
 def test_the_migrations_equal_the_tables(store):
@@ -73,19 +73,19 @@ def test_pages_list_each_job_once_newest_first(store, ada, bo):
 def test_racing_requests_with_one_key_create_one_job(store, ada, bo):
     dataset = store.dataset(ada)
     with ThreadPoolExecutor(6) as pool:
-        [job] = set(pool.map(lambda _: store.job(ada, dataset, Once("key", "same")), range(6)))
+        [job] = set(pool.map(lambda _: store.job(ada, dataset, Idempotency("key", "same")), range(6)))
     with pytest.raises(InputError, match="different request"):
-        store.job(ada, dataset, Once("key", "other"))
-    assert store.job(bo, once=Once("key", "same")) != job
+        store.job(ada, dataset, Idempotency("key", "other"))
+    assert store.job(bo, once=Idempotency("key", "same")) != job
 
 
 def test_quotas_refuse_the_whole_request_and_free_up_again(store, ada, bo):
     store.configure(quota_jobs=3, quota_bytes=1000)
     dataset = store.dataset(ada, 600 * b"x")
-    with pytest.raises(Refusal, match=r"quota of 1\.0 KB"):
+    with pytest.raises(ProblemError, match=r"quota of 1\.0 KB"):
         store.dataset(ada, 600 * b"x")
     batch = store.batch(ada, 2, dataset)
-    with pytest.raises(Refusal, match="quota of 3"):
+    with pytest.raises(ProblemError, match="quota of 3"):
         store.batch(ada, 2, dataset)
     assert len(store.read(batches.page, ada, None, 10).items) == 1
     store.batch(bo, 3)
@@ -97,7 +97,7 @@ def test_a_batch_has_one_status(store, ada):
     batch = store.batch(ada, 3)
     assert store.read(batches.entry, ada, batch).status == "queued"
     store.commit(store.claim(), Failed(out_of_time(store.settings)))
-    with pytest.raises(Conflict, match="still running"):
+    with pytest.raises(StateConflict, match="still running"):
         store.read(batches.require_results, ada, batch)
     for _ in range(4):
         store.step()
@@ -132,13 +132,13 @@ def test_deleting_a_dataset_under_running_jobs_leaves_nothing(store, ada):
     dataset = store.dataset(ada, 50 * b"a private cell")
     batch = store.batch(ada, 2, dataset)
     store.drain()
-    answer(store, ada, Question("comparison", {}, batch_id=batch))
-    answer(store, ada, Question("check", {}, dataset_id=dataset))
+    answer(store, ada, ResultQuery("comparison", {}, batch_id=batch))
+    answer(store, ada, ResultQuery("check", {}, dataset_id=dataset))
     store.job(ada, dataset), store.step(), store.step(at_once=2)
     running = store.claim()
     outcome = store.outcome(running)
     assert len(store.occupied()) == 10
-    with pytest.raises(Conflict, match="cascade=true"):
+    with pytest.raises(StateConflict, match="cascade=true"):
         store.write(datasets.remove, ada, dataset, False)
     store.write(datasets.remove, ada, dataset, True)
     store.database.erase_deleted()
@@ -152,7 +152,7 @@ def test_deleting_a_dataset_under_running_jobs_leaves_nothing(store, ada):
 def test_a_result_is_computed_once_and_goes_when_its_batch_changes(store, ada):
     batch = store.batch(ada, 2)
     store.drain()
-    question = Question("comparison", {"level": 0.9}, batch_id=batch)
+    question = ResultQuery("comparison", {"level": 0.9}, batch_id=batch)
     answer(store, ada, question)
     store.write(results.ask, store.settings, ada, question)
     assert store.claim() is None
@@ -194,7 +194,7 @@ def test_the_databases_own_report_of_a_full_disk_is_a_passing_fault(store, ada):
         tx.exec_driver_sql("PRAGMA max_page_count=1")
         audit.record(tx, "ada", "upload", 10**6 * "x")
 
-    with pytest.raises(Unavailable) as caught:
+    with pytest.raises(StorageUnavailable) as caught:
         store.write(fill)
     store.database.close()  # SQLite's cap lasts as long as its connection
     assert "full" in caught.value.cause

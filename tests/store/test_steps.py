@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from coexpo_store import commits, draws, jobs, quotas, steps
+from coexpo_store import draws, jobs, quotas
+from coexpo_store.errors import StateConflict
 from coexpo_store.jobs import NewJob
-from coexpo_store.outcomes import Abandoned, Continued, Died
-from coexpo_store.refusals import Conflict
+from coexpo_store.queue import commits, steps
+from coexpo_store.queue.outcomes import Abandoned, Continued, Died
 
 
 def stored_draws(store, job):
@@ -163,7 +164,7 @@ def test_cancelling_fences_the_running_slice_and_extending_resumes(store, ada):
     running = store.claim()
     outcome = store.outcome(running)
     dataset = store.read(jobs.get, ada, job).dataset_id
-    with pytest.raises(Conflict, match="still"):
+    with pytest.raises(StateConflict, match="still"):
         store.write(jobs.extend, store.settings, ada, job, NewJob(dataset, "P2", {}), None)
     store.write(jobs.cancel, ada, job)
     assert not store.commit(running, outcome)

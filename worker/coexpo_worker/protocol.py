@@ -1,34 +1,34 @@
-"""What a compute process says to its worker. It has no database: it gets an order and may ask for more."""
+"""What a compute process says to its worker. It has no database: it gets a task and may ask for more."""
 
 from typing import Any, NamedTuple
 
 from coexpo.schemas.service import Phase
-from coexpo_store.outcomes import Outcome
+from coexpo_store.queue.outcomes import TaskOutcome
 
 
-class NeedTable(NamedTuple):
-    """Answered with the path of the stored table."""
+class FetchTable(NamedTuple):
+    """ResultWritten with the path of the stored table."""
 
     dataset_id: str
 
 
-class NeedDraws(NamedTuple):
-    """Answered with the path of an array file."""
+class FetchDraws(NamedTuple):
+    """ResultWritten with the path of an array file."""
 
     job_id: str
 
 
-class Entering(NamedTuple):
-    """Answered with None, once the job's progress shows the phase."""
+class ReportPhase(NamedTuple):
+    """ResultWritten with None, once the job's progress shows the phase."""
 
     phase: Phase
 
 
-class Done(NamedTuple):
+class TaskReply(NamedTuple):
     """`bug` has the log fields of an exception that the library should not have raised."""
 
-    outcome: Outcome
+    outcome: TaskOutcome
     bug: dict[str, Any] | None = None
 
 
-Need = NeedTable | NeedDraws | Entering
+WorkerRequest = FetchTable | FetchDraws | ReportPhase

@@ -14,15 +14,16 @@ from celery.bootsteps import CLOSE
 from celery.utils.sysinfo import cpu_budget
 from celery.worker.consumer import Consumer
 
-from coexpo_store import scratch, steps
-from coexpo_store.broker import TASK, Broker
+from coexpo_store import scratch
 from coexpo_store.database import Database
+from coexpo_store.errors import StorageUnavailable
 from coexpo_store.logs import log, trace
-from coexpo_store.refusals import Unavailable
+from coexpo_store.queue import steps
+from coexpo_store.queue.broker import TASK, Broker
 from coexpo_store.settings import Settings
-from coexpo_worker.pool import Threads
-from coexpo_worker.runner import Run
-from coexpo_worker.slot import Slot
+from coexpo_worker.celery_app import ThreadPool
+from coexpo_worker.compute.slot import Slot
+from coexpo_worker.step_runner import StepRunner
 
 HOST = socket.gethostname()
 GRACE_SECONDS = 20.0
@@ -36,7 +37,7 @@ class Worker:
         self.size = settings.slots or cpu_budget(use_cgroup_quota=True).count
         self._settings, self._database, self._broker = settings, database, broker
         self._idle: queue.LifoQueue[Slot] = queue.LifoQueue()  # the last used has the likeliest data loaded
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, StepRunner] = {}
         self._consumer: Consumer | None = None
         self._stopping = threading.Event()
         self._stopped = threading.Event()
@@ -44,7 +45,7 @@ class Worker:
     @contextmanager
     def running(self, grace_seconds: float = GRACE_SECONDS) -> Iterator[Self]:
         """Work in the background. On leaving, steps under way have `grace_seconds` to finish and commit."""
-        with suppress(Unavailable):
+        with suppress(StorageUnavailable):
             self._bury_predecessors()
         scratch.remove_orphans()
         for _ in range(self.size):
@@ -59,7 +60,7 @@ class Worker:
         finally:
             self._stop(grace_seconds)
             heart.join()
-            with suppress(Unavailable), self._database.write() as tx:
+            with suppress(StorageUnavailable), self._database.write() as tx:
                 steps.retire(tx, self.name)
             log.info("worker stopped", extra={"worker": self.name})
 
@@ -76,7 +77,9 @@ class Worker:
         celery.task(name=TASK, shared=False, lazy=False)(work)
         alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
         while not self._stopping.is_set():
-            controller = celery.WorkController(pool=Threads, concurrency=self.size, ready_callback=start_slots, **alone)
+            controller = celery.WorkController(
+                pool=ThreadPool, concurrency=self.size, ready_callback=start_slots, **alone
+            )
             self._consumer = controller.consumer
             controller.start()
             controller.stop()
@@ -115,7 +118,7 @@ class Worker:
             with self._database.write() as tx:
                 held = steps.heartbeat(tx, self.name, self.size, list(runs), self._settings.lease_seconds)
         except Exception as error:  # the next beat must come, whatever befell this one
-            if not isinstance(error, Unavailable):
+            if not isinstance(error, StorageUnavailable):
                 log.error("a heartbeat failed", extra=trace(error))
             return
         for token in runs.keys() - held:
@@ -128,7 +131,7 @@ class Worker:
             return
         try:
             self._drain(slot)
-        except Unavailable:
+        except StorageUnavailable:
             pass  # the sweeper calls again when the database is back
         except Exception as error:
             log.error("a step was dropped", extra=trace(error))  # its lease lapses, which counts against it
@@ -147,7 +150,7 @@ class Worker:
             slot.last_job = lease.job_id or slot.last_job
             if fanned_out:
                 self._broker.nudge()
-            self._runs[lease.token] = run = Run(self._settings, self._database, slot, lease)
+            self._runs[lease.token] = run = StepRunner(self._settings, self._database, slot, lease)
             try:
                 run.execute()
             finally:

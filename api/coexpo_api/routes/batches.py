@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from coexpo.schemas.service import Batch, BatchEntry, Page
 from coexpo.wording import counted
 from coexpo_api import submission
-from coexpo_api.bodies import BatchRequest
-from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, Wait, once
+from coexpo_api.dependencies import CurrentService, CurrentUser, Cursor, IdempotencyKey, Limit, Wait, once
+from coexpo_api.schemas import BatchRequest
 from coexpo_store import batches
 
 router = APIRouter(tags=["batches"])
@@ -16,7 +16,7 @@ router = APIRouter(tags=["batches"])
 
 @router.post("/v1/batches", status_code=202)
 async def submit_batch(
-    body: BatchRequest, service: TheService, user: Caller, response: Response, key: IdempotencyKey = None
+    body: BatchRequest, service: CurrentService, user: CurrentUser, response: Response, key: IdempotencyKey = None
 ) -> Batch:
     """Queue a list of jobs, or a grid of variations on one spec. If any is refused, none is queued."""
     new = await service.read(submission.batch, service.settings, user, body)
@@ -27,24 +27,26 @@ async def submit_batch(
 
 
 @router.get("/v1/batches")
-async def list_batches(service: TheService, user: Caller, cursor: Cursor = None, limit: Limit = 50) -> Page[BatchEntry]:
+async def list_batches(
+    service: CurrentService, user: CurrentUser, cursor: Cursor = None, limit: Limit = 50
+) -> Page[BatchEntry]:
     return await service.read(batches.page, user, cursor, limit)
 
 
 @router.get("/v1/batches/{id}")
-async def get_batch(id: str, service: TheService, user: Caller, wait: Wait = 0) -> Batch:
+async def get_batch(id: str, service: CurrentService, user: CurrentUser, wait: Wait = 0) -> Batch:
     if wait:
-        await service.waiters.until(id, wait, partial(service.read, batches.finished, user, id), bool)
+        await service.long_polls.until(id, wait, partial(service.read, batches.finished, user, id), bool)
     return await service.read(batches.get, user, id)
 
 
 @router.post("/v1/batches/{id}/cancel")
-async def cancel_batch(id: str, service: TheService, user: Caller) -> Batch:
+async def cancel_batch(id: str, service: CurrentService, user: CurrentUser) -> Batch:
     """Stop the jobs that have not ended. Those that have keep their results."""
     await service.write(batches.cancel, user, id)
     return await service.read(batches.get, user, id)
 
 
 @router.delete("/v1/batches/{id}", status_code=204)
-async def delete_batch(id: str, service: TheService, user: Caller) -> None:
+async def delete_batch(id: str, service: CurrentService, user: CurrentUser) -> None:
     await service.delete(batches.remove, user, id)

@@ -15,10 +15,10 @@ from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.spec.base import refuse
 from coexpo.table.description import ReadOptions
 from coexpo.table.isolated import read_and_save
-from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, Limit, TheService, once
+from coexpo_api.dependencies import CurrentService, CurrentUser, Cursor, IdempotencyKey, Limit, once
 from coexpo_api.service import Service
 from coexpo_store import datasets, scratch
-from coexpo_store.owned import User
+from coexpo_store.ownership import User
 
 router = APIRouter(tags=["datasets"])
 
@@ -68,8 +68,8 @@ async def _keep(
 async def upload_dataset(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
     request: Request,
-    service: TheService,
-    user: Caller,
+    service: CurrentService,
+    user: CurrentUser,
     response: Response,
     key: IdempotencyKey = None,
 ) -> Dataset:
@@ -82,7 +82,9 @@ async def upload_dataset(
 
 
 @router.post("/v1/datasets/example", status_code=201)
-async def add_example(service: TheService, user: Caller, response: Response, key: IdempotencyKey = None) -> Dataset:
+async def add_example(
+    service: CurrentService, user: CurrentUser, response: Response, key: IdempotencyKey = None
+) -> Dataset:
     """Add a simulated cohort with 18 correlated herbicide flags to your datasets."""
     file = io.BytesIO(await to_thread.run_sync(example.herbicides))
     return await _keep(service, user, file, example.FILE_NAME, ReadOptions(), key, response)
@@ -90,21 +92,21 @@ async def add_example(service: TheService, user: Caller, response: Response, key
 
 @router.get("/v1/datasets")
 async def list_datasets(
-    service: TheService, user: Caller, cursor: Cursor = None, limit: Limit = 50
+    service: CurrentService, user: CurrentUser, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[DatasetEntry]:
     return await service.read(datasets.page, user, cursor, limit)
 
 
 @router.get("/v1/datasets/{id}")
-async def get_dataset(id: str, service: TheService, user: Caller) -> Dataset:
+async def get_dataset(id: str, service: CurrentService, user: CurrentUser) -> Dataset:
     return await service.read(datasets.get, user, id)
 
 
 @router.delete("/v1/datasets/{id}", status_code=204)
 async def delete_dataset(
     id: str,
-    service: TheService,
-    user: Caller,
+    service: CurrentService,
+    user: CurrentUser,
     cascade: Annotated[bool, Query(description="Delete the dataset's jobs too.")] = False,
 ) -> None:
     await service.delete(datasets.remove, user, id, cascade)

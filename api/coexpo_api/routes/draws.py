@@ -13,7 +13,7 @@ from coexpo import masking
 from coexpo.results.export import Chunks, DrawsFormat, csv_pieces, write_draws
 from coexpo.schemas.summary import Summary
 from coexpo_api import downloads
-from coexpo_api.parameters import Caller, TheService
+from coexpo_api.dependencies import CurrentService, CurrentUser
 from coexpo_store import audit, draws, jobs
 
 router = APIRouter(tags=["jobs"])
@@ -37,7 +37,9 @@ def _drain(file: IO[bytes]) -> Iterator[bytes]:
 
 
 @router.get("/v1/jobs/{id}/draws", **downloads.documented(*EXTENSIONS.values()))
-async def get_draws(id: str, service: TheService, user: Caller, format: DrawsFormat = "csv") -> StreamingResponse:
+async def get_draws(
+    id: str, service: CurrentService, user: CurrentUser, format: DrawsFormat = "csv"
+) -> StreamingResponse:
     """Every kept draw, with its `chain` and `draw`. ArviZ opens the netCDF file."""
     summary = Summary.model_validate_json(await service.read(jobs.summary, user, id))
     summary = masking.for_draws(summary, service.settings.min_cell)

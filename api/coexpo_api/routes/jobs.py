@@ -7,13 +7,13 @@ from fastapi import APIRouter, Response
 from coexpo.schemas.service import Job, Page, Status
 from coexpo.schemas.summary import Summary
 from coexpo_api import submission
-from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
-from coexpo_api.bodies import Extension, JobRequest
-from coexpo_api.parameters import Caller, Cursor, IdempotencyKey, IdFilter, Limit, TheService, Wait, once
+from coexpo_api.dependencies import CurrentService, CurrentUser, Cursor, IdempotencyKey, IdFilter, Limit, Wait, once
+from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, ask
+from coexpo_api.schemas import ExtendRequest, JobRequest
 from coexpo_api.service import Service
 from coexpo_store import jobs
-from coexpo_store.orders import Question
-from coexpo_store.owned import User
+from coexpo_store.ownership import User
+from coexpo_store.queue.task_types import ResultQuery
 
 router = APIRouter(tags=["jobs"])
 
@@ -25,7 +25,7 @@ async def _accepted(service: Service, user: User, id: str, response: Response) -
 
 @router.post("/v1/jobs", status_code=202)
 async def submit_job(
-    body: JobRequest, service: TheService, user: Caller, response: Response, key: IdempotencyKey = None
+    body: JobRequest, service: CurrentService, user: CurrentUser, response: Response, key: IdempotencyKey = None
 ) -> Job:
     """Queue a fit. What the dataset's profile shows to be wrong is refused now; anything else fails the job."""
     new = await service.read(submission.job, service.settings, user, body)
@@ -35,8 +35,8 @@ async def submit_job(
 
 @router.get("/v1/jobs")
 async def list_jobs(
-    service: TheService,
-    user: Caller,
+    service: CurrentService,
+    user: CurrentUser,
     status: Status | None = None,
     dataset_id: IdFilter = None,
     batch_id: IdFilter = None,
@@ -47,20 +47,20 @@ async def list_jobs(
 
 
 @router.get("/v1/jobs/{id}")
-async def get_job(id: str, service: TheService, user: Caller, wait: Wait = 0) -> Job:
-    return await service.waiters.until(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
+async def get_job(id: str, service: CurrentService, user: CurrentUser, wait: Wait = 0) -> Job:
+    return await service.long_polls.until(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
 
 
 @router.get("/v1/jobs/{id}/summary", responses={200: {"model": Summary}, 202: PENDING})
-async def get_summary(id: str, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
+async def get_summary(id: str, service: CurrentService, user: CurrentUser, wait: Wait = WAIT_SECONDS) -> Response:
     """The posterior, its diagnostics and the resolved spec. Where the service has a `min_cell`, a worker applies it."""
     if service.settings.min_cell:
-        return await ask(service, user, Question("estimates", {}, job_id=id), wait)
+        return await ask(service, user, ResultQuery("estimates", {}, job_id=id), wait)
     return Response(await service.read(jobs.summary, user, id), media_type="application/json")
 
 
 @router.post("/v1/jobs/{id}/cancel")
-async def cancel_job(id: str, service: TheService, user: Caller) -> Job:
+async def cancel_job(id: str, service: CurrentService, user: CurrentUser) -> Job:
     """Stop a job, keeping its checkpoints for `extend`. A job that has ended stays as it is."""
     await service.write(jobs.cancel, user, id)
     return await service.read(jobs.get, user, id)
@@ -69,14 +69,14 @@ async def cancel_job(id: str, service: TheService, user: Caller) -> Job:
 @router.post("/v1/jobs/{id}/extend", status_code=202)
 async def extend_job(
     id: str,
-    service: TheService,
-    user: Caller,
+    service: CurrentService,
+    user: CurrentUser,
     response: Response,
-    body: Extension | None = None,
+    body: ExtendRequest | None = None,
     key: IdempotencyKey = None,
 ) -> Job:
     """Make a new job that draws on from where this one's chains stopped."""
-    body = body or Extension()
+    body = body or ExtendRequest()
     parent = await service.read(jobs.get, user, id)
     new = await service.read(submission.extension, service.settings, user, parent, body)
     child_id = await service.write(jobs.extend, service.settings, user, id, new, once(key, id, body.model_dump()))
@@ -84,5 +84,5 @@ async def extend_job(
 
 
 @router.delete("/v1/jobs/{id}", status_code=204)
-async def delete_job(id: str, service: TheService, user: Caller) -> None:
+async def delete_job(id: str, service: CurrentService, user: CurrentUser) -> None:
     await service.delete(jobs.remove, user, id)

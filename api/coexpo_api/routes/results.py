@@ -13,13 +13,13 @@ from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.schemas.design import Check
 from coexpo_api import downloads, submission
-from coexpo_api.asking import PENDING, WAIT_SECONDS, ask
-from coexpo_api.bodies import CheckRequest
-from coexpo_api.parameters import Caller, TheService, Wait
-from coexpo_store.orders import Question
+from coexpo_api.dependencies import CurrentService, CurrentUser, Wait
+from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, ask
+from coexpo_api.schemas import CheckRequest
+from coexpo_store.queue.task_types import ResultQuery
 
 router = APIRouter(tags=["results"])
-Subject = Literal["job", "batch"]
+Collection = Literal["job", "batch"]
 PATHS = {"job": "/v1/jobs/{id}", "batch": "/v1/batches/{id}"}
 
 
@@ -34,25 +34,29 @@ def _documented(request: type[BaseModel], answer: type[BaseModel] | None = None)
 
 
 @router.post("/v1/checks", **_documented(CheckRequest, Check))
-async def check_spec(body: CheckRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
+async def check_spec(
+    body: CheckRequest, service: CurrentService, user: CurrentUser, wait: Wait = WAIT_SECONDS
+) -> Response:
     """What a fit would use, or all that stands in its way, without fitting."""
     await service.read(submission.check, service.settings, user, body)
-    question = Question("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
+    question = ResultQuery("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
     return await ask(service, user, question, wait)
 
 
 @router.post("/v1/priors/preview", **_documented(PreviewRequest, Preview))
-async def preview_prior(body: PreviewRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS) -> Response:
+async def preview_prior(
+    body: PreviewRequest, service: CurrentService, user: CurrentUser, wait: Wait = WAIT_SECONDS
+) -> Response:
     """What a prior implies before any data: the range of effects, the number of clusters and the share of zeros."""
-    return await ask(service, user, Question("preview", body.model_dump(mode="json")), wait)
+    return await ask(service, user, ResultQuery("preview", body.model_dump(mode="json")), wait)
 
 
 @router.post("/v1/priors/figure", **_documented(PriorFigureRequest))
 async def draw_prior(
-    body: PriorFigureRequest, service: TheService, user: Caller, wait: Wait = WAIT_SECONDS
+    body: PriorFigureRequest, service: CurrentService, user: CurrentUser, wait: Wait = WAIT_SECONDS
 ) -> Response:
     """The preview as a figure."""
-    return await ask(service, user, Question("prior_figure", body.model_dump(mode="json")), wait)
+    return await ask(service, user, ResultQuery("prior_figure", body.model_dump(mode="json")), wait)
 
 
 def _in_query(request: type[BaseModel]) -> Callable[..., Any]:
@@ -78,15 +82,19 @@ def _in_body(request: type[BaseModel]) -> Callable[..., Any]:
     return posted
 
 
-def _add(kind: str, request: type[BaseModel], answer: type[BaseModel] | None, *subjects: Subject) -> None:
+def _add(kind: str, request: type[BaseModel], answer: type[BaseModel] | None, *subjects: Collection) -> None:
     """A request whose fields all have defaults, its `name` apart, is a GET; any other is a POST."""
     posted = any(field.is_required() for name, field in request.model_fields.items() if name != "name")
     given = Depends(_in_body(request) if posted else _in_query(request))
 
-    def endpoint(subject: Subject) -> Callable[..., Any]:
-        async def get(id: str, fields: Annotated[dict[str, Any], given], service: TheService, user: Caller) -> Response:
+    def endpoint(subject: Collection) -> Callable[..., Any]:
+        async def get(
+            id: str, fields: Annotated[dict[str, Any], given], service: CurrentService, user: CurrentUser
+        ) -> Response:
             wait = fields.pop("wait")
-            question = Question(kind, fields, job_id=id) if subject == "job" else Question(kind, fields, batch_id=id)
+            question = (
+                ResultQuery(kind, fields, job_id=id) if subject == "job" else ResultQuery(kind, fields, batch_id=id)
+            )
             return await ask(service, user, question, wait)
 
         return get

@@ -1,0 +1,83 @@
+"""Every error becomes an RFC 9457 problem here."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from coexpo.errors import Fault, InputError
+from coexpo.schemas.service import Problem
+from coexpo.spec.base import pointer
+from coexpo_api.dependencies import PRINTABLE
+from coexpo_store import logs
+from coexpo_store.errors import ProblemError, StorageUnavailable, disk_is_full
+from coexpo_store.ownership import ID_PATTERN
+
+MEDIA_TYPE = "application/problem+json"
+MOST_FAULTS = 200
+
+
+def respond(error: Exception) -> Response:
+    refusal = _as_refusal(error)
+    headers = dict(getattr(error, "headers", None) or {})
+    if refusal.retry_after is not None:
+        headers["Retry-After"] = str(refusal.retry_after)
+    if refusal.problem.status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(refusal, StorageUnavailable):
+        logs.log.warning("storage is unavailable", extra={"cause": refusal.cause})
+    return Response(refusal.problem.model_dump_json(), refusal.problem.status, headers, MEDIA_TYPE)
+
+
+def _as_refusal(error: BaseException) -> ProblemError:
+    match error:
+        case ProblemError():
+            return error
+        case InputError():
+            faults = (Fault(*(text.encode(errors="replace").decode() for text in fault)) for fault in error.faults)
+            return ProblemError(Problem.invalid(InputError(*list(faults)[:MOST_FAULTS])))
+        case RequestValidationError(body=bytes()):
+            return ProblemError(
+                Problem.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
+            )
+        case RequestValidationError():
+            return _as_refusal(InputError(*map(_fault, error.errors())))
+        case HTTPException(__cause__=cause) if isinstance(cause, ProblemError) or disk_is_full(cause):
+            assert cause is not None
+            return _as_refusal(cause)  # FastAPI wraps whatever is raised while it reads a body
+        case HTTPException(__cause__=RecursionError()):
+            return ProblemError(Problem.of(400, "The body is nested far deeper than any valid request."))
+        case HTTPException(__cause__=UnicodeDecodeError()):
+            return ProblemError(Problem.of(400, "The body is not UTF-8 text. Encode the JSON as UTF-8."))
+        case HTTPException():
+            return ProblemError(
+                Problem.of(error.status_code, f"{error.detail.rstrip('.')}. The API is described at /docs.")
+            )
+    if disk_is_full(error):
+        return StorageUnavailable("the disk is full")
+    logs.log.error("request failed", extra=logs.trace(error))
+    return ProblemError(
+        Problem.of(500, f"coexpo met an error of its own. Its log has it under {logs.request_id.get()}.")
+    )
+
+
+def _fault(error: Any) -> Fault:
+    _, *path = error["loc"]
+    if error["type"] == "json_invalid":
+        return Fault("", f"The body is not valid JSON: {error['ctx']['error']}, at character {path[0]}.")
+    if error["type"] == "missing" and not path:
+        return Fault("", "This call needs a body.")
+    if PRINTABLE in error["msg"]:
+        return Fault(pointer(*path), "Use no control characters.")
+    if ID_PATTERN in error["msg"]:
+        return Fault(pointer(*path), "This is not an id or a cursor. Copy one from an earlier answer.")
+    return Fault(pointer(*path), error["msg"])
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def handler(_: Request, error: Exception) -> Response:
+        return respond(error)
+
+    for kind in ProblemError, InputError, RequestValidationError, HTTPException:
+        app.add_exception_handler(kind, handler)

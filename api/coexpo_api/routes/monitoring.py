@@ -1,0 +1,53 @@
+"""Health, readiness, metrics and the caller's own account."""
+
+from typing import Literal
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import Field
+
+import coexpo
+from coexpo.schemas.service import Account, Resource
+from coexpo_api.dependencies import CurrentService, CurrentUser
+from coexpo_store import quotas
+from coexpo_store.queue import steps
+
+router = APIRouter(tags=["service"])
+
+
+class Health(Resource):
+    status: Literal["ok"] = "ok"
+    version: str
+
+
+class Readiness(Health):
+    broker: bool = Field(description="Whether the broker answers. Without it jobs are accepted, and wait.")
+    workers: int = Field(description="How many are alive.")
+
+
+@router.get("/health")
+async def get_health() -> Health:
+    """Whether this process is alive."""
+    return Health(version=coexpo.__version__)
+
+
+@router.get("/health/ready")
+async def get_readiness(service: CurrentService) -> Readiness:
+    """Whether this process can serve requests: 503 while the database cannot be used."""
+    workers = await service.read(steps.list_workers)
+    broker = await to_thread.run_sync(service.broker.reachable)
+    return Readiness(version=coexpo.__version__, broker=broker, workers=sum(worker.alive for worker in workers))
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request, _: CurrentUser) -> Response:
+    """Prometheus metrics: this process's requests, and the whole service's jobs, queue and workers."""
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@router.get("/v1/me")
+async def get_account(service: CurrentService, user: CurrentUser) -> Account:
+    used = await service.read(quotas.usage, user.id)
+    return Account.model_validate({**service.settings.model_dump(), **used._mapping})

@@ -1,0 +1,106 @@
+"""The commands that come before a fit: `coexpo example`, `describe`, `check` and `preview`."""
+
+import json
+from pathlib import Path
+from shlex import quote
+from typing import Annotated
+
+import typer
+
+from coexpo.errors import Fault, InputError
+from coexpo_cli import flags
+from coexpo_cli.flags import ReadFlags, SpecFlags, document, given
+from coexpo_cli.options import AsJson, Data, grouped
+from coexpo_cli.outputs import print_tables, require_writable
+from coexpo_cli.runtime import Exit, connected, dataset, phrasing, say, warm_up
+
+
+def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path()) -> None:
+    """Write a simulated herbicide cohort and a spec for it, to try coexpo on."""
+    from coexpo import example
+
+    data, spec = folder / example.FILE_NAME, folder / "spec.json"
+    files = {data: example.herbicides(), spec: json.dumps(example.SPEC, indent=2).encode() + b"\n"}
+    for path, content in files.items():
+        if path.exists() and path.read_bytes() != content:
+            raise InputError(Fault("", f"{path} exists, and is not the example's. Choose another folder."))
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    typer.echo(
+        f"Wrote {data} and {spec}.\nThe data are SIMULATED: {example.ROWS:,} invented people and 18 correlated "
+        "herbicides, of which only herbicide_02 and herbicide_09 have an effect.\n"
+        f"Next: coexpo fit {quote(str(data))} --spec {quote(str(spec))}"
+    )
+
+
+@grouped
+def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
+    """Show how a file is read, and each column's type, missing count, and range or levels."""
+    options = read.options()
+    with connected() as client, dataset(client, data, options) as stored:
+        from coexpo.report import tabulate
+        from coexpo.table.description import Description
+
+    if as_json:
+        typer.echo(stored.model_dump_json(indent=2, include=set(Description.model_fields)))
+    else:
+        print_tables([tabulate(stored)])
+
+
+@grouped
+def check(data: Data, model: SpecFlags, read: ReadFlags, as_json: AsJson = False) -> None:
+    """Show the rows and terms that a fit would use, or every problem in its way, without fitting."""
+    warm_up()
+    spec, options = model.build(), read.options()
+    with connected() as client, dataset(client, data, options) as stored:
+        from coexpo.report import overview
+
+        found = client.check(stored, spec)
+    if as_json:
+        typer.echo(found.model_dump_json(indent=2))
+        raise typer.Exit(0 if found.ok else Exit.BAD_INPUT)
+    if not found.ok:
+        raise InputError(*(Fault(each.pointer, each.detail) for each in found.problems))
+    print_tables(overview(found))
+    typer.echo()
+    for warning in found.warnings:
+        say(f"Warning: {phrasing.get().text(warning)}")
+    typer.echo(f"Ready to fit: the family is {found.family}.")
+
+
+def preview(
+    exposures: Annotated[int, flags.model("N", "How many exposures there will be.")],
+    prior: flags.PriorFlag = None,
+    binary: Annotated[int, flags.model("N", "How many of them are 0/1. The rest are per SD.", "--flags")] = 0,
+    ratio_range: flags.RatioRangeFlag = None,
+    difference_range: flags.DifferenceRangeFlag = None,
+    concentration: Annotated[float | None, flags.model("X", "SP1, SP2: fix it at this.")] = None,
+    null_probability: Annotated[float | None, flags.model("P", "SP2: fix it at this.")] = None,
+    spec: Annotated[Path | None, flags.model("FILE", "Take the prior and the family from this spec.")] = None,
+    family: flags.FamilyFlag = None,
+    outcome_sd: Annotated[float | None, flags.design("X", "Gaussian: the outcome's standard deviation.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it, as .svg, .pdf or .png.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a prior says before any data: the range of effects, the clusters and the share of zeros."""
+    warm_up()
+    written = document(spec)
+    stated = written.get("prior", "P2")
+    stated = (stated if isinstance(stated, dict) else {"model": stated}) | given(
+        model=prior and prior.upper(),
+        ratio_range=ratio_range,
+        difference_range=difference_range,
+        concentration=concentration,
+        null_probability=null_probability,
+    )
+    family = family or written.get("family") or ("gaussian" if difference_range or outcome_sd else None)
+    fields = given(prior=stated, exposures=exposures, flags=binary, family=family, outcome_sd=outcome_sd)
+    if save:
+        require_writable(save)
+    with connected() as client:
+        found = client.preview(**fields)
+        typer.echo(found.model_dump_json(indent=2) if as_json else "\n".join(found.statements))
+        if save:
+            client.prior_figure(**fields).save(save)
+            say(f"Saved {save}.")

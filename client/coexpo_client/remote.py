@@ -1,0 +1,180 @@
+"""What a job and a batch have in common: waiting for it, stopping it, and its tables, figures and report."""
+
+import math
+import tempfile
+import time
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import httpx
+from pydantic import BaseModel
+
+from coexpo import report
+from coexpo.errors import ConvergenceWarning
+from coexpo.report import requests
+from coexpo.report.formats import format_of
+from coexpo.report.tables.schema import ResultTable
+from coexpo.results.schema import catalog
+from coexpo.results.schema.requests import Request
+from coexpo.schemas.service import JobEntry, Work
+from coexpo.schemas.summary import LEVEL
+from coexpo.wording import listed
+from coexpo_client.connection import Connection, log
+from coexpo_client.errors import ClientError
+from coexpo_client.progress import ProgressUpdate, display
+
+State = TypeVar("State", bound=Work)
+
+
+def parameters(request: BaseModel) -> dict[str, Any]:
+    """A request's fields, less the one that is in its path."""
+    return request.model_dump(mode="json", exclude={"kind", "name"})
+
+
+@dataclass(frozen=True, repr=False)
+class RemoteFigure:
+    """A figure that the service draws when it is saved or displayed."""
+
+    _connection: Connection
+    _path: str
+    _fields: dict[str, Any]
+    _sent_as: str = "params"
+
+    def _request(self, format: requests.FigureFormat) -> dict[str, Any]:
+        return {self._sent_as: self._fields | {"format": format}}
+
+    def save(self, path: str | Path) -> None:
+        """Write a `.svg`, `.pdf` or `.png` file."""
+        self._connection.download(Path(path), self._path, **self._request(format_of(path, requests.FigureFormat)))
+
+    def _repr_svg_(self) -> str:
+        return self._connection.computed(httpx.Response.read, self._path, **self._request("svg")).decode()
+
+    def __repr__(self) -> str:
+        return f"<Figure {self._path}>"
+
+
+class RemoteResource(ABC, Generic[State]):
+    """`state` is as last seen. Asking for a result first waits for the work to end."""
+
+    collection: ClassVar[str]
+    _warned = False
+
+    def __init__(self, connection: Connection, state: State, progress: bool) -> None:
+        self._connection, self.state, self._progress = connection, state, progress
+        self.id, self._path = state.id, f"/{self.collection}/{state.id}"
+
+    @abstractmethod
+    def _update(self, elapsed: float) -> ProgressUpdate:
+        """The state, for the progress bar."""
+
+    @abstractmethod
+    def _require_result(self) -> None:
+        """Raise the reason if the work has ended with no result."""
+
+    @abstractmethod
+    def _jobs(self) -> Sequence[JobEntry]:
+        """The work itself, or its members."""
+
+    def _see(self, method: str, action: str = "", **params: Any) -> Self:
+        self.state = self._connection.call(type(self.state), method, self._path + action, params=params)
+        return self
+
+    def refresh(self) -> Self:
+        return self._see("GET")
+
+    def cancel(self) -> Self:
+        """Stop whatever has not ended. Its chains keep their checkpoints, for `extend`."""
+        return self._see("POST", "/cancel")
+
+    def delete(self) -> None:
+        """Remove it from the service, with its draws and results."""
+        self._connection.delete(self._path)
+
+    def progress(self) -> str:
+        """The state in a line, with the time left if it is known."""
+        return str(self._update(0))
+
+    def wait(self, timeout: float = math.inf) -> Self:
+        """Show progress until the work ends, and raise the reason if it has no result.
+
+        Fits that did not converge give one `ConvergenceWarning`.
+        After `timeout` seconds this raises `TimeoutError`. Neither that nor an interrupt stops the work.
+        """
+        if not self.state.finished:
+            self._watch(timeout)
+        self._require_result()
+        if not self._warned and (labels := [job.label for job in self._jobs() if job.converged is False]):
+            self._warned = True
+            text = f"Not converged: {listed(labels)} ({self.id}). Do not report these numbers: extend the run first."
+            warnings.warn(text, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _watch(self, timeout: float) -> None:
+        began, elapsed = time.monotonic(), 0.0
+        with display(self._progress) as show:
+            while not self.state.finished:
+                if elapsed >= timeout:
+                    raise TimeoutError(f"{self.id} is still {self.state.status} after {timeout:g} s.")
+                show(self._update(elapsed))
+                # The answer comes the moment that the work ends, so this sets only how often the bar moves.
+                self._see("GET", wait=min(0.25 + elapsed / 20, 2, timeout - elapsed))
+                elapsed = time.monotonic() - began
+
+    @contextmanager
+    def cancelled_if_interrupted(self) -> Iterator[Self]:
+        try:
+            yield self
+        except (KeyboardInterrupt, SystemExit):
+            try:
+                self.state = self._connection.impatient().call(type(self.state), "POST", f"{self._path}/cancel")
+            except ClientError:
+                log.warning("%s could not be cancelled, and may still be running.", self.id)
+            raise
+
+    def answer(self, request: Request) -> Any:
+        """The result that a request names."""
+        kind = request.kind  # type: ignore[attr-defined]
+        answer = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].answer
+        sent_as = "json" if any(field.is_required() for field in type(request).model_fields.values()) else "params"
+        return self._connection.result(answer, self._result(kind), **{sent_as: parameters(request)})
+
+    def _result(self, name: str) -> str:
+        self.wait()
+        return f"{self._path}/{name}"
+
+    def table(self, name: requests.TableName = "estimates", level: float = LEVEL) -> ResultTable:
+        """A table, which prints, displays in a notebook, saves itself and becomes a data frame."""
+        request = requests.TableRequest.parse({"name": name, "level": level})
+        return self._connection.result(ResultTable, self._result(f"tables/{name}"), params=parameters(request))
+
+    def figure(
+        self,
+        name: requests.FigureName = "forest",
+        level: float = LEVEL,
+        exposures: Sequence[str] = (),
+        most: int | None = None,
+    ) -> RemoteFigure:
+        """A figure of all exposures, of those that match `exposures`, or of the `most` with the clearest effects."""
+        names = [exposures] if isinstance(exposures, str) else list(exposures)
+        request = requests.FigureRequest.parse({"name": name, "level": level, "exposures": names, "most": most})
+        return RemoteFigure(self._connection, self._result(f"figures/{name}"), parameters(request))
+
+    def report(self, path: str | Path, level: float = LEVEL) -> None:
+        """Write the report, as one HTML file."""
+        request = requests.ReportRequest.parse({"level": level})
+        self._connection.download(Path(path), self._result("report"), params=parameters(request))
+
+    def save(self, folder: str | Path, level: float = LEVEL) -> None:
+        """Write the report, every table and figure, the draws, and the spec that repeats them."""
+        request = requests.ArchiveRequest.parse({"level": level})
+        report.check_folder(folder)
+        with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
+            archive = Path(scratch, "results.zip")
+            self._connection.download(archive, self._result("archive"), params=parameters(request))
+            report.unpack(archive, folder)

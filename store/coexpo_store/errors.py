@@ -1,0 +1,35 @@
+"""The ways in which the service says no. Each carries the problem that the user sees."""
+
+import errno
+
+from coexpo.schemas.service import Problem
+
+
+class ProblemError(Exception):
+    def __init__(self, problem: Problem, retry_after: int | None = None) -> None:
+        super().__init__(problem.detail)
+        self.problem = problem
+        self.retry_after = retry_after
+
+
+class NotFound(ProblemError):
+    def __init__(self, noun: str) -> None:
+        super().__init__(Problem.of(404, f"There is no such {noun}. It may have been deleted."))
+
+
+class StateConflict(ProblemError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(Problem.of(409, detail))
+
+
+class StorageUnavailable(ProblemError):
+    """A fault that passes, such as an absent database or a full disk. `cause` is for the administrator."""
+
+    def __init__(self, cause: str) -> None:
+        detail = "The service cannot use its storage just now. Nothing is lost; try again shortly."
+        super().__init__(Problem.of(503, detail), retry_after=5)
+        self.cause = cause
+
+
+def disk_is_full(error: BaseException | None) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

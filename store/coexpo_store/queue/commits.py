@@ -1,0 +1,173 @@
+"""How a step's outcome is committed, and what runs next.
+
+A job is a `prepare` step, then rounds of `chain` steps that each end in a `review`, which either sets a further target
+or writes the summary. Every commit first locks the job and checks the lease's token, so a step that ran twice counts
+once, and of two chains that finish together exactly one sees the round end.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from coexpo.schemas.service import Phase, Problem
+from coexpo_store import codec, files, jobs, quotas, tables
+from coexpo_store.database import Now, announce
+from coexpo_store.errors import ProblemError
+from coexpo_store.queue import steps as queue
+from coexpo_store.queue.outcomes import (
+    Abandoned,
+    Continued,
+    Died,
+    Failed,
+    Prepared,
+    ResultWritten,
+    Sampled,
+    Summarised,
+    TaskOutcome,
+)
+from coexpo_store.queue.steps import Lease
+from coexpo_store.settings import Settings
+from coexpo_store.tables import DbRow, chains, draw_chunks, result_chunks, results, steps, summaries, users
+
+MAX_DEATHS = 5
+_JOB = tables.jobs.c
+
+
+def _hold(tx: Connection, lease: Lease, *conditions: Any) -> tuple[DbRow, DbRow] | None:
+    """Lock the lease's job or result and then its step, or return None if the lease has been lost."""
+    table, id = (results, lease.result_id) if lease.result_id else (tables.jobs, lease.job_id)
+    columns = (column for column in table.c if column.name not in ("spec", "request"))
+    subject = tx.execute(select(*columns).filter_by(id=id).with_for_update()).first()
+    step = tx.execute(select(steps).filter_by(token=lease.token).where(*conditions).with_for_update()).first()
+    return (subject, step) if subject and step else None
+
+
+def report_phase(tx: Connection, lease: Lease, phase: Phase) -> None:
+    if lease.job_id and _hold(tx, lease):
+        _update_job(tx, lease, status="running", phase=phase, started_at=func.coalesce(_JOB.started_at, Now()))
+
+
+def free_if_lapsed(tx: Connection, lease: Lease) -> None:
+    if held := _hold(tx, lease, steps.c.lease_until < Now()):
+        _count_death(tx, lease, held[1], "its worker stopped answering")
+
+
+def commit(tx: Connection, settings: Settings, lease: Lease, outcome: TaskOutcome, seconds: float = 0.0) -> bool:
+    """Apply an outcome that took `seconds` to compute. Return False, changing nothing, if the lease has been lost."""
+    if not (held := _hold(tx, lease)):
+        return False
+    subject, step = held
+    match outcome:
+        case Abandoned():
+            queue.requeue(tx, lease)
+        case Died(reason):
+            _count_death(tx, lease, step, reason)
+        case Failed(problem):
+            _fail(tx, lease, problem)
+        case ResultWritten(file):
+            files.put(tx, result_chunks, subject.id, file)
+            _settle_result(tx, lease, stored_bytes=file.stat().st_size)
+        case Summarised(summary, converged):
+            tx.execute(insert(summaries).values(job_id=subject.id, body=summary))
+            totals = {"stored_bytes": subject.stored_bytes + len(summary), "fraction": 1.0, "converged": converged}
+            _update_job(tx, lease, compute_seconds=subject.compute_seconds + seconds)
+            jobs.finish_where(tx, _JOB.id == subject.id, "succeeded", None, **totals)
+        case _:
+            _advance(tx, settings, lease, subject, outcome, subject.compute_seconds + seconds)
+    tx.execute(update(users).filter_by(id=lease.user_id).values(compute_seconds=users.c.compute_seconds + seconds))
+    return True
+
+
+def _update_job(tx: Connection, lease: Lease, **values: Any) -> None:
+    tx.execute(update(tables.jobs).filter_by(id=lease.job_id).values(values))
+
+
+def _settle_result(tx: Connection, lease: Lease, **values: Any) -> None:
+    tx.execute(update(results).filter_by(id=lease.result_id).values(values))
+    tx.execute(delete(steps).filter_by(token=lease.token))
+    announce(tx, str(lease.result_id))
+
+
+def _fail(tx: Connection, lease: Lease, problem: Problem) -> None:
+    if lease.result_id:
+        _settle_result(tx, lease, error=problem.model_dump())
+    else:
+        jobs.finish_where(tx, _JOB.id == lease.job_id, "failed", problem)
+
+
+def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None:
+    if step.deaths + 1 < MAX_DEATHS:
+        queue.requeue(tx, lease, deaths=step.deaths + 1)
+    else:
+        detail = (
+            f"The work was lost {MAX_DEATHS} times running, the last time because {reason}. "
+            "The usual cause is too little memory: fit a smaller model, or tell the administrator."
+        )
+        _fail(tx, lease, Problem.of(500, detail))
+
+
+def _advance(
+    tx: Connection,
+    settings: Settings,
+    lease: Lease,
+    job: DbRow,
+    outcome: Prepared | Sampled | Continued,
+    compute_seconds: float,
+) -> None:
+    """Store a step's work and queue what follows it."""
+    changes: dict[str, Any] = {"compute_seconds": compute_seconds, "target_draws": job.target_draws}
+    match outcome:
+        case Prepared(spec, count, target, warnings):
+            changes |= {"spec": spec, "warnings": list(warnings) if job.warnings is None else job.warnings}
+            inherited = tx.scalar(select(func.max(chains.c.draws)).filter_by(job_id=job.id))
+            if inherited is None:
+                tx.execute(insert(chains), [{"job_id": job.id, "number": number} for number in range(count)])
+            changes["target_draws"] = job.target_draws or max(target, inherited or 0)
+        case Continued(target):
+            changes["target_draws"] = target
+        case Sampled(chain, chunks):
+            tx.execute(update(chains).filter_by(job_id=job.id, number=lease.chain).values(chain))
+            for first, data in chunks.items():
+                row = {"job_id": job.id, "chain": lease.chain, "first_draw": first, "data": data}
+                tx.execute(insert(draw_chunks), row)
+            changes["stored_bytes"] = job.stored_bytes + sum(map(len, chunks.values()))
+
+    target = changes["target_draws"]
+    counters = (column for column in chains.c if column.name not in ("checkpoint", "conflict"))
+    states = tx.execute(select(*counters).filter_by(job_id=job.id)).all()
+    behind = [state.number for state in states if state.draws < target]
+    _update_job(tx, lease, **changes, **_progress(job, states, target))
+
+    priority = queue.priority(compute_seconds, job.batch_id)
+    if lease.chain in behind:
+        queue.requeue(tx, lease, deaths=0, priority=priority)
+    else:
+        tx.execute(delete(steps).filter_by(token=lease.token))
+        if not behind:
+            queue.enqueue(tx, lease.user_id, "review", priority, [{"job_id": job.id}])
+        elif lease.kind != "chain":
+            queue.enqueue(tx, lease.user_id, "chain", priority, [{"job_id": job.id, "chain": n} for n in behind])
+
+    if behind and compute_seconds > settings.quota_job_seconds:
+        _fail(tx, lease, quotas.out_of_time(settings))
+    elif behind and job.stored_bytes > codec.CHUNK_BYTES:  # a small job is not worth the query
+        try:
+            quotas.require_room(tx, settings, lease.user_id)
+        except ProblemError as refusal:
+            _fail(tx, lease, refusal.problem)
+
+
+def _progress(job: DbRow, states: Sequence[DbRow], target: int) -> dict[str, Any]:
+    """Count iterations, and project the job's pace since it was prepared over those that are left."""
+    warmup = max(state.warmup_total for state in states)
+    done = sum(state.warmup_done + state.draws for state in states)
+    left = max(0, len(states) * (warmup + target) - done)
+    draws = min(state.draws for state in states)
+    phase = "summarising" if draws >= target else "sampling" if any(s.draws for s in states) else "warming up"
+    progress: dict[str, Any] = {"phase": phase, "draws": draws, "fraction": 0.99 * done / (done + left)}
+    if job.prepared_at is None:
+        progress |= {"prepared_at": Now(), "inherited_iterations": done}
+    elif done > job.inherited_iterations:
+        progress["seconds_left"] = (Now() - job.prepared_at) * (left / (done - job.inherited_iterations))
+    return progress

@@ -1,0 +1,134 @@
+"""The queue of steps and the leases on them. Who runs next is decided here."""
+
+import math
+import secrets
+from collections.abc import Collection, Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+
+from coexpo_store.database import Now
+from coexpo_store.tables import DbRow, steps, users, workers
+
+Kind = Literal["prepare", "chain", "review", "result"]
+FIRST = -1
+
+READY, LEASED = steps.c.token.is_(None), steps.c.token.is_not(None)
+_THEIRS = steps.c.user_id == users.c.id
+_USERS_IN_TURN = (
+    select(users.c.id)
+    .where(exists().where(_THEIRS, READY))
+    .order_by(select(func.count()).where(_THEIRS, LEASED).scalar_subquery(), users.c.served_at)
+)
+_NEXT_OF_USER = (
+    select(steps.c.id)
+    .where(steps.c.user_id == bindparam("user"), READY)
+    .order_by(steps.c.priority, steps.c.job_id, steps.c.ready_at)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
+_other = steps.alias().c
+_MOST_URGENT = select(func.min(_other.priority)).where(_other.user_id == bindparam("user"), _other.token.is_(None))
+_URGENT = _NEXT_OF_USER.where(steps.c.priority == _MOST_URGENT.scalar_subquery())
+# Each process that joins a job must load it. So a slot keeps to its job, and joins another's only if none is unserved.
+_PREFERENCES = (
+    _URGENT.where(steps.c.job_id == bindparam("loaded")),
+    _URGENT.where(~exists().where(_other.job_id == steps.c.job_id, _other.token.is_not(None))),
+    _NEXT_OF_USER,
+)
+_UNSERVED = select(
+    select(func.count()).select_from(select(steps.c.id).where(READY).limit(1000).subquery()).scalar_subquery(),
+    select(func.coalesce(func.sum(workers.c.slots), 0)).where(workers.c.alive_until > Now()).scalar_subquery(),
+    select(func.count())
+    .join_from(steps, workers, steps.c.worker == workers.c.name)
+    .where(LEASED, workers.c.alive_until > Now())
+    .scalar_subquery(),
+)
+
+
+class Lease(NamedTuple):
+    """The right to run a step. Its work commits only while the step still bears `token`."""
+
+    token: str
+    kind: Kind
+    user_id: int
+    job_id: str | None
+    chain: int | None
+    result_id: str | None
+
+
+_LEASE = [steps.c[name] for name in Lease._fields]
+
+
+def priority(compute_seconds: float, batch_id: str | None) -> int:
+    """Among one user's jobs, short ones pass long ones and single ones pass batches; equals run oldest first.
+
+    A job drops a level each time its computing time quadruples, so it is seldom put aside and its data stay loaded.
+    """
+    return int(math.log(1 + compute_seconds / 3, 4)) + (batch_id is not None)
+
+
+def enqueue(tx: Connection, user_id: int, kind: Kind, priority: int, subjects: Sequence[dict[str, Any]]) -> None:
+    tx.execute(insert(steps).values(user_id=user_id, kind=kind, priority=priority, ready_at=Now()), subjects)
+
+
+def claim(tx: Connection, worker: str, seconds: float, loaded: str | None = None) -> Lease | None:
+    """Lease the next step of the user who has the fewest running, and among equals has waited longest.
+
+    `loaded` is the job whose data the slot has in memory.
+    """
+    for user_id, query in product(tx.scalars(_USERS_IN_TURN).all(), _PREFERENCES):
+        if (step_id := tx.scalar(query, {"user": user_id, "loaded": loaded})) is not None:
+            terms = {"token": secrets.token_hex(16), "worker": worker, "lease_until": Now() + seconds}
+            row = tx.execute(update(steps).filter_by(id=step_id).values(terms).returning(*_LEASE)).one()
+            tx.execute(update(users).filter_by(id=user_id).values(served_at=Now()))
+            return Lease(*row)
+    return None
+
+
+def requeue(tx: Connection, lease: Lease, **values: Any) -> None:
+    free = {"token": None, "worker": None, "lease_until": None, "ready_at": Now()}
+    tx.execute(update(steps).filter_by(token=lease.token).values(**free, **values))
+
+
+def heartbeat(tx: Connection, worker: str, slots: int, tokens: Collection[str], seconds: float) -> set[str]:
+    """DbRow that a worker lives and renew its leases. Return the tokens that are still good."""
+    if not tx.execute(update(workers).filter_by(name=worker).values(alive_until=Now() + seconds)).rowcount:
+        tx.execute(insert(workers).values(name=worker, slots=slots, started_at=Now(), alive_until=Now() + seconds))
+    held = steps.c.token.in_(tokens)
+    unlocked = select(steps.c.id).where(held).with_for_update(skip_locked=True)  # a locked one is being committed
+    tx.execute(update(steps).where(steps.c.id.in_(unlocked)).values(lease_until=Now() + seconds))
+    return set(tx.scalars(select(steps.c.token).where(held)))
+
+
+def retire(tx: Connection, worker: str) -> None:
+    """Forget a worker that has stopped, and let its leases lapse now."""
+    tx.execute(update(steps).where(LEASED, steps.c.worker == worker).values(lease_until=0))
+    tx.execute(delete(workers).filter_by(name=worker))
+
+
+def lapsed(db: Connection) -> list[Lease]:
+    return [Lease(*row) for row in db.execute(select(*_LEASE).where(LEASED, steps.c.lease_until < Now()))]
+
+
+def unserved(db: Connection) -> int:
+    """How many idle slots have a step waiting for them. A busy slot needs no waking: it claims again by itself."""
+    ready, slots, busy = db.execute(_UNSERVED).one()
+    return max(0, min(ready, slots - busy))
+
+
+def list_workers(db: Connection) -> Sequence[DbRow]:
+    busy = select(func.count()).where(LEASED, steps.c.worker == workers.c.name).scalar_subquery()
+    columns = workers.c.name, (workers.c.alive_until > Now()).label("alive"), workers.c.slots, busy.label("busy")
+    return db.execute(select(*columns, workers.c.started_at).order_by(workers.c.name)).all()
+
+
+def queue_by_user(db: Connection) -> Sequence[DbRow]:
+    query = select(
+        users.c.name.label("user"),
+        func.count().filter(LEASED).label("running_steps"),
+        func.count().filter(READY).label("waiting_steps"),
+        func.coalesce(Now() - func.min(steps.c.ready_at).filter(READY), 0.0).label("longest_wait_seconds"),
+    )
+    return db.execute(query.join(steps).group_by(users.c.name).order_by(users.c.name)).all()

@@ -1,0 +1,78 @@
+"""Computing a result that a user has asked for. Each is one call of the library."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from coexpo import design, report, results
+from coexpo.report.requests import FILES, ArchiveRequest
+from coexpo.results.batch import BatchFits, labelled
+from coexpo.results.schema import catalog
+from coexpo.results.schema.preview import PreviewRequest
+from coexpo.schemas.summary import Summary
+from coexpo.spec import parse_spec
+from coexpo_store.queue.outcomes import ResultWritten
+from coexpo_store.queue.task_types import MIN_CELL_KEY, ResultQuery, ResultTask, SucceededJob
+from coexpo_worker.tasks.job_cache import JobCache
+
+
+def answer(cache: JobCache, task: ResultTask) -> ResultWritten:
+    request, file = dict(task.question.request), cache.scratch / "result"
+    floor, question = request.pop(MIN_CELL_KEY, None), task.question._replace(request=request)
+    fits = lazy_fits(cache, task.fits, task.absent)
+    if fits:
+        cache.require_kernels()
+    try:
+        shown = labelled(fits, floor) if fits else fits
+        if question.dataset_id is not None and floor:
+            request["min_cell"] = max(floor, request.get("min_cell") or 0)
+        if question.kind in FILES:
+            _render(question, shown, file)
+        else:
+            file.write_bytes(_compute(cache, question, shown).model_dump_json().encode())
+    finally:
+        while fits:  # they refer to each other, so they would otherwise hold their data until a collection
+            fits.popitem()[1].release()
+    return ResultWritten(file)
+
+
+def lazy_fits(cache: JobCache, jobs: list[SucceededJob], absent: dict[str, str]) -> BatchFits:
+    """Fits by label. Loading one releases the last, so a batch of any size holds no more than the cache keeps."""
+    fits = BatchFits(absent)
+    holder: str | None = None
+
+    def load(label: str, source: Callable[[Any], Any], subject: object) -> Any:
+        nonlocal holder
+        if holder is not None and holder != label:
+            fits[holder].release()
+        holder = label
+        return source(subject)
+
+    for job, label, summary in jobs:
+        loaders = partial(load, label, cache.design, job), partial(load, label, cache.draws, job.id)
+        fits[label] = results.Fit(*loaders, Summary.model_validate_json(summary))
+    return fits
+
+
+def _render(question: ResultQuery, fits: dict[str, results.Fit], file: Path) -> None:
+    request = FILES[question.kind].parse(question.request)
+    if isinstance(request, ArchiveRequest):  # it holds the draws, so it goes straight to the disk
+        report.write_archive(fits, file, request.level)
+    else:
+        file.write_bytes(report.render(request, fits))
+
+
+def _compute(cache: JobCache, question: ResultQuery, fits: dict[str, results.Fit]) -> BaseModel:
+    kind, request = question.kind, question.request
+    if question.dataset_id is not None:
+        return design.check(cache.table(question.dataset_id), parse_spec(request))
+    if kind == "preview":
+        return results.preview(PreviewRequest.parse(request))
+    parsed: Any = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request.model_validate(request)
+    if kind in catalog.OF_SEVERAL_FITS:
+        return results.answer_batch(parsed, fits)
+    [fit] = fits.values()
+    return fit.answer(parsed)
