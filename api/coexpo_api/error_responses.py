@@ -38,28 +38,22 @@ def _as_refusal(error: BaseException) -> ProblemError:
             faults = (Fault(*(text.encode(errors="replace").decode() for text in fault)) for fault in error.faults)
             return ProblemError(Problem.invalid(InputError(*list(faults)[:MOST_FAULTS])))
         case RequestValidationError(body=bytes()):
-            return ProblemError(
-                Problem.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
-            )
+            return ProblemError.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
         case RequestValidationError():
             return _as_refusal(InputError(*map(_fault, error.errors())))
         case HTTPException(__cause__=cause) if isinstance(cause, ProblemError) or disk_is_full(cause):
             assert cause is not None
             return _as_refusal(cause)  # FastAPI wraps whatever is raised while it reads a body
         case HTTPException(__cause__=RecursionError()):
-            return ProblemError(Problem.of(400, "The body is nested far deeper than any valid request."))
+            return ProblemError.of(400, "The body is nested far deeper than any valid request.")
         case HTTPException(__cause__=UnicodeDecodeError()):
-            return ProblemError(Problem.of(400, "The body is not UTF-8 text. Encode the JSON as UTF-8."))
+            return ProblemError.of(400, "The body is not UTF-8 text. Encode the JSON as UTF-8.")
         case HTTPException():
-            return ProblemError(
-                Problem.of(error.status_code, f"{error.detail.rstrip('.')}. The API is described at /docs.")
-            )
+            return ProblemError.of(error.status_code, f"{error.detail.rstrip('.')}. The API is described at /docs.")
     if disk_is_full(error):
         return StorageUnavailable("the disk is full")
-    logs.log.error("request failed", extra=logs.trace(error))
-    return ProblemError(
-        Problem.of(500, f"coexpo met an error of its own. Its log has it under {logs.request_id.get()}.")
-    )
+    logs.log.error("request failed", extra=logs.exception_fields(error))
+    return ProblemError.of(500, f"coexpo met an error of its own. Its log has it under {logs.request_id.get()}.")
 
 
 def _fault(error: Any) -> Fault:

@@ -21,30 +21,30 @@ WAIT_SECONDS = 120.0
 PENDING = {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}
 
 
-async def ask(service: Service, user: User, question: ResultQuery, wait: float) -> Response:
+async def ask(service: Service, user: User, query: ResultQuery, wait: float) -> Response:
     """Answer with JSON, or with a download if the request names another `format`."""
-    if floor := service.settings.min_cell:  # as part of the question, so that no result from before it is served
-        question = question._replace(request=question.request | {MIN_CELL_KEY: floor})
-    id = results.identify(user, question)
-    look = partial(service.read, results.look_up, user, question)
+    if floor := service.settings.min_cell:  # as part of the query, so that no result from before it is served
+        query = query._replace(request=query.request | {MIN_CELL_KEY: floor})
+    id = results.result_id(user, query)
+    look = partial(service.read, results.find, user, query)
     result = await look()
-    if result is None or not result.settled:
-        await service.write(results.ask, service.settings, user, question)
-        result = await service.long_polls.until(id, wait, look, lambda seen: seen is None or seen.settled)
-    if result is None or not result.settled:
+    if result is None or not result.finished:
+        await service.write(results.enqueue, service.settings, user, query)
+        result = await service.long_polls.until(id, wait, look, lambda seen: seen is None or seen.finished)
+    if result is None or not result.finished:
         return JSONResponse(Pending().model_dump(), 202, {"Retry-After": "1"})
     if result.error:
         problem = Problem.model_validate(result.error)
-        if problem.status != 422:  # not the question's fault, so asking again tries again
-            await service.write(results.forget, id)
+        if problem.status != 422:  # not the query's fault, so asking again tries again
+            await service.write(results.remove, id)
         raise ProblemError(problem)
-    rest = files.pieces(service.database, result_chunks, id)
+    rest = files.read(service.database, result_chunks, id)
     pieces = chain([await to_thread.run_sync(next, rest)], rest)
-    if (format := question.request.get("format", "json")) == "json":
+    if (format := query.request.get("format", "json")) == "json":
         response = StreamingResponse(pieces, media_type="application/json")
     else:
-        subject, name = question.job_id or question.batch_id, question.request.get("name", question.kind)
-        if (level := question.request.get("level", LEVEL)) != LEVEL:
+        subject, name = query.job_id or query.batch_id, query.request.get("name", query.kind)
+        if (level := query.request.get("level", LEVEL)) != LEVEL:
             name += f"-{100 * level:g}pct"
         response = downloads.attachment(pieces, f"{subject}-{name}" if subject else name, format)
         if subject:

@@ -44,5 +44,5 @@ def listen(host: str, port: int) -> socket.socket:
 @contextmanager
 def serving(service: Service) -> Iterator[Server]:
     """A server that is ready to `run` on a socket."""
-    with service.database.listening(service.long_polls.ring), sweeping(service):
+    with service.database.subscribed(service.long_polls.ring), sweeping(service):
         yield Server(service)

@@ -44,7 +44,7 @@ class Service:
         try:
             return await to_thread.run_sync(run)
         finally:
-            self.broker.nudge()
+            self.broker.wake_idle_slots()
 
     async def delete(self, removal: Callable[Concatenate[Connection, P], None], *args: P.args, **kw: P.kwargs) -> None:
         await self.write(removal, *args, **kw)

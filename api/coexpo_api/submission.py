@@ -17,7 +17,7 @@ from coexpo_api.schemas import BatchRequest, CheckRequest, ExtendRequest, JobReq
 from coexpo_store import datasets, jobs
 from coexpo_store.jobs import NewJob
 from coexpo_store.ownership import User
-from coexpo_store.quotas import readable
+from coexpo_store.quotas import format_bytes
 from coexpo_store.settings import Settings
 
 LIBRARIES_BYTES = 300 * 10**6
@@ -43,8 +43,8 @@ class SpecValidator:
     def require_memory(self, size: Size) -> None:
         if (needed := memory_needed(size)) > self._settings.slot_memory:
             detail = (
-                f"A fit of {size.rows:,} rows and {size.columns:,} columns needs about {readable(needed)}, and a "
-                f"worker has {readable(self._settings.slot_memory)} for one. Use fewer columns or rows, or ask the "
+                f"A fit of {size.rows:,} rows and {size.columns:,} columns needs about {format_bytes(needed)}, and a "
+                f"worker has {format_bytes(self._settings.slot_memory)} for one. Use fewer columns or rows, or ask the "
                 "administrator to raise COEXPO_SLOT_MEMORY."
             )
             raise InputError(Fault("", detail))
@@ -99,7 +99,9 @@ def _members(request: BatchRequest) -> list[tuple[str, Spec, str | None, str]]:
     total = 0
     for variant in variants:
         if (total := total + len(json.dumps(variant.spec.model_dump(mode="json")))) > GRID_BYTES:
-            raise InputError(Fault("/grid", f"Its specs come to more than {readable(GRID_BYTES)}. Split the batch."))
+            raise InputError(
+                Fault("/grid", f"Its specs come to more than {format_bytes(GRID_BYTES)}. Split the batch.")
+            )
     return [(shared, variant.spec, variant.label, "/spec") for variant in variants]
 
 

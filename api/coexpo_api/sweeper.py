@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from coexpo_api.service import Service
 from coexpo_store import retention, scratch
 from coexpo_store.errors import StorageUnavailable
-from coexpo_store.logs import log, trace
+from coexpo_store.logs import exception_fields, log
 from coexpo_store.queue import commits, steps
 
 SWEEP_SECONDS = 1.0
@@ -17,18 +17,18 @@ TIDY_SECONDS = 3600.0
 
 def sweep(service: Service) -> None:
     with service.database.read() as db:
-        leases = steps.lapsed(db)
+        leases = steps.expired_leases(db)
     for lease in leases:
         with service.database.write() as tx:
-            commits.free_if_lapsed(tx, lease)
+            commits.release_if_expired(tx, lease)
         log.warning("a lease lapsed", extra={"step": lease.kind, "job": lease.job_id, "result": lease.result_id})
-    service.broker.nudge()
+    service.broker.wake_idle_slots()
 
 
 def tidy(service: Service) -> None:
     scratch.remove_orphans()
     with service.database.write() as tx:
-        retention.tidy(tx)
+        retention.delete_stale(tx)
     if days := service.settings.retention_days:
         log.info("retention", extra=retention.purge(service.database, days)._asdict())
 
@@ -48,7 +48,7 @@ def sweeping(service: Service) -> Iterator[None]:
             except StorageUnavailable:
                 continue
             except Exception as error:
-                log.error("the sweep failed", extra=trace(error))
+                log.error("the sweep failed", extra=exception_fields(error))
 
     thread = threading.Thread(target=run, name="sweeper", daemon=True)
     thread.start()

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
-from coexpo_worker.compute.processes import start_loading
+from coexpo_worker.compute.processes import start_fork_server
 
-__all__ = ["Endpoint", "private_service", "start_loading"]
+__all__ = ["Endpoint", "private_service", "start_fork_server"]
 UNLIMITED = 2**62
 
 
@@ -21,9 +21,9 @@ class Endpoint(NamedTuple):
 def private_service() -> Iterator[Endpoint]:
     """Serve on a free loopback port from a temporary home, which is removed on leaving.
 
-    A command should call `start_loading` before its own imports, so that the library loads on another core meanwhile.
+    A command should call `start_fork_server` before its own imports, so that the library loads on another core meanwhile.
     """
-    start_loading()
+    start_fork_server()
     gc.disable()  # imports make no garbage, and collecting among them takes a tenth of the command's time
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service

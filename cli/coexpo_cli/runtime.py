@@ -109,9 +109,9 @@ def warm_up() -> None:
     """A command's first act: have the library load on another core while this process does its own imports."""
     gc.disable()  # imports make many objects and no garbage
     if not is_remote():
-        from coexpo_cli.embedded import start_loading
+        from coexpo_cli.embedded import start_fork_server
 
-        start_loading()
+        start_fork_server()
 
 
 @contextmanager

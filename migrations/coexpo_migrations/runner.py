@@ -32,7 +32,7 @@ def is_current(db: Connection) -> bool:
 
 
 def migrate(database: Database) -> bool:
-    """Apply what is due, all or none, and return whether there was any. Two at once take turns."""
+    """Apply what is due, all or none, and return whether there was any. Concurrent calls are serialised."""
     with database.write() as tx:
         lock_user(tx, _NO_USER)
         if is_current(tx):

@@ -15,7 +15,7 @@ from coexpo_store.tables import DbRow, keys, users
 
 DAY = 86_400
 _STATE = case((keys.c.revoked_at.is_not(None), "revoked"), (keys.c.expires_at <= Now(), "expired"), else_="active")
-_HOLDER = select(users.c.id, users.c.name).join(keys).where(keys.c.digest == bindparam("digest"), _STATE == "active")
+_OWNER = select(users.c.id, users.c.name).join(keys).where(keys.c.digest == bindparam("digest"), _STATE == "active")
 
 
 def _digest(key: str) -> str:
@@ -37,7 +37,7 @@ def create_key(tx: Connection, name: str, days: float | None = None) -> str:
 
 
 def authenticate(db: Connection, key: str) -> User | None:
-    row = db.execute(_HOLDER, {"digest": _digest(key)}).first()
+    row = db.execute(_OWNER, {"digest": _digest(key)}).first()
     return User(*row) if row else None
 
 

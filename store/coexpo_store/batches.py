@@ -1,4 +1,4 @@
-"""Jobs that are created, watched, cancelled and deleted as one."""
+"""Batches: jobs that are created, watched, cancelled and deleted together."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -10,11 +10,12 @@ from coexpo_store import jobs, ownership, tables
 from coexpo_store.database import lock_user
 from coexpo_store.errors import StateConflict
 from coexpo_store.ownership import Idempotency, User
+from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, batches
 
 _JOB = tables.jobs.c
-_TALLY = select(
+_COUNTS = select(
     *(func.count().filter(_JOB.status == status).label(status) for status in get_args(Status)),
     func.count().filter(_JOB.converged.is_(False)).label("unconverged"),
     func.coalesce(func.avg(case((_JOB.status.in_(UNFINISHED), _JOB.fraction), else_=1.0)), 1.0).label("fraction"),
@@ -27,12 +28,12 @@ def create(
     user: User,
     label: str,
     new: Sequence[jobs.NewJob],
-    once: Idempotency | None = None,
+    idempotency: Idempotency | None = None,
 ) -> str:
-    if earlier := ownership.already_created(tx, batches, user, once):
+    if earlier := ownership.lock_and_replay(tx, batches, user, idempotency):
         return earlier
     [id] = ownership.new_ids(batches)
-    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, once)))
+    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, idempotency)))
     jobs.add(tx, settings, user, new, None, id)
     return id
 
@@ -46,11 +47,11 @@ def _status(counts: dict[Status, int]) -> Status:
 
 
 def _entry(db: Connection, row: DbRow) -> BatchEntry:
-    tally = db.execute(_TALLY.where(_JOB.batch_id == row.id)).one()
-    counts = {status: tally._mapping[status] for status in get_args(Status)}
+    totals = db.execute(_COUNTS.where(_JOB.batch_id == row.id)).one()
+    counts = {status: totals._mapping[status] for status in get_args(Status)}
     status = _status(counts)
-    converged = not tally.unconverged if status == "succeeded" else None
-    return BatchEntry(status=status, converged=converged, counts=counts, fraction=tally.fraction, **row._mapping)
+    converged = not totals.unconverged if status == "succeeded" else None
+    return BatchEntry(status=status, converged=converged, counts=counts, fraction=totals.fraction, **row._mapping)
 
 
 def entry(db: Connection, user: User, id: str) -> BatchEntry:
@@ -60,7 +61,7 @@ def entry(db: Connection, user: User, id: str) -> BatchEntry:
 def get(db: Connection, user: User, id: str) -> Batch:
     head = entry(db, user, id)
     rows = db.execute(select(*(c for c in _JOB if c.name != "spec")).filter_by(batch_id=id).order_by(_JOB.id))
-    return Batch(**dict(head), jobs=[JobEntry.model_validate(jobs.fields(row)) for row in rows])
+    return Batch(**dict(head), jobs=[JobEntry.model_validate(jobs.resource_fields(row)) for row in rows])
 
 
 def finished(db: Connection, user: User, id: str) -> bool:
@@ -69,7 +70,7 @@ def finished(db: Connection, user: User, id: str) -> bool:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[BatchEntry]:
-    rows, cursor = ownership.page(db, ownership.visible(batches, user), cursor, limit)
+    rows, cursor = ownership.page(db, ownership.select_owned(batches, user), cursor, limit)
     return Page(items=[_entry(db, row) for row in rows], next_cursor=cursor)
 
 
@@ -83,7 +84,7 @@ def require_results(db: Connection, user: User, id: str) -> None:
 
 def cancel(tx: Connection, user: User, id: str) -> None:
     ownership.find(tx, batches, user, id)
-    jobs.finish_where(tx, _JOB.batch_id == id, "cancelled")
+    steps.finish_jobs(tx, _JOB.batch_id == id, "cancelled")
 
 
 def remove(tx: Connection, user: User, id: str) -> None:

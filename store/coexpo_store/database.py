@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Double, create_engine, event, exc, func, make_url, select
 from sqlalchemy.ext.compiler import compiles
@@ -13,8 +13,10 @@ from sqlalchemy.sql.functions import FunctionElement
 from coexpo_store.errors import StorageUnavailable
 from coexpo_store.settings import Settings
 
+P = ParamSpec("P")
+T = TypeVar("T")
 CHANNEL = "coexpo"
-_PASSING_STATES = ("25006", "25P03", "42P01")  # a read-only standby, a transaction timed out, not migrated yet
+_TRANSIENT_STATES = ("25006", "25P03", "42P01")  # a read-only standby, a transaction timed out, not migrated yet
 
 
 class Now(FunctionElement[float]):
@@ -35,17 +37,17 @@ def _sqlite_now(*_: Any, **__: Any) -> str:
 
 
 def lock_user(tx: Connection, user_id: int) -> None:
-    """Make one user's creations and deletions take turns, so that quotas and idempotency keys cannot be raced."""
+    """Serialise one user's creations and deletions, so that quotas and idempotency keys cannot be raced."""
     if tx.dialect.name == "postgresql":
         tx.execute(select(func.pg_advisory_xact_lock(user_id)))
 
 
-def announce(tx: Connection, subject: str) -> None:
+def notify(tx: Connection, subject: str) -> None:
     """Once `tx` commits, wake whoever waits for the job, batch or result with this id."""
     if tx.dialect.name == "postgresql":
         tx.execute(select(func.pg_notify(CHANNEL, subject)))
     else:
-        tx.get_execution_options()["announced"].add(subject)
+        tx.get_execution_options()["notified"].add(subject)
 
 
 class Database:
@@ -70,8 +72,8 @@ class Database:
             self._writer = threading.Lock()  # hands over at once, where SQLite's own busy handler sleeps
         else:
             # A process that freezes inside a transaction must not keep its row locks.
-            patience = f"-c idle_in_transaction_session_timeout={1000 * max(settings.lease_seconds, 10):.0f}"
-            timeouts = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 30, "options": patience}
+            idle = f"-c idle_in_transaction_session_timeout={1000 * max(settings.lease_seconds, 10):.0f}"
+            timeouts = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 30, "options": idle}
             url = url.set(drivername="postgresql+psycopg")
             self.engine = create_engine(url, connect_args=timeouts, pool_pre_ping=True, **options)
 
@@ -90,8 +92,8 @@ class Database:
         except exc.TimeoutError as error:
             raise StorageUnavailable("every database connection is busy") from error
         except exc.DBAPIError as error:
-            passing = error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _PASSING_STATES
-            if passing or isinstance(error, exc.OperationalError | exc.InterfaceError):
+            transient = error.connection_invalidated or getattr(error.orig, "sqlstate", None) in _TRANSIENT_STATES
+            if transient or isinstance(error, exc.OperationalError | exc.InterfaceError):
                 raise StorageUnavailable(str(error.orig).partition("\n")[0]) from error
             raise
 
@@ -104,14 +106,22 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction, committed unless the block raises."""
-        announced: set[str] = set()
-        with self._writer, self._connect() as tx, tx.execution_options(announced=announced).begin():
+        notified: set[str] = set()
+        with self._writer, self._connect() as tx, tx.execution_options(notified=notified).begin():
             if self.is_sqlite:
                 tx.exec_driver_sql("BEGIN IMMEDIATE")
             yield tx
-        for subject in announced:
+        for subject in notified:
             for listener in self._listeners:
                 listener(subject)
+
+    def query(self, function: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.read() as db:
+            return function(db, *args, **kwargs)
+
+    def transact(self, function: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.write() as tx:
+            return function(tx, *args, **kwargs)
 
     def erase_deleted(self) -> None:
         """Empty SQLite's write-ahead log, which would keep copies of deleted rows."""
@@ -120,11 +130,11 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
-    def listening(self, listener: Callable[[str], None]) -> Iterator[None]:
-        """Call `listener`, from any thread, with each id announced. Some can be missed, so waiters also poll."""
+    def subscribed(self, listener: Callable[[str], None]) -> Iterator[None]:
+        """Call `listener`, from any thread, with each id notified. Some can be missed, so waiters also poll."""
         stop = threading.Event()
         if not self.is_sqlite:
-            threading.Thread(target=self._relay, args=(stop,), name="listener", daemon=True).start()
+            threading.Thread(target=self._listen, args=(stop,), name="listener", daemon=True).start()
         self._listeners.append(listener)
         try:
             yield
@@ -132,9 +142,7 @@ class Database:
             self._listeners.remove(listener)
             stop.set()
 
-    def _relay(self, stop: threading.Event) -> None:
-        import psycopg
-
+    def _listen(self, stop: threading.Event) -> None:
         while not stop.is_set():
             try:
                 with self.read() as connection:
@@ -147,7 +155,7 @@ class Database:
                                     listener(notice.payload)
                     finally:
                         connection.invalidate()
-            except (StorageUnavailable, psycopg.Error):
+            except (StorageUnavailable, self.engine.dialect.loaded_dbapi.Error):
                 stop.wait(1)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Uploaded tables."""
+"""Datasets: uploaded tables and their descriptions."""
 
 from pathlib import Path
 
@@ -23,18 +23,18 @@ def create(
     name: str,
     table: Path,
     description: Description,
-    once: Idempotency | None,
+    idempotency: Idempotency | None,
 ) -> str:
     """Store a table that `Table.save` wrote."""
-    if earlier := ownership.already_created(tx, datasets, user, once):
+    if earlier := ownership.lock_and_replay(tx, datasets, user, idempotency):
         return earlier
     size = table.stat().st_size
-    quotas.require_room(tx, settings, user.id, new_bytes=size)
+    quotas.enforce(tx, settings, user.id, new_bytes=size)
     [id] = ownership.new_ids(datasets)
     shape = {"rows": description.rows, "column_count": len(description.columns), "stored_bytes": size}
     row = {"id": id, "name": name, "description": description.model_dump(mode="json"), **shape}
-    tx.execute(insert(datasets).values(**row, **ownership.new_row(user, once)))
-    files.put(tx, dataset_chunks, id, table)
+    tx.execute(insert(datasets).values(**row, **ownership.new_row(user, idempotency)))
+    files.write(tx, dataset_chunks, id, table)
     audit.record(tx, user.name, "upload", id, name)
     return id
 
@@ -45,7 +45,7 @@ def get(db: Connection, user: User, id: str) -> Dataset:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[DatasetEntry]:
-    rows, cursor = ownership.page(db, ownership.visible(datasets, user, *_ENTRY), cursor, limit)
+    rows, cursor = ownership.page(db, ownership.select_owned(datasets, user, *_ENTRY), cursor, limit)
     return Page(items=[DatasetEntry.model_validate(row._mapping) for row in rows], next_cursor=cursor)
 
 

@@ -1,4 +1,4 @@
-"""The ways in which the service says no. Each carries the problem that the user sees."""
+"""The service's exceptions. Each carries the RFC 9457 problem that the user sees."""
 
 import errno
 
@@ -8,8 +8,11 @@ from coexpo.schemas.service import Problem
 class ProblemError(Exception):
     def __init__(self, problem: Problem, retry_after: int | None = None) -> None:
         super().__init__(problem.detail)
-        self.problem = problem
-        self.retry_after = retry_after
+        self.problem, self.retry_after = problem, retry_after
+
+    @staticmethod
+    def of(status: int, detail: str, retry_after: int | None = None) -> "ProblemError":
+        return ProblemError(Problem.of(status, detail), retry_after)
 
 
 class NotFound(ProblemError):
@@ -23,7 +26,7 @@ class StateConflict(ProblemError):
 
 
 class StorageUnavailable(ProblemError):
-    """A fault that passes, such as an absent database or a full disk. `cause` is for the administrator."""
+    """A transient failure, such as an unreachable database or a full disk. `cause` is for the administrator."""
 
     def __init__(self, cause: str) -> None:
         detail = "The service cannot use its storage just now. Nothing is lost; try again shortly."

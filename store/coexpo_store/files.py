@@ -1,4 +1,4 @@
-"""Files kept in the database in pieces, so that no process holds a whole one and workers share no disk."""
+"""Files stored in the database in chunks, so that no process holds a whole one and workers share no disk."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -11,8 +11,8 @@ from coexpo_store.database import Database
 from coexpo_store.errors import NotFound
 
 
-def put(tx: Connection, chunks: Table, owner_id: str, file: Path) -> None:
-    """Store a file. Its last piece is short, if need be empty, which is how a reader knows that it has them all."""
+def write(tx: Connection, chunks: Table, owner_id: str, file: Path) -> None:
+    """Store a file. Its last chunk is short, if need be empty, which is how a reader knows that it has them all."""
     with file.open("rb") as source:
         for number in count():
             data = source.read(CHUNK_BYTES)
@@ -21,8 +21,8 @@ def put(tx: Connection, chunks: Table, owner_id: str, file: Path) -> None:
                 return
 
 
-def pieces(database: Database, chunks: Table, owner_id: str) -> Iterator[bytes]:
-    """Read a file back. No connection is held between pieces, since a download can be slow."""
+def read(database: Database, chunks: Table, owner_id: str) -> Iterator[bytes]:
+    """Read a file back. No connection is held between chunks, since a download can be slow."""
     for number in count():
         with database.read() as db:
             data = db.scalar(select(chunks.c.data).filter_by(owner_id=owner_id, number=number))

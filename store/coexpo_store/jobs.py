@@ -1,13 +1,13 @@
-"""Jobs as their owners see them: submitted, read, cancelled, extended and deleted."""
+"""Jobs: submitting, reading, cancelling, extending and deleting them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, literal, select, update
 
-from coexpo.schemas.service import UNFINISHED, Job, Page, Problem, Progress, Status
-from coexpo_store import audit, ownership, quotas, tables
-from coexpo_store.database import Now, announce, lock_user
+from coexpo.schemas.service import UNFINISHED, Job, Page, Progress, Status
+from coexpo_store import audit, ownership, quotas
+from coexpo_store.database import lock_user
 from coexpo_store.errors import NotFound, StateConflict
 from coexpo_store.ownership import Idempotency, User
 from coexpo_store.queue import steps
@@ -29,37 +29,39 @@ def add(
     settings: Settings,
     user: User,
     new: Sequence[NewJob],
-    once: Idempotency | None,
+    idempotency: Idempotency | None,
     batch_id: str | None,
 ) -> list[str]:
     """Queue jobs, all or none. The caller holds the user's lock."""
     for dataset_id in {job.dataset_id for job in new}:
         ownership.find(tx, datasets, user, dataset_id, datasets.c.id)
-    quotas.require_room(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
+    quotas.enforce(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
     ids = ownership.new_ids(jobs, len(new))
     rows = [
         {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec}
         for id, job in zip(ids, new, strict=True)
     ]
-    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, once)), rows)
+    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, idempotency)), rows)
     steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
     return ids
 
 
-def create(tx: Connection, settings: Settings, user: User, new: NewJob, once: Idempotency | None = None) -> str:
-    return ownership.already_created(tx, jobs, user, once) or add(tx, settings, user, [new], once, None)[0]
+def create(tx: Connection, settings: Settings, user: User, new: NewJob, idempotency: Idempotency | None = None) -> str:
+    return (
+        ownership.lock_and_replay(tx, jobs, user, idempotency) or add(tx, settings, user, [new], idempotency, None)[0]
+    )
 
 
 def extend(
-    tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, once: Idempotency | None
+    tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, idempotency: Idempotency | None
 ) -> str:
     """Start a job from a copy of a finished job's chains, so that either can be deleted without the other."""
-    if earlier := ownership.already_created(tx, jobs, user, once):
+    if earlier := ownership.lock_and_replay(tx, jobs, user, idempotency):
         return earlier
     parent = ownership.find(tx, jobs, user, parent_id)
     if parent.status in UNFINISHED:
         raise StateConflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
-    [id] = add(tx, settings, user, [new], once, None)
+    [id] = add(tx, settings, user, [new], idempotency, None)
     for table in chains, draw_chunks:
         _copy_rows(tx, table, parent_id, id)
     size = select(func.coalesce(func.sum(func.length(draw_chunks.c.data)), 0)).filter_by(job_id=id).scalar_subquery()
@@ -78,19 +80,19 @@ def _copy_rows(tx: Connection, table: Table, source_id: str, target_id: str) -> 
     tx.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c.job_id == source_id)))
 
 
-def fields(row: DbRow) -> dict[str, Any]:
+def resource_fields(row: DbRow) -> dict[str, Any]:
     """A row of `jobs` in the shape of the resource."""
     return {**row._mapping, "progress": Progress.model_validate(row._mapping)}
 
 
 def get(db: Connection, user: User, id: str) -> Job:
-    return Job.model_validate(fields(ownership.find(db, jobs, user, id)))
+    return Job.model_validate(resource_fields(ownership.find(db, jobs, user, id)))
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
-    query = ownership.visible(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    query = ownership.select_owned(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
     rows, cursor = ownership.page(db, query, cursor, limit)
-    return Page(items=[Job.model_validate(fields(row)) for row in rows], next_cursor=cursor)
+    return Page(items=[Job.model_validate(resource_fields(row)) for row in rows], next_cursor=cursor)
 
 
 def count_by_status(db: Connection) -> dict[Status, int]:
@@ -116,44 +118,21 @@ def summary(db: Connection, user: User, id: str) -> str:
     return body
 
 
-def _lock(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[DbRow]:
-    """Lock jobs in one fixed order. A job's lock is always taken before the locks of its steps."""
-    query = select(jobs.c.id, jobs.c.batch_id).where(*conditions).order_by(jobs.c.id)
-    return tx.execute(query.with_for_update()).all()
-
-
-def _announce(tx: Connection, rows: Sequence[DbRow]) -> None:
-    for id in {id for row in rows for id in row if id}:
-        announce(tx, id)
-
-
-def finish_where(
-    tx: Connection, which: ColumnElement[bool], status: Status, error: Problem | None = None, **values: Any
-) -> None:
-    """End the unfinished jobs among `which`. Their steps go, so a slice that is under way cannot commit."""
-    rows = _lock(tx, which, jobs.c.status.in_(UNFINISHED))
-    ids = [row.id for row in rows]
-    ending = {"status": status, "phase": "finished", "finished_at": Now(), "seconds_left": None}
-    tx.execute(update(jobs).where(jobs.c.id.in_(ids)).values(error=error and error.model_dump(), **ending, **values))
-    tx.execute(delete(tables.steps).where(tables.steps.c.job_id.in_(ids)))
-    _announce(tx, rows)
-
-
 def cancel(tx: Connection, user: User, id: str) -> None:
     ownership.find(tx, jobs, user, id, jobs.c.id)
-    finish_where(tx, jobs.c.id == id, "cancelled")
+    steps.finish_jobs(tx, jobs.c.id == id, "cancelled")
 
 
 def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None:
     """Delete jobs with all that was made from them, including their batches' results and any batch left empty."""
-    rows = _lock(tx, which)
+    rows = steps.lock_jobs(tx, which)
     batch_ids = list({row.batch_id for row in rows if row.batch_id})
     tx.execute(delete(results).where(results.c.batch_id.in_(batch_ids)))
     tx.execute(delete(jobs).where(which))
     empty = batches.c.id.in_(batch_ids), ~exists().where(jobs.c.batch_id == batches.c.id)
     for id in [*(row.id for row in rows), *tx.scalars(delete(batches).where(*empty).returning(batches.c.id))]:
         audit.record(tx, actor, "delete", id)
-    _announce(tx, rows)
+    steps.notify_waiters(tx, rows)
 
 
 def remove(tx: Connection, user: User, id: str) -> None:

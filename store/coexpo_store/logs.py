@@ -10,7 +10,7 @@ log = logging.getLogger("coexpo")
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
-def trace(error: BaseException) -> dict[str, Any]:
+def exception_fields(error: BaseException) -> dict[str, Any]:
     """The fields that describe an exception safely."""
     frames = traceback.extract_tb(error.__traceback__, limit=-12)
     return {"error": type(error).__name__, "frames": [f"{f.filename}:{f.lineno} {f.name}" for f in frames]}
@@ -21,14 +21,14 @@ def _add_context(_logger: Any, _method: str, event: MutableMapping[str, Any]) ->
         event["request_id"] = current
     _, error, _ = event.pop("exc_info", None) or (None, None, None)
     if error is not None:
-        event.update(trace(error))
+        event.update(exception_fields(error))
     event.pop("color_message", None)
     return event
 
 
 def configure(level: str) -> None:
     """Send the process's logs, its libraries' included, to standard error."""
-    import structlog
+    import structlog  # slow to import, and only the long-running commands need it
 
     handler = logging.StreamHandler()
     handler.setFormatter(

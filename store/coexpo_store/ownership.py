@@ -35,19 +35,21 @@ def new_ids(table: Table, count: int = 1) -> list[str]:
     return [f"{prefix}_{now + offset:013x}{secrets.token_hex(4)}" for offset in range(count)]
 
 
-def new_row(user: User, once: Idempotency | None) -> dict[str, Any]:
-    key, request_hash = once or (None, None)
+def new_row(user: User, idempotency: Idempotency | None) -> dict[str, Any]:
+    key, request_hash = idempotency or (None, None)
     return {"user_id": user.id, "created_at": Now(), "request_key": key, "request_hash": request_hash}
 
 
-def visible(table: Table, user: User, *columns: Any) -> Select[*tuple[Any, ...]]:
+def select_owned(table: Table, user: User, *columns: Any) -> Select[*tuple[Any, ...]]:
     """The query that every read on a user's behalf starts from."""
     return select(*columns or [table]).where(table.c.user_id == user.id)
 
 
 def find(db: Connection, table: Table, user: User, id: str, *columns: Any) -> DbRow:
-    """One of the user's own rows. Another user's is as absent as one that never was."""
-    if re.fullmatch(ID_PATTERN, id) and (row := db.execute(visible(table, user, *columns).filter_by(id=id)).first()):
+    """Authorise any access to a row, and return it. Another user's row is reported as not found."""
+    if re.fullmatch(ID_PATTERN, id) and (
+        row := db.execute(select_owned(table, user, *columns).filter_by(id=id)).first()
+    ):
         return row
     raise NotFound(_NAMES[table.name][1])
 
@@ -63,12 +65,14 @@ def page(
     return rows[:limit], rows[limit - 1].id if len(rows) > limit else None
 
 
-def already_created(tx: Connection, table: Table, user: User, once: Idempotency | None) -> str | None:
-    """Begin a creation. Return the id of what an earlier request with the same key created, if any."""
+def lock_and_replay(tx: Connection, table: Table, user: User, idempotency: Idempotency | None) -> str | None:
+    """Take the user's lock, and return the id that an earlier request with the same key created, if any."""
     lock_user(tx, user.id)
-    if once is None:
+    if idempotency is None:
         return None
-    row = tx.execute(visible(table, user, table.c.id, table.c.request_hash).filter_by(request_key=once.key)).first()
-    if row and row.request_hash != once.request_hash:
+    row = tx.execute(
+        select_owned(table, user, table.c.id, table.c.request_hash).filter_by(request_key=idempotency.key)
+    ).first()
+    if row and row.request_hash != idempotency.request_hash:
         raise InputError(Fault("/Idempotency-Key", "This key was used for a different request. Send a new key."))
     return row.id if row else None

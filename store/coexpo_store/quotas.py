@@ -1,4 +1,4 @@
-"""What each user is using, and the refusal of more than their share."""
+"""Each user's usage, and the quotas on storage, unfinished jobs and compute time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -36,27 +36,27 @@ def usage(db: Connection, user_id: int) -> DbRow:
     return db.execute(_USAGE.where(users.c.id == user_id)).one()
 
 
-def readable(size: float) -> str:
+def format_bytes(size: float) -> str:
     return ByteSize(size).human_readable(decimal=True, separator=" ")
 
 
-def require_room(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0, new_jobs: int = 0) -> None:
+def enforce(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0, new_jobs: int = 0) -> None:
     used = usage(db, user_id)
     if used.stored_bytes + new_bytes > settings.quota_bytes:
         detail = (
-            f"You store {readable(used.stored_bytes)}, and this would pass your quota of "
-            f"{readable(settings.quota_bytes)}. Delete datasets or jobs, or ask the administrator for more."
+            f"You store {format_bytes(used.stored_bytes)}, and this would pass your quota of "
+            f"{format_bytes(settings.quota_bytes)}. Delete datasets or jobs, or ask the administrator for more."
         )
-        raise ProblemError(Problem.of(403, detail))
+        raise ProblemError.of(403, detail)
     if new_jobs and used.unfinished_jobs + new_jobs > settings.quota_jobs:
         detail = (
             f"You have {used.unfinished_jobs:,} unfinished jobs, and {new_jobs:,} more would pass your quota of "
             f"{settings.quota_jobs:,}. Wait for some, cancel some, or submit fewer at once."
         )
-        raise ProblemError(Problem.of(429, detail), retry_after=30)
+        raise ProblemError.of(429, detail, retry_after=30)
 
 
-def out_of_time(settings: Settings) -> Problem:
+def time_exceeded(settings: Settings) -> Problem:
     detail = (
         f"This passed the limit of {settings.quota_job_seconds:,g} seconds of computing. "
         "Ask for fewer draws or fewer exposures, or ask the administrator for more time."

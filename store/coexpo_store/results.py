@@ -1,4 +1,4 @@
-"""Results that are computed on request by a worker, and kept until their subject is deleted or they grow old."""
+"""The cache of results that workers compute on request. One is kept until it expires or its source is deleted."""
 
 import hashlib
 import json
@@ -6,7 +6,6 @@ import json
 from sqlalchemy import Connection, delete, func, insert, select
 
 import coexpo
-from coexpo.schemas.service import Problem
 from coexpo_store import batches, jobs, ownership, quotas
 from coexpo_store.database import Now, lock_user
 from coexpo_store.errors import ProblemError
@@ -16,38 +15,38 @@ from coexpo_store.queue.task_types import ResultQuery
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, datasets, results
 
-MOST_PENDING = 200
-_SETTLED = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
+MAX_PENDING = 200
+_FINISHED = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
 
 
-def identify(user: User, question: ResultQuery) -> str:
-    return hashlib.sha256(json.dumps([coexpo.__version__, user.id, *question]).encode()).hexdigest()
+def result_id(user: User, query: ResultQuery) -> str:
+    return hashlib.sha256(json.dumps([coexpo.__version__, user.id, *query]).encode()).hexdigest()
 
 
-def look_up(db: Connection, user: User, question: ResultQuery) -> DbRow | None:
-    """The result's state, if it has been asked for. Refuses a subject that is not the user's, or has no results."""
-    if question.dataset_id is not None:
-        ownership.find(db, datasets, user, question.dataset_id, datasets.c.id)
-    if question.job_id is not None:
-        jobs.require_success(db, user, question.job_id)
-    if question.batch_id is not None:
-        batches.require_results(db, user, question.batch_id)
-    query = select(_SETTLED.label("settled"), results.c.stored_bytes, results.c.error)
-    return db.execute(query.filter_by(id=identify(user, question))).first()
+def find(db: Connection, user: User, query: ResultQuery) -> DbRow | None:
+    """The result's state, if it was queued. Raises if its dataset, job or batch is another's or has no results."""
+    if query.dataset_id is not None:
+        ownership.find(db, datasets, user, query.dataset_id, datasets.c.id)
+    if query.job_id is not None:
+        jobs.require_success(db, user, query.job_id)
+    if query.batch_id is not None:
+        batches.require_results(db, user, query.batch_id)
+    state = select(_FINISHED.label("finished"), results.c.stored_bytes, results.c.error)
+    return db.execute(state.filter_by(id=result_id(user, query))).first()
 
 
-def ask(tx: Connection, settings: Settings, user: User, question: ResultQuery) -> None:
-    """Queue the step that computes a result, unless that has been done."""
+def enqueue(tx: Connection, settings: Settings, user: User, query: ResultQuery) -> None:
+    """Queue the step that computes a result, unless it is queued or stored already."""
     lock_user(tx, user.id)
-    if look_up(tx, user, question) is None:
-        quotas.require_room(tx, settings, user.id)
-        if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, ~_SETTLED)) or 0) >= MOST_PENDING:
-            detail = f"You are waiting for {MOST_PENDING} results already. Ask again when some have come."
-            raise ProblemError(Problem.of(429, detail), retry_after=5)
-        id = identify(user, question)
-        tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **question._asdict()))
-        steps.enqueue(tx, user.id, "result", steps.FIRST, [{"result_id": id}])
+    if find(tx, user, query) is None:
+        quotas.enforce(tx, settings, user.id)
+        if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, ~_FINISHED)) or 0) >= MAX_PENDING:
+            detail = f"You are waiting for {MAX_PENDING} results already. Ask again when some have come."
+            raise ProblemError.of(429, detail, retry_after=5)
+        id = result_id(user, query)
+        tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **query._asdict()))
+        steps.enqueue(tx, user.id, "result", steps.TOP_PRIORITY, [{"result_id": id}])
 
 
-def forget(tx: Connection, id: str) -> None:
+def remove(tx: Connection, id: str) -> None:
     tx.execute(delete(results).filter_by(id=id))

@@ -1,4 +1,4 @@
-"""Deletion by age."""
+"""Retention: deleting jobs, datasets and cached results by age."""
 
 from typing import NamedTuple
 
@@ -22,10 +22,7 @@ def purge(database: Database, days: float, dry_run: bool = False) -> Purged:
     """Delete the jobs that ended more than `days` ago, and then the datasets of that age that have no job left."""
     with database.read() as db:
         everyone = [User(*row) for row in db.execute(select(users.c.id, users.c.name))]
-    counts = []
-    for user in everyone:
-        with database.write() as tx:
-            counts.append(_purge_user(tx, user, days, dry_run))
+    counts = [database.transact(_purge_user, user, days, dry_run) for user in everyone]
     database.erase_deleted()
     return Purged(sum(count.jobs for count in counts), sum(count.datasets for count in counts))
 
@@ -50,7 +47,7 @@ def _purge_user(tx: Connection, user: User, days: float, dry_run: bool) -> Purge
     return purged
 
 
-def tidy(tx: Connection) -> None:
+def delete_stale(tx: Connection) -> None:
     """Drop old results, which can be computed again, and the rows of workers that died long ago."""
     pending = exists().where(steps.c.result_id == results.c.id)
     tx.execute(delete(results).where(results.c.created_at < Now() - RESULT_DAYS * DAY, ~pending))

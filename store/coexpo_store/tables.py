@@ -32,25 +32,24 @@ metadata = MetaData(
 )
 DbRow = Row[*tuple[Any, ...]]
 Serial = BigInteger().with_variant(Integer, "sqlite")
-Document = JSON(none_as_null=True)
+Json = JSON(none_as_null=True)
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
-def _part_of(name: str, table: str, **options: Any) -> Column[Any]:
-    """A reference to the row that this one is deleted with."""
+def _foreign_key(name: str, table: str, **options: Any) -> Column[Any]:
     return Column(name, ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
 
 
 def _owned(name: str, *items: Any) -> Table:
-    """A table of things that users create. `request_key` is the Idempotency-Key that created the row."""
+    """A table of resources that users own. `request_key` is the Idempotency-Key that created the row."""
     return Table(
         name,
         metadata,
         Column("id", Text, primary_key=True),
-        _part_of("user_id", "users", nullable=False),
+        _foreign_key("user_id", "users", nullable=False),
         _required("created_at", Double),
         Column("request_key", Text),
         Column("request_hash", Text),
@@ -61,11 +60,11 @@ def _owned(name: str, *items: Any) -> Table:
 
 
 def _chunks(name: str, owner: str) -> Table:
-    """A table of files, each cut into numbered pieces."""
+    """A table of files, each cut into numbered chunks."""
     return Table(
         name,
         metadata,
-        _part_of("owner_id", owner, primary_key=True),
+        _foreign_key("owner_id", owner, primary_key=True),
         Column("number", Integer, primary_key=True),
         _required("data", LargeBinary),
     )
@@ -84,7 +83,7 @@ keys = Table(
     "keys",
     metadata,
     Column("id", Text, primary_key=True),
-    _part_of("user_id", "users", nullable=False),
+    _foreign_key("user_id", "users", nullable=False),
     _required("digest", Text, unique=True),
     _required("created_at", Double),
     Column("expires_at", Double),
@@ -97,7 +96,7 @@ datasets = _owned(
     _required("rows", BigInteger),
     _required("column_count", Integer),
     _required("stored_bytes", BigInteger),
-    _required("description", Document),
+    _required("description", Json),
 )
 dataset_chunks = _chunks("dataset_chunks", "datasets")
 
@@ -105,8 +104,8 @@ batches = _owned("batches", _required("label", Text))
 
 jobs = _owned(
     "jobs",
-    _part_of("dataset_id", "datasets", nullable=False, index=True),
-    _part_of("batch_id", "batches", index=True),
+    _foreign_key("dataset_id", "datasets", nullable=False, index=True),
+    _foreign_key("batch_id", "batches", index=True),
     Column("parent_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
     _required("label", Text),
     _required("status", Text, default="queued", index=True),
@@ -122,9 +121,9 @@ jobs = _owned(
     _required("stored_bytes", BigInteger, default=0),
     Column("started_at", Double),
     Column("finished_at", Double),
-    Column("error", Document),
-    _required("spec", Document),
-    Column("warnings", Document, doc="From preparing the spec as it was submitted, which resolving it replaces."),
+    Column("error", Json),
+    _required("spec", Json),
+    Column("warnings", Json, doc="From preparing the spec as it was submitted, which resolving it replaces."),
     CheckConstraint("(status = 'succeeded') = (converged IS NOT NULL)", name="success_has_a_verdict"),
     CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failure_has_a_reason"),
 )
@@ -132,7 +131,7 @@ jobs = _owned(
 chains = Table(
     "chains",
     metadata,
-    _part_of("job_id", "jobs", primary_key=True),
+    _foreign_key("job_id", "jobs", primary_key=True),
     Column("number", Integer, primary_key=True),
     _required("draws", BigInteger, default=0),
     _required("warmup_done", BigInteger, default=0),
@@ -140,33 +139,33 @@ chains = Table(
     _required("warmup_seconds", Double, default=0.0),
     _required("sampling_seconds", Double, default=0.0),
     Column("checkpoint", LargeBinary),
-    Column("conflict", Document, doc="What the pilot found, if the prior conflicts with the data."),
+    Column("conflict", Json, doc="What the pilot found, if the prior conflicts with the data."),
 )
 
 draw_chunks = Table(
     "draw_chunks",
     metadata,
-    _part_of("job_id", "jobs", primary_key=True),
+    _foreign_key("job_id", "jobs", primary_key=True),
     Column("chain", Integer, primary_key=True),
     Column("first_draw", BigInteger, primary_key=True),
     _required("data", LargeBinary),
 )
 
-summaries = Table("summaries", metadata, _part_of("job_id", "jobs", primary_key=True), _required("body", Text))
+summaries = Table("summaries", metadata, _foreign_key("job_id", "jobs", primary_key=True), _required("body", Text))
 
 results = Table(
     "results",
     metadata,
     Column("id", Text, primary_key=True, doc="A hash of everything that fixes the result."),
-    _part_of("user_id", "users", nullable=False, index=True),
-    _part_of("dataset_id", "datasets", index=True),
-    _part_of("job_id", "jobs", index=True),
-    _part_of("batch_id", "batches", index=True),
+    _foreign_key("user_id", "users", nullable=False, index=True),
+    _foreign_key("dataset_id", "datasets", index=True),
+    _foreign_key("job_id", "jobs", index=True),
+    _foreign_key("batch_id", "batches", index=True),
     _required("kind", Text),
     _required("created_at", Double),
     Column("stored_bytes", BigInteger, doc="Null until the result is ready."),
-    Column("error", Document),
-    _required("request", Document),
+    Column("error", Json),
+    _required("request", Json),
 )
 result_chunks = _chunks("result_chunks", "results")
 
@@ -175,9 +174,9 @@ steps = Table(
     "steps",
     metadata,
     Column("id", Serial, primary_key=True),
-    _part_of("user_id", "users", nullable=False),
-    _part_of("job_id", "jobs", index=True),
-    _part_of("result_id", "results", index=True),
+    _foreign_key("user_id", "users", nullable=False),
+    _foreign_key("job_id", "jobs", index=True),
+    _foreign_key("result_id", "results", index=True),
     _required("kind", Text),
     Column("chain", Integer),
     _required("priority", Integer, doc="Among one user's steps, the lowest runs first."),

@@ -66,7 +66,7 @@ def test_memory_does_not_grow_with_the_draws_while_sampling(cache, monkeypatch):
 
 
 def test_a_compute_process_is_replaced_between_orders_before_small_leaks_add_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(slot, "ORDERS_PER_PROCESS", 2)
+    monkeypatch.setattr(slot, "TASKS_PER_PROCESS", 2)
     task, connections = ResultTask(ResultQuery("preview", {"prior": "P1", "exposures": 3}), [], {}), []
     one = slot.Slot(cache_bytes=0)
     try:

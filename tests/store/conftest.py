@@ -37,12 +37,16 @@ class Store:
     def user(self, name="ada"):
         return self.read(accounts.authenticate, self.write(accounts.create_key, name))
 
-    def dataset(self, user, content=b"table", once=None):
+    def dataset(self, user, content=b"table", idempotency=None):
         (self.folder / "table").write_bytes(content)
-        return self.write(datasets.create, self.settings, user, "study.csv", self.folder / "table", DESCRIPTION, once)
+        return self.write(
+            datasets.create, self.settings, user, "study.csv", self.folder / "table", DESCRIPTION, idempotency
+        )
 
-    def job(self, user, dataset=None, once=None):
-        return self.write(jobs.create, self.settings, user, NewJob(dataset or self.dataset(user), "P2", {}), once)
+    def job(self, user, dataset=None, idempotency=None):
+        return self.write(
+            jobs.create, self.settings, user, NewJob(dataset or self.dataset(user), "P2", {}), idempotency
+        )
 
     def batch(self, user, size, dataset=None):
         dataset = dataset or self.dataset(user)

@@ -21,11 +21,11 @@ from coexpo_store.jobs import NewJob
 from coexpo_store.ownership import Idempotency
 from coexpo_store.queue.outcomes import Failed, ResultWritten
 from coexpo_store.queue.task_types import ResultQuery
-from coexpo_store.quotas import out_of_time
+from coexpo_store.quotas import time_exceeded
 
 
-def answer(store, user, question):
-    store.write(results.ask, store.settings, user, question)
+def answer(store, user, query):
+    store.write(results.enqueue, store.settings, user, query)
     (store.folder / "result").write_bytes(b"answer")
     assert store.commit(store.claim(), ResultWritten(store.folder / "result"))
 
@@ -76,7 +76,7 @@ def test_racing_requests_with_one_key_create_one_job(store, ada, bo):
         [job] = set(pool.map(lambda _: store.job(ada, dataset, Idempotency("key", "same")), range(6)))
     with pytest.raises(InputError, match="different request"):
         store.job(ada, dataset, Idempotency("key", "other"))
-    assert store.job(bo, once=Idempotency("key", "same")) != job
+    assert store.job(bo, idempotency=Idempotency("key", "same")) != job
 
 
 def test_quotas_refuse_the_whole_request_and_free_up_again(store, ada, bo):
@@ -96,7 +96,7 @@ def test_quotas_refuse_the_whole_request_and_free_up_again(store, ada, bo):
 def test_a_batch_has_one_status(store, ada):
     batch = store.batch(ada, 3)
     assert store.read(batches.entry, ada, batch).status == "queued"
-    store.commit(store.claim(), Failed(out_of_time(store.settings)))
+    store.commit(store.claim(), Failed(time_exceeded(store.settings)))
     with pytest.raises(StateConflict, match="still running"):
         store.read(batches.require_results, ada, batch)
     for _ in range(4):
@@ -110,12 +110,12 @@ def test_a_batch_has_one_status(store, ada):
 @pytest.mark.parametrize("size", [0, 5, codec.CHUNK_BYTES, codec.CHUNK_BYTES + 1])
 def test_a_file_comes_back_whole(store, ada, size):
     content = np.random.default_rng(size).bytes(size)
-    assert b"".join(files.pieces(store.database, tables.dataset_chunks, store.dataset(ada, content))) == content
+    assert b"".join(files.read(store.database, tables.dataset_chunks, store.dataset(ada, content))) == content
 
 
 def test_a_file_deleted_midway_is_an_error_and_not_a_short_file(store, ada):
     dataset = store.dataset(ada, bytes(codec.CHUNK_BYTES + 1))
-    pieces = files.pieces(store.database, tables.dataset_chunks, dataset)
+    pieces = files.read(store.database, tables.dataset_chunks, dataset)
     next(pieces)
     store.write(datasets.remove, ada, dataset, False)
     with pytest.raises(NotFound):
@@ -152,13 +152,13 @@ def test_deleting_a_dataset_under_running_jobs_leaves_nothing(store, ada):
 def test_a_result_is_computed_once_and_goes_when_its_batch_changes(store, ada):
     batch = store.batch(ada, 2)
     store.drain()
-    question = ResultQuery("comparison", {"level": 0.9}, batch_id=batch)
-    answer(store, ada, question)
-    store.write(results.ask, store.settings, ada, question)
+    query = ResultQuery("comparison", {"level": 0.9}, batch_id=batch)
+    answer(store, ada, query)
+    store.write(results.enqueue, store.settings, ada, query)
     assert store.claim() is None
-    assert store.read(results.look_up, ada, question).settled
+    assert store.read(results.find, ada, query).finished
     store.write(jobs.remove, ada, store.read(batches.get, ada, batch).jobs[0].id)
-    assert store.read(results.look_up, ada, question) is None
+    assert store.read(results.find, ada, query) is None
 
 
 def test_retention_spares_what_is_recent_running_or_part_of_a_live_batch(store, ada):

@@ -23,8 +23,8 @@ def expected_draws(chains, length):
 
 
 def sweep(store):
-    for lease in store.read(steps.lapsed):
-        store.write(commits.free_if_lapsed, lease)
+    for lease in store.read(steps.expired_leases):
+        store.write(commits.release_if_expired, lease)
 
 
 def test_a_job_goes_through_rounds_until_a_review_ends_it(store, ada):
@@ -64,9 +64,9 @@ def test_a_slice_that_runs_twice_commits_once(store, ada):
 def test_a_heartbeat_saves_a_lease_that_the_sweeper_has_already_seen(store, ada):
     store.job(ada)
     lease = store.claim(seconds=-1)
-    assert store.read(steps.lapsed) == [lease]
+    assert store.read(steps.expired_leases) == [lease]
     assert store.write(steps.heartbeat, "worker", 1, [lease.token, "lost"], 60) == {lease.token}
-    store.write(commits.free_if_lapsed, lease)
+    store.write(commits.release_if_expired, lease)
     assert store.claim() is None
 
 
@@ -150,12 +150,12 @@ def test_slots_keep_to_their_own_jobs_until_there_are_no_others(store, ada):
 
 def test_only_idle_slots_are_woken(store, ada):
     store.batch(ada, 5)
-    assert store.read(steps.unserved) == 0
+    assert store.read(steps.slots_to_wake) == 0
     store.write(steps.heartbeat, "worker", 3, [], 60)
     store.claim()
-    assert store.read(steps.unserved) == 2
-    store.write(steps.retire, "worker")
-    assert (store.read(steps.unserved), len(store.read(steps.lapsed))) == (0, 1)
+    assert store.read(steps.slots_to_wake) == 2
+    store.write(steps.remove_worker, "worker")
+    assert (store.read(steps.slots_to_wake), len(store.read(steps.expired_leases))) == (0, 1)
 
 
 def test_cancelling_fences_the_running_slice_and_extending_resumes(store, ada):
@@ -196,7 +196,7 @@ def test_a_job_fails_at_its_time_quota(store, ada):
 def test_the_end_of_a_job_is_announced(store, ada):
     heard = []
     done = threading.Event()
-    with store.database.listening(lambda subject: (heard.append(subject), done.set())):
+    with store.database.subscribed(lambda subject: (heard.append(subject), done.set())):
         ended = []
         while not done.wait(0.05 * bool(ended)):  # PostgreSQL's listener takes a moment to connect
             assert len(ended) < 200

@@ -1,9 +1,19 @@
-"""Celery's pool of threads, with the two changes that a worker needs."""
+"""Celery's consumer, run in a thread. All use of Celery's private API is here, so pyproject.toml caps its version."""
 
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from celery.bootsteps import CLOSE
 from celery.concurrency.thread import ApplyResult, TaskPool
+from celery.utils.sysinfo import cpu_budget
+
+from coexpo_store.queue.broker import TASK, Broker
+
+
+def available_cores() -> int:
+    return cpu_budget(use_cgroup_quota=True).count
 
 
 class ThreadPool(TaskPool):
@@ -22,3 +32,32 @@ class ThreadPool(TaskPool):
         if self._loop:
             result.f.add_done_callback(lambda _: self._loop.call_soon(lambda: None))
         return result
+
+
+class CeleryConsumer:
+    """Calls `task` for each wake-up message, on one of `threads` threads."""
+
+    def __init__(self, broker: Broker, task: Callable[[], None], threads: int) -> None:
+        broker.celery.task(name=TASK, shared=False, lazy=False)(lambda: task())  # Celery takes no bound method
+        self._broker, self._threads = broker, threads
+        self._controller: Any = None
+        self.stopping = threading.Event()
+
+    def run(self) -> None:
+        """Consume until `stop`, restarting Celery's controller if it ends."""
+        options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
+        while not self.stopping.is_set():
+            self._controller = self._broker.celery.WorkController(
+                pool=ThreadPool, concurrency=self._threads, ready_callback=self._wake_all, **options
+            )
+            self._controller.start()
+            self._controller.stop()
+            self.stopping.wait(1)
+
+    def _wake_all(self, _consumer: object) -> None:
+        self._broker.wake(self._threads)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        if self._controller:
+            self._controller.consumer.blueprint.state = CLOSE

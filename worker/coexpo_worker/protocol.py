@@ -1,4 +1,4 @@
-"""What a compute process says to its worker. It has no database: it gets a task and may ask for more."""
+"""The messages from a compute process, which has no database connection, to its worker."""
 
 from typing import Any, NamedTuple
 
@@ -7,28 +7,26 @@ from coexpo_store.queue.outcomes import TaskOutcome
 
 
 class FetchTable(NamedTuple):
-    """ResultWritten with the path of the stored table."""
+    """Answered with the path of the stored table."""
 
     dataset_id: str
 
 
 class FetchDraws(NamedTuple):
-    """ResultWritten with the path of an array file."""
+    """Answered with the path of an array file."""
 
     job_id: str
 
 
 class ReportPhase(NamedTuple):
-    """ResultWritten with None, once the job's progress shows the phase."""
+    """Answered with None, once the job's progress shows the phase."""
 
     phase: Phase
 
 
 class TaskReply(NamedTuple):
-    """`bug` has the log fields of an exception that the library should not have raised."""
-
     outcome: TaskOutcome
-    bug: dict[str, Any] | None = None
+    error_fields: dict[str, Any] | None = None  # for the log, of an unexpected exception
 
 
 WorkerRequest = FetchTable | FetchDraws | ReportPhase

@@ -1,4 +1,4 @@
-"""The Celery worker. Its one task takes a free slot and runs steps until the database has none left to claim."""
+"""The worker. Each wake-up message takes a free slot, which runs steps until the database has none left to claim."""
 
 import os
 import queue
@@ -10,18 +10,15 @@ from contextlib import contextmanager, suppress
 from typing import Self
 
 import psutil
-from celery.bootsteps import CLOSE
-from celery.utils.sysinfo import cpu_budget
-from celery.worker.consumer import Consumer
 
 from coexpo_store import scratch
 from coexpo_store.database import Database
 from coexpo_store.errors import StorageUnavailable
-from coexpo_store.logs import log, trace
+from coexpo_store.logs import exception_fields, log
 from coexpo_store.queue import steps
-from coexpo_store.queue.broker import TASK, Broker
+from coexpo_store.queue.broker import Broker
 from coexpo_store.settings import Settings
-from coexpo_worker.celery_app import ThreadPool
+from coexpo_worker.celery_app import CeleryConsumer, available_cores
 from coexpo_worker.compute.slot import Slot
 from coexpo_worker.step_runner import StepRunner
 
@@ -34,122 +31,98 @@ class Worker:
 
     def __init__(self, settings: Settings, database: Database, broker: Broker) -> None:
         self.name = f"{HOST}:{os.getpid()}"
-        self.size = settings.slots or cpu_budget(use_cgroup_quota=True).count
+        self.size = settings.slots or available_cores()
         self._settings, self._database, self._broker = settings, database, broker
         self._idle: queue.LifoQueue[Slot] = queue.LifoQueue()  # the last used has the likeliest data loaded
         self._runs: dict[str, StepRunner] = {}
-        self._consumer: Consumer | None = None
-        self._stopping = threading.Event()
+        self._consumer = CeleryConsumer(broker, self._on_wake_up, self.size)
         self._stopped = threading.Event()
 
     @contextmanager
     def running(self, grace_seconds: float = GRACE_SECONDS) -> Iterator[Self]:
         """Work in the background. On leaving, steps under way have `grace_seconds` to finish and commit."""
         with suppress(StorageUnavailable):
-            self._bury_predecessors()
+            self._remove_dead_workers()
         scratch.remove_orphans()
         for _ in range(self.size):
             self._idle.put(Slot(cache_bytes=self._settings.slot_memory // 4))
-        self._beat()
-        heart = threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True)
-        heart.start()
-        threading.Thread(target=self._consume, name="celery", daemon=True).start()
+        self._heartbeat()
+        heartbeats = threading.Thread(target=self._heartbeat_loop, name="heartbeat", daemon=True)
+        heartbeats.start()
+        threading.Thread(target=self._consumer.run, name="celery", daemon=True).start()
         log.info("worker started", extra={"worker": self.name, "slots": self.size})
         try:
             yield self
         finally:
             self._stop(grace_seconds)
-            heart.join()
-            with suppress(StorageUnavailable), self._database.write() as tx:
-                steps.retire(tx, self.name)
+            heartbeats.join()
+            with suppress(StorageUnavailable):
+                self._database.transact(steps.remove_worker, self.name)
             log.info("worker stopped", extra={"worker": self.name})
 
-    def _consume(self) -> None:
-        """Run Celery's consumer, and run it anew should it ever give up."""
-
-        def work() -> None:
-            self._work()
-
-        def start_slots(_consumer: object) -> None:
-            self._broker.wake(self.size)
-
-        celery = self._broker.celery
-        celery.task(name=TASK, shared=False, lazy=False)(work)
-        alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
-        while not self._stopping.is_set():
-            controller = celery.WorkController(
-                pool=ThreadPool, concurrency=self.size, ready_callback=start_slots, **alone
-            )
-            self._consumer = controller.consumer
-            controller.start()
-            controller.stop()
-            self._stopping.wait(1)
-
     def _stop(self, grace_seconds: float) -> None:
-        self._stopping.set()
-        if self._consumer:
-            self._consumer.blueprint.state = CLOSE
+        self._consumer.stop()
         deadline = time.monotonic() + grace_seconds
         for _ in range(self.size):
             while True:
                 if time.monotonic() >= deadline:
                     for run in list(self._runs.values()):
-                        run.give_up.set()
+                        run.interrupted.set()
                 with suppress(queue.Empty):
                     self._idle.get(timeout=0.05).kill()
                     break
         self._stopped.set()
 
-    def _bury_predecessors(self) -> None:
+    def _remove_dead_workers(self) -> None:
         """After a crash on this machine, free the dead workers' steps now instead of waiting out their leases."""
         with self._database.write() as tx:
             for worker in steps.list_workers(tx):
                 host, _, pid = worker.name.rpartition(":")
                 if host == HOST and (int(pid) == os.getpid() or not psutil.pid_exists(int(pid))):
-                    steps.retire(tx, worker.name)
+                    steps.remove_worker(tx, worker.name)
 
-    def _keep_beating(self) -> None:
+    def _heartbeat_loop(self) -> None:
         while not self._stopped.wait(min(self._settings.lease_seconds / 5, 2)):
-            self._beat()
+            self._heartbeat()
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         runs = self._runs.copy()
         try:
-            with self._database.write() as tx:
-                held = steps.heartbeat(tx, self.name, self.size, list(runs), self._settings.lease_seconds)
-        except Exception as error:  # the next beat must come, whatever befell this one
+            held = self._database.transact(
+                steps.heartbeat, self.name, self.size, list(runs), self._settings.lease_seconds
+            )
+        except Exception as error:  # no failure may end the heartbeats
             if not isinstance(error, StorageUnavailable):
-                log.error("a heartbeat failed", extra=trace(error))
+                log.error("a heartbeat failed", extra=exception_fields(error))
             return
         for token in runs.keys() - held:
-            runs[token].give_up.set()
+            runs[token].interrupted.set()
 
-    def _work(self) -> None:
+    def _on_wake_up(self) -> None:
         try:
             slot = self._idle.get_nowait()
         except queue.Empty:
             return
         try:
-            self._drain(slot)
+            self._run_steps(slot)
         except StorageUnavailable:
             pass  # the sweeper calls again when the database is back
         except Exception as error:
-            log.error("a step was dropped", extra=trace(error))  # its lease lapses, which counts against it
+            log.error("a step was dropped", extra=exception_fields(error))  # its lease expires, which counts against it
         finally:
             self._idle.put(slot)
 
-    def _drain(self, slot: Slot) -> None:
+    def _run_steps(self, slot: Slot) -> None:
         fanned_out = False
-        while not self._stopping.is_set():
+        while not self._consumer.stopping.is_set():
             with suppress(EOFError, OSError):  # the step will try again, and fail with the reason
                 slot.start()
-            with self._database.write() as tx:
-                lease = steps.claim(tx, self.name, self._settings.lease_seconds, slot.last_job)
+            lease = self._database.transact(steps.claim, self.name, self._settings.lease_seconds, slot.last_job)
             if lease is None:
                 return
             slot.last_job = lease.job_id or slot.last_job
             if fanned_out:
-                self._broker.nudge()
+                self._broker.wake_idle_slots()
             self._runs[lease.token] = run = StepRunner(self._settings, self._database, slot, lease)
             try:
                 run.execute()

@@ -8,12 +8,11 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coexpo import limits
-from coexpo.schemas.service import Problem
 from coexpo_api.service import Service
 from coexpo_store import accounts
 from coexpo_store.errors import ProblemError
 from coexpo_store.ownership import User
-from coexpo_store.quotas import readable
+from coexpo_store.quotas import format_bytes
 
 if TYPE_CHECKING:
     from limits.strategies import RateLimiter
@@ -46,7 +45,7 @@ class AuthMiddleware:
         detail = "Send your API key in the header Authorization: Bearer KEY."
         if offered:
             detail = "This key is unknown, expired or revoked. The administrator makes one with `coexpo keys create`."
-        raise ProblemError(Problem.of(401, detail))
+        raise ProblemError.of(401, detail)
 
     def _count(self, caller: str) -> None:
         if not (allowed := self._service.settings.requests_per_minute):
@@ -58,7 +57,7 @@ class AuthMiddleware:
         if not self._limiter.hit(rate, caller):
             wait = max(1, math.ceil(self._limiter.get_window_stats(rate, caller).reset_time - time.time()))
             detail = f"You have passed {allowed:,} requests a minute. Wait {wait} s, and poll with ?wait=SECONDS."
-            raise ProblemError(Problem.of(429, detail), retry_after=wait)
+            raise ProblemError.of(429, detail, retry_after=wait)
 
     def _bounded(self, receive: Receive, headers: Headers, path: str) -> Receive:
         if path == "/v1/datasets":
@@ -71,7 +70,7 @@ class AuthMiddleware:
 
         def require_within(size: int) -> None:
             if size > limit + FORM_ALLOWANCE:
-                raise ProblemError(Problem.of(413, f"This is larger than the limit of {readable(limit)}. {remedy}."))
+                raise ProblemError.of(413, f"This is larger than the limit of {format_bytes(limit)}. {remedy}.")
 
         async def counting() -> Message:
             nonlocal received

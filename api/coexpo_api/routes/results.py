@@ -39,8 +39,8 @@ async def check_spec(
 ) -> Response:
     """What a fit would use, or all that stands in its way, without fitting."""
     await service.read(submission.check, service.settings, user, body)
-    question = ResultQuery("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
-    return await ask(service, user, question, wait)
+    query = ResultQuery("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
+    return await ask(service, user, query, wait)
 
 
 @router.post("/v1/priors/preview", **_documented(PreviewRequest, Preview))
@@ -92,10 +92,8 @@ def _add(kind: str, request: type[BaseModel], answer: type[BaseModel] | None, *s
             id: str, fields: Annotated[dict[str, Any], given], service: CurrentService, user: CurrentUser
         ) -> Response:
             wait = fields.pop("wait")
-            question = (
-                ResultQuery(kind, fields, job_id=id) if subject == "job" else ResultQuery(kind, fields, batch_id=id)
-            )
-            return await ask(service, user, question, wait)
+            query = ResultQuery(kind, fields, job_id=id) if subject == "job" else ResultQuery(kind, fields, batch_id=id)
+            return await ask(service, user, query, wait)
 
         return get
 

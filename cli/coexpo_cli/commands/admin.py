@@ -34,12 +34,12 @@ def _is_time(column: str) -> bool:
 
 
 def _cell(column: str, value: Any) -> str:
-    from coexpo_store.quotas import readable
+    from coexpo_store.quotas import format_bytes
 
     if value is None:
         return ""
     if column.endswith("_bytes"):
-        return readable(value)
+        return format_bytes(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value if isinstance(value, str) else f"{value:,.0f}"

@@ -60,7 +60,7 @@ def serve(
     from coexpo_worker.compute import processes
 
     if not os.environ.get("COEXPO_BROKER_URL"):
-        processes.start_loading()
+        processes.start_fork_server()
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service
     from coexpo_cli.service_setup import fail, opened

@@ -1,4 +1,4 @@
-"""Wake-up calls for workers. A message names no job, so losing or repeating one loses or repeats no work."""
+"""The Celery app, and wake-up messages for workers. A message names no job, so it may be lost or repeated."""
 
 import secrets
 import threading
@@ -52,8 +52,8 @@ class Broker:
         self._closed = False
         self._healthy = True
 
-    def nudge(self) -> None:
-        """Soon wake one idle slot for each waiting step."""
+    def wake_idle_slots(self) -> None:
+        """Have the publisher thread wake one idle slot for each waiting step."""
         self._wanted.set()
 
     def wake(self, count: int) -> None:
@@ -76,18 +76,16 @@ class Broker:
             yield self
         finally:
             self._closed = True
-            self.nudge()
+            self.wake_idle_slots()
             thread.join(1)
 
     def _publish(self) -> None:
         while self._wanted.wait() and not self._closed:
             self._wanted.clear()
             try:
-                with self._database.read() as db:
-                    count = steps.unserved(db)
-                self.wake(count)
+                self.wake(self._database.query(steps.slots_to_wake))
                 self._healthy = True
-            except Exception as error:  # the sweeper nudges again every second
+            except Exception as error:  # the sweeper retries every second
                 if self._healthy:
                     log.warning("cannot wake workers", extra={"error": type(error).__name__})
                 self._healthy = False

@@ -11,21 +11,11 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from coexpo.schemas.service import Phase, Problem
-from coexpo_store import codec, files, jobs, quotas, tables
-from coexpo_store.database import Now, announce
+from coexpo_store import codec, files, quotas, tables
+from coexpo_store.database import Now, notify
 from coexpo_store.errors import ProblemError
+from coexpo_store.queue import outcomes
 from coexpo_store.queue import steps as queue
-from coexpo_store.queue.outcomes import (
-    Abandoned,
-    Continued,
-    Died,
-    Failed,
-    Prepared,
-    ResultWritten,
-    Sampled,
-    Summarised,
-    TaskOutcome,
-)
 from coexpo_store.queue.steps import Lease
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, chains, draw_chunks, result_chunks, results, steps, summaries, users
@@ -34,7 +24,7 @@ MAX_DEATHS = 5
 _JOB = tables.jobs.c
 
 
-def _hold(tx: Connection, lease: Lease, *conditions: Any) -> tuple[DbRow, DbRow] | None:
+def _lock_lease(tx: Connection, lease: Lease, *conditions: Any) -> tuple[DbRow, DbRow] | None:
     """Lock the lease's job or result and then its step, or return None if the lease has been lost."""
     table, id = (results, lease.result_id) if lease.result_id else (tables.jobs, lease.job_id)
     columns = (column for column in table.c if column.name not in ("spec", "request"))
@@ -44,35 +34,37 @@ def _hold(tx: Connection, lease: Lease, *conditions: Any) -> tuple[DbRow, DbRow]
 
 
 def report_phase(tx: Connection, lease: Lease, phase: Phase) -> None:
-    if lease.job_id and _hold(tx, lease):
+    if lease.job_id and _lock_lease(tx, lease):
         _update_job(tx, lease, status="running", phase=phase, started_at=func.coalesce(_JOB.started_at, Now()))
 
 
-def free_if_lapsed(tx: Connection, lease: Lease) -> None:
-    if held := _hold(tx, lease, steps.c.lease_until < Now()):
+def release_if_expired(tx: Connection, lease: Lease) -> None:
+    if held := _lock_lease(tx, lease, steps.c.lease_until < Now()):
         _count_death(tx, lease, held[1], "its worker stopped answering")
 
 
-def commit(tx: Connection, settings: Settings, lease: Lease, outcome: TaskOutcome, seconds: float = 0.0) -> bool:
+def commit(
+    tx: Connection, settings: Settings, lease: Lease, outcome: outcomes.TaskOutcome, seconds: float = 0.0
+) -> bool:
     """Apply an outcome that took `seconds` to compute. Return False, changing nothing, if the lease has been lost."""
-    if not (held := _hold(tx, lease)):
+    if not (held := _lock_lease(tx, lease)):
         return False
     subject, step = held
     match outcome:
-        case Abandoned():
+        case outcomes.Abandoned():
             queue.requeue(tx, lease)
-        case Died(reason):
+        case outcomes.Died(reason):
             _count_death(tx, lease, step, reason)
-        case Failed(problem):
+        case outcomes.Failed(problem):
             _fail(tx, lease, problem)
-        case ResultWritten(file):
-            files.put(tx, result_chunks, subject.id, file)
-            _settle_result(tx, lease, stored_bytes=file.stat().st_size)
-        case Summarised(summary, converged):
+        case outcomes.ResultWritten(file):
+            files.write(tx, result_chunks, subject.id, file)
+            _finish_result(tx, lease, stored_bytes=file.stat().st_size)
+        case outcomes.Summarised(summary, converged):
             tx.execute(insert(summaries).values(job_id=subject.id, body=summary))
             totals = {"stored_bytes": subject.stored_bytes + len(summary), "fraction": 1.0, "converged": converged}
             _update_job(tx, lease, compute_seconds=subject.compute_seconds + seconds)
-            jobs.finish_where(tx, _JOB.id == subject.id, "succeeded", None, **totals)
+            queue.finish_jobs(tx, _JOB.id == subject.id, "succeeded", None, **totals)
         case _:
             _advance(tx, settings, lease, subject, outcome, subject.compute_seconds + seconds)
     tx.execute(update(users).filter_by(id=lease.user_id).values(compute_seconds=users.c.compute_seconds + seconds))
@@ -83,17 +75,17 @@ def _update_job(tx: Connection, lease: Lease, **values: Any) -> None:
     tx.execute(update(tables.jobs).filter_by(id=lease.job_id).values(values))
 
 
-def _settle_result(tx: Connection, lease: Lease, **values: Any) -> None:
+def _finish_result(tx: Connection, lease: Lease, **values: Any) -> None:
     tx.execute(update(results).filter_by(id=lease.result_id).values(values))
     tx.execute(delete(steps).filter_by(token=lease.token))
-    announce(tx, str(lease.result_id))
+    notify(tx, str(lease.result_id))
 
 
 def _fail(tx: Connection, lease: Lease, problem: Problem) -> None:
     if lease.result_id:
-        _settle_result(tx, lease, error=problem.model_dump())
+        _finish_result(tx, lease, error=problem.model_dump())
     else:
-        jobs.finish_where(tx, _JOB.id == lease.job_id, "failed", problem)
+        queue.finish_jobs(tx, _JOB.id == lease.job_id, "failed", problem)
 
 
 def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None:
@@ -108,25 +100,20 @@ def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None
 
 
 def _advance(
-    tx: Connection,
-    settings: Settings,
-    lease: Lease,
-    job: DbRow,
-    outcome: Prepared | Sampled | Continued,
-    compute_seconds: float,
+    tx: Connection, settings: Settings, lease: Lease, job: DbRow, outcome: outcomes.TaskOutcome, compute_seconds: float
 ) -> None:
     """Store a step's work and queue what follows it."""
     changes: dict[str, Any] = {"compute_seconds": compute_seconds, "target_draws": job.target_draws}
     match outcome:
-        case Prepared(spec, count, target, warnings):
+        case outcomes.Prepared(spec, count, target, warnings):
             changes |= {"spec": spec, "warnings": list(warnings) if job.warnings is None else job.warnings}
             inherited = tx.scalar(select(func.max(chains.c.draws)).filter_by(job_id=job.id))
             if inherited is None:
                 tx.execute(insert(chains), [{"job_id": job.id, "number": number} for number in range(count)])
             changes["target_draws"] = job.target_draws or max(target, inherited or 0)
-        case Continued(target):
+        case outcomes.Continued(target):
             changes["target_draws"] = target
-        case Sampled(chain, chunks):
+        case outcomes.Sampled(chain, chunks):
             tx.execute(update(chains).filter_by(job_id=job.id, number=lease.chain).values(chain))
             for first, data in chunks.items():
                 row = {"job_id": job.id, "chain": lease.chain, "first_draw": first, "data": data}
@@ -150,12 +137,12 @@ def _advance(
             queue.enqueue(tx, lease.user_id, "chain", priority, [{"job_id": job.id, "chain": n} for n in behind])
 
     if behind and compute_seconds > settings.quota_job_seconds:
-        _fail(tx, lease, quotas.out_of_time(settings))
+        _fail(tx, lease, quotas.time_exceeded(settings))
     elif behind and job.stored_bytes > codec.CHUNK_BYTES:  # a small job is not worth the query
         try:
-            quotas.require_room(tx, settings, lease.user_id)
-        except ProblemError as refusal:
-            _fail(tx, lease, refusal.problem)
+            quotas.enforce(tx, settings, lease.user_id)
+        except ProblemError as error:
+            _fail(tx, lease, error.problem)
 
 
 def _progress(job: DbRow, states: Sequence[DbRow], target: int) -> dict[str, Any]:

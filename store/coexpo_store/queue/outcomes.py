@@ -1,4 +1,4 @@
-"""The ways in which a step can end. Compute processes import this, so it imports no SQL."""
+"""The outcome of each kind of step. Compute processes import this, so it imports no SQL."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,13 +39,13 @@ class Failed(NamedTuple):
 
 
 class Died(NamedTuple):
-    """The run was lost, perhaps through the step's own fault."""
+    """The process died or the lease expired. It counts towards the step's limit of deaths."""
 
     reason: str
 
 
 class Abandoned(NamedTuple):
-    """The run was given up through no fault of the step's."""
+    """The run was interrupted, and is queued again without counting as a death."""
 
 
 TaskOutcome = Prepared | Sampled | Continued | Summarised | ResultWritten | Failed | Died | Abandoned

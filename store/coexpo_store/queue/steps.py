@@ -1,4 +1,4 @@
-"""The queue of steps and the leases on them. Who runs next is decided here."""
+"""The queue of steps: fair scheduling, leases, heartbeats and the ending of jobs."""
 
 import math
 import secrets
@@ -6,20 +6,21 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
-from coexpo_store.database import Now
-from coexpo_store.tables import DbRow, steps, users, workers
+from coexpo.schemas.service import UNFINISHED, Problem, Status
+from coexpo_store.database import Now, notify
+from coexpo_store.tables import DbRow, jobs, steps, users, workers
 
-Kind = Literal["prepare", "chain", "review", "result"]
-FIRST = -1
+StepKind = Literal["prepare", "chain", "review", "result"]
+TOP_PRIORITY = -1
 
 READY, LEASED = steps.c.token.is_(None), steps.c.token.is_not(None)
-_THEIRS = steps.c.user_id == users.c.id
-_USERS_IN_TURN = (
+_OF_USER = steps.c.user_id == users.c.id
+_USERS_BY_FAIR_SHARE = (
     select(users.c.id)
-    .where(exists().where(_THEIRS, READY))
-    .order_by(select(func.count()).where(_THEIRS, LEASED).scalar_subquery(), users.c.served_at)
+    .where(exists().where(_OF_USER, READY))
+    .order_by(select(func.count()).where(_OF_USER, LEASED).scalar_subquery(), users.c.served_at)
 )
 _NEXT_OF_USER = (
     select(steps.c.id)
@@ -31,13 +32,13 @@ _NEXT_OF_USER = (
 _other = steps.alias().c
 _MOST_URGENT = select(func.min(_other.priority)).where(_other.user_id == bindparam("user"), _other.token.is_(None))
 _URGENT = _NEXT_OF_USER.where(steps.c.priority == _MOST_URGENT.scalar_subquery())
-# Each process that joins a job must load it. So a slot keeps to its job, and joins another's only if none is unserved.
+# Each process that joins a job must load it. So a slot keeps to its job, and shares one only if no job lacks a slot.
 _PREFERENCES = (
     _URGENT.where(steps.c.job_id == bindparam("loaded")),
     _URGENT.where(~exists().where(_other.job_id == steps.c.job_id, _other.token.is_not(None))),
     _NEXT_OF_USER,
 )
-_UNSERVED = select(
+_DEMAND = select(
     select(func.count()).select_from(select(steps.c.id).where(READY).limit(1000).subquery()).scalar_subquery(),
     select(func.coalesce(func.sum(workers.c.slots), 0)).where(workers.c.alive_until > Now()).scalar_subquery(),
     select(func.count())
@@ -51,7 +52,7 @@ class Lease(NamedTuple):
     """The right to run a step. Its work commits only while the step still bears `token`."""
 
     token: str
-    kind: Kind
+    kind: StepKind
     user_id: int
     job_id: str | None
     chain: int | None
@@ -69,8 +70,8 @@ def priority(compute_seconds: float, batch_id: str | None) -> int:
     return int(math.log(1 + compute_seconds / 3, 4)) + (batch_id is not None)
 
 
-def enqueue(tx: Connection, user_id: int, kind: Kind, priority: int, subjects: Sequence[dict[str, Any]]) -> None:
-    tx.execute(insert(steps).values(user_id=user_id, kind=kind, priority=priority, ready_at=Now()), subjects)
+def enqueue(tx: Connection, user_id: int, kind: StepKind, priority: int, rows: Sequence[dict[str, Any]]) -> None:
+    tx.execute(insert(steps).values(user_id=user_id, kind=kind, priority=priority, ready_at=Now()), rows)
 
 
 def claim(tx: Connection, worker: str, seconds: float, loaded: str | None = None) -> Lease | None:
@@ -78,10 +79,10 @@ def claim(tx: Connection, worker: str, seconds: float, loaded: str | None = None
 
     `loaded` is the job whose data the slot has in memory.
     """
-    for user_id, query in product(tx.scalars(_USERS_IN_TURN).all(), _PREFERENCES):
+    for user_id, query in product(tx.scalars(_USERS_BY_FAIR_SHARE).all(), _PREFERENCES):
         if (step_id := tx.scalar(query, {"user": user_id, "loaded": loaded})) is not None:
-            terms = {"token": secrets.token_hex(16), "worker": worker, "lease_until": Now() + seconds}
-            row = tx.execute(update(steps).filter_by(id=step_id).values(terms).returning(*_LEASE)).one()
+            lease = {"token": secrets.token_hex(16), "worker": worker, "lease_until": Now() + seconds}
+            row = tx.execute(update(steps).filter_by(id=step_id).values(lease).returning(*_LEASE)).one()
             tx.execute(update(users).filter_by(id=user_id).values(served_at=Now()))
             return Lease(*row)
     return None
@@ -102,19 +103,42 @@ def heartbeat(tx: Connection, worker: str, slots: int, tokens: Collection[str], 
     return set(tx.scalars(select(steps.c.token).where(held)))
 
 
-def retire(tx: Connection, worker: str) -> None:
-    """Forget a worker that has stopped, and let its leases lapse now."""
+def remove_worker(tx: Connection, worker: str) -> None:
+    """Delete a stopped worker's row, and expire its leases now."""
     tx.execute(update(steps).where(LEASED, steps.c.worker == worker).values(lease_until=0))
     tx.execute(delete(workers).filter_by(name=worker))
 
 
-def lapsed(db: Connection) -> list[Lease]:
+def lock_jobs(tx: Connection, *conditions: ColumnElement[bool]) -> Sequence[DbRow]:
+    """Lock jobs in one fixed order. A job's lock is always taken before the locks of its steps."""
+    query = select(jobs.c.id, jobs.c.batch_id).where(*conditions).order_by(jobs.c.id)
+    return tx.execute(query.with_for_update()).all()
+
+
+def notify_waiters(tx: Connection, rows: Sequence[DbRow]) -> None:
+    for id in {id for row in rows for id in row if id}:
+        notify(tx, id)
+
+
+def finish_jobs(
+    tx: Connection, which: ColumnElement[bool], status: Status, error: Problem | None = None, **values: Any
+) -> None:
+    """End the unfinished jobs among `which`. Their steps are deleted, so a running slice cannot commit."""
+    rows = lock_jobs(tx, which, jobs.c.status.in_(UNFINISHED))
+    ids = [row.id for row in rows]
+    ending = {"status": status, "phase": "finished", "finished_at": Now(), "seconds_left": None}
+    tx.execute(update(jobs).where(jobs.c.id.in_(ids)).values(error=error and error.model_dump(), **ending, **values))
+    tx.execute(delete(steps).where(steps.c.job_id.in_(ids)))
+    notify_waiters(tx, rows)
+
+
+def expired_leases(db: Connection) -> list[Lease]:
     return [Lease(*row) for row in db.execute(select(*_LEASE).where(LEASED, steps.c.lease_until < Now()))]
 
 
-def unserved(db: Connection) -> int:
+def slots_to_wake(db: Connection) -> int:
     """How many idle slots have a step waiting for them. A busy slot needs no waking: it claims again by itself."""
-    ready, slots, busy = db.execute(_UNSERVED).one()
+    ready, slots, busy = db.execute(_DEMAND).one()
     return max(0, min(ready, slots - busy))
 
 

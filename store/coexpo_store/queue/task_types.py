@@ -1,13 +1,13 @@
-"""What a step is asked to compute. Compute processes import this, so it imports no SQL."""
+"""The input of each kind of step. Compute processes import this, so it imports no SQL."""
 
 from typing import Any, NamedTuple
 
 MIN_CELL_KEY = "least_min_cell"
-"""The key, in a question's request, of the administrator's `min_cell`."""
+"""The key, in a result's request, of the administrator's `min_cell`."""
 
 
 class JobInput(NamedTuple):
-    """A job, with what is needed to rebuild its design. It is `accepted` once it has chains, its own or inherited."""
+    """What is needed to rebuild a job's design. It is `accepted` once it has chains, its own or inherited."""
 
     id: str
     dataset_id: str
@@ -45,23 +45,16 @@ class SampleTask(NamedTuple):
 
 
 class ReviewTask(NamedTuple):
-    """`conflicts` has what each chain's pilot found."""
-
     job: JobInput
-    conflicts: list[dict[str, Any] | None]
+    conflicts: list[dict[str, Any] | None]  # what each chain's pilot found
     warmup_seconds: float
     sampling_seconds: float
 
 
 class ResultTask(NamedTuple):
-    """`fits` are the successful jobs that the question is about, in the order of their submission.
-
-    `absent` has the status of the others, by label.
-    """
-
-    question: ResultQuery
-    fits: list[SucceededJob]
-    absent: dict[str, str]
+    query: ResultQuery
+    fits: list[SucceededJob]  # in the order of their submission
+    absent: dict[str, str]  # the status of the other jobs, by label
 
 
 Task = PrepareTask | SampleTask | ReviewTask | ResultTask

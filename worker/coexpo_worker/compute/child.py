@@ -1,4 +1,4 @@
-"""A compute process: it takes one task at a time from its worker, and ends when the worker does."""
+"""The main loop of a compute process. It runs one task at a time for its worker."""
 
 import multiprocessing
 import os
@@ -19,44 +19,41 @@ from coexpo_worker.tasks import sampling
 from coexpo_worker.tasks.job_cache import JobCache
 
 IDLE_SECONDS = 60
-"""After this long without a task, a process forgets the data that it has loaded."""
+"""After this long without a task, a process empties its cache."""
 
 
 def serve(connection: Connection, cache_bytes: int) -> None:
-    def ask(request: WorkerRequest) -> Any:
+    def call_worker(request: WorkerRequest) -> Any:
         connection.send(request)
         return connection.recv()
 
-    def work() -> None:
-        cache = JobCache(ask, cache_bytes)
+    cache = JobCache(call_worker, cache_bytes)
+    watcher = threading.Thread(target=_exit_with_worker, daemon=True)
+    watcher.start()
+    with one_thread, suppress(EOFError, ConnectionError):
         while True:
             if not connection.poll(IDLE_SECONDS):
                 cache.clear()
             task, folder = connection.recv()
             cache.begin_task(folder)
-            connection.send(_attempt(cache, task))
-
-    watcher = threading.Thread(target=_leave_with_worker, daemon=True)
-    watcher.start()
-    with one_thread, suppress(EOFError, ConnectionError):
-        work()
+            connection.send(_run_task(cache, task))
     watcher.join()
 
 
-def _leave_with_worker() -> None:
-    """A worker ends its processes before it stops, so one that is outlived was killed and left its files."""
+def _exit_with_worker() -> None:
+    """Exit if the worker is killed, and remove the temporary files that it left."""
     if worker := multiprocessing.parent_process():
         worker.join()
         scratch.remove_orphans()
         os._exit(0)
 
 
-def _attempt(cache: JobCache, task: Task) -> TaskReply:
+def _run_task(cache: JobCache, task: Task) -> TaskReply:
     try:
         if isinstance(task, ResultTask):
-            from coexpo_worker.tasks.results import answer
+            from coexpo_worker.tasks import results  # slow to import, and a fit needs none of it
 
-            return TaskReply(answer(cache, task))
+            return TaskReply(results.run(cache, task))
         return TaskReply(sampling.run(cache, task))
     except InputError as error:
         return TaskReply(Failed(Problem.invalid(error, "" if isinstance(task, ResultTask) else "/spec")))
@@ -65,6 +62,6 @@ def _attempt(cache: JobCache, task: Task) -> TaskReply:
         return TaskReply(Died("it ran out of memory"))
     except Exception as error:
         if disk_is_full(error):
-            return TaskReply(Abandoned(), logs.trace(error))
+            return TaskReply(Abandoned(), logs.exception_fields(error))
         detail = f"coexpo met an error of its own ({type(error).__name__}). The service's log shows where."
-        return TaskReply(Failed(Problem.of(500, detail)), logs.trace(error))
+        return TaskReply(Failed(Problem.of(500, detail)), logs.exception_fields(error))

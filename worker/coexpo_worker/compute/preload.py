@@ -1,4 +1,4 @@
-"""Importing this makes a process fit to compute in: the library is loaded, and stop signals are left to the worker."""
+"""Imported first in a compute process: loads the library, limits BLAS threads and ignores stop signals."""
 
 import atexit
 import gc

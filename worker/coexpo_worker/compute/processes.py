@@ -1,4 +1,4 @@
-"""How compute processes start. This module is light, so that a command can start them before its own imports."""
+"""Starts compute processes. This module is light, so that a command can start them before its own imports."""
 
 import multiprocessing
 import sys
@@ -8,8 +8,8 @@ from multiprocessing.process import BaseProcess
 _FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
 
 
-def start_loading() -> None:
-    """Have a helper import the library once, in the background. Every compute process is then a quick fork of it."""
+def start_fork_server() -> None:
+    """Have the fork server import the library once, in the background. Every compute process is then a quick fork of it."""
     if _FORKS:
         from multiprocessing import forkserver
 
@@ -18,7 +18,7 @@ def start_loading() -> None:
 
 
 def start(cache_bytes: int) -> tuple[BaseProcess, Connection]:
-    start_loading()
+    start_fork_server()
     context = multiprocessing.get_context("forkserver") if _FORKS else multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     with theirs:

@@ -1,4 +1,4 @@
-"""One core's compute process, as its worker sees it."""
+"""A slot: the worker's handle on one compute process, which it starts, feeds and kills."""
 
 import signal
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from coexpo_worker.compute import processes
 from coexpo_worker.protocol import TaskReply, WorkerRequest
 
 WATCH_SECONDS = 0.1
-ORDERS_PER_PROCESS = 2_000
+TASKS_PER_PROCESS = 2_000
 """Then it is replaced: each slice's random generator is never freed once Numba has had it, which costs a few kB."""
 
 
@@ -21,14 +21,14 @@ class Slot:
     def __init__(self, cache_bytes: int) -> None:
         self.last_job: str | None = None
         self._cache_bytes = cache_bytes
-        self._orders = 0
+        self._tasks_run = 0
         self._child: tuple[BaseProcess, Connection] | None = None
 
     def start(self) -> Connection:
-        """Make sure that the process is alive, and not too old."""
-        if self._child is None or not self._child[0].is_alive() or self._orders >= ORDERS_PER_PROCESS:
+        """Start a process, unless one is alive and has not reached its limit of tasks."""
+        if self._child is None or not self._child[0].is_alive() or self._tasks_run >= TASKS_PER_PROCESS:
             self.kill()
-            self._child, self._orders = processes.start(self._cache_bytes), 0
+            self._child, self._tasks_run = processes.start(self._cache_bytes), 0
         return self._child[1]
 
     def kill(self) -> None:
@@ -42,19 +42,19 @@ class Slot:
         self,
         task: Task,
         scratch: Path,
-        provide: Callable[[WorkerRequest], Any],
+        serve: Callable[[WorkerRequest], Any],
         interruption: Callable[[], TaskOutcome | None],
     ) -> TaskReply:
-        """Have the task computed, meeting its needs, unless `interruption` first gives a reason to end it."""
+        """Run a task and `serve` its requests. The process is killed if `interruption` returns an outcome first."""
         try:
             connection = self.start()
-            self._orders += 1
+            self._tasks_run += 1
             connection.send((task, scratch))
             while (outcome := interruption()) is None:
                 if connection.poll(WATCH_SECONDS):
                     if isinstance(message := connection.recv(), TaskReply):
                         return message
-                    connection.send(provide(message))
+                    connection.send(serve(message))
         except (EOFError, ConnectionError):
             outcome = Died(_cause_of_death(self._child[0] if self._child else None))
         except BaseException:

@@ -1,4 +1,4 @@
-"""Computing a result that a user has asked for. Each is one call of the library."""
+"""The result task: computes a result or renders a file, with one call of the library."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,20 +19,20 @@ from coexpo_store.queue.task_types import MIN_CELL_KEY, ResultQuery, ResultTask,
 from coexpo_worker.tasks.job_cache import JobCache
 
 
-def answer(cache: JobCache, task: ResultTask) -> ResultWritten:
-    request, file = dict(task.question.request), cache.scratch / "result"
-    floor, question = request.pop(MIN_CELL_KEY, None), task.question._replace(request=request)
+def run(cache: JobCache, task: ResultTask) -> ResultWritten:
+    request, file = dict(task.query.request), cache.scratch / "result"
+    min_cell, query = request.pop(MIN_CELL_KEY, None), task.query._replace(request=request)
     fits = lazy_fits(cache, task.fits, task.absent)
     if fits:
         cache.require_kernels()
     try:
-        shown = labelled(fits, floor) if fits else fits
-        if question.dataset_id is not None and floor:
-            request["min_cell"] = max(floor, request.get("min_cell") or 0)
-        if question.kind in FILES:
-            _render(question, shown, file)
+        masked = labelled(fits, min_cell) if fits else fits
+        if query.dataset_id is not None and min_cell:
+            request["min_cell"] = max(min_cell, request.get("min_cell") or 0)
+        if query.kind in FILES:
+            _render(query, masked, file)
         else:
-            file.write_bytes(_compute(cache, question, shown).model_dump_json().encode())
+            file.write_bytes(_compute(cache, query, masked).model_dump_json().encode())
     finally:
         while fits:  # they refer to each other, so they would otherwise hold their data until a collection
             fits.popitem()[1].release()
@@ -57,18 +57,18 @@ def lazy_fits(cache: JobCache, jobs: list[SucceededJob], absent: dict[str, str])
     return fits
 
 
-def _render(question: ResultQuery, fits: dict[str, results.Fit], file: Path) -> None:
-    request = FILES[question.kind].parse(question.request)
+def _render(query: ResultQuery, fits: dict[str, results.Fit], file: Path) -> None:
+    request = FILES[query.kind].parse(query.request)
     if isinstance(request, ArchiveRequest):  # it holds the draws, so it goes straight to the disk
         report.write_archive(fits, file, request.level)
     else:
         file.write_bytes(report.render(request, fits))
 
 
-def _compute(cache: JobCache, question: ResultQuery, fits: dict[str, results.Fit]) -> BaseModel:
-    kind, request = question.kind, question.request
-    if question.dataset_id is not None:
-        return design.check(cache.table(question.dataset_id), parse_spec(request))
+def _compute(cache: JobCache, query: ResultQuery, fits: dict[str, results.Fit]) -> BaseModel:
+    kind, request = query.kind, query.request
+    if query.dataset_id is not None:
+        return design.check(cache.table(query.dataset_id), parse_spec(request))
     if kind == "preview":
         return results.preview(PreviewRequest.parse(request))
     parsed: Any = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request.model_validate(request)

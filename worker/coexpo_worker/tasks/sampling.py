@@ -1,4 +1,4 @@
-"""The three steps of a job, made of the functions that the library's own `fit` drives."""
+"""A job's prepare, sample and review tasks, made of the functions that the library's own `fit` drives."""
 
 import coexpo.diagnostics.convergence  # noqa: F401  (slow to import, so done before the compute processes fork)
 from coexpo.mcmc.chain import advance, start
