@@ -35,7 +35,7 @@ def create_app(service: Service) -> FastAPI:
     ProcessCollector(registry=registry)
     for routes in datasets, jobs, draws, batches, results, monitoring:
         app.include_router(routes.router)
-    openapi.describe(app)
+    openapi.install(app)
     page.mount(app)
     error_responses.handle_errors(app)
     app.add_middleware(AuthMiddleware, service=service)

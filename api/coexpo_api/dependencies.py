@@ -21,12 +21,12 @@ async def _service(request: Request) -> Service:
 
 
 async def _user(request: Request, _: Annotated[Any, Depends(_bearer)]) -> User:
-    """The caller, whom the gate has admitted."""
+    """The user whom the middleware has authenticated."""
     return request.scope["user"]
 
 
-CurrentService = Annotated[Service, Depends(_service)]
-CurrentUser = Annotated[User, Depends(_user)]
+ServiceDep = Annotated[Service, Depends(_service)]
+UserDep = Annotated[User, Depends(_user)]
 Cursor = Annotated[str | None, Query(pattern=ID_PATTERN, description="The `next_cursor` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a page.")]
 IdFilter = Annotated[str | None, Query(pattern=ID_PATTERN)]
@@ -45,6 +45,6 @@ IdempotencyKey = Annotated[
 ]
 
 
-def once(key: str | None, *request: Any) -> Idempotency | None:
+def idempotency(key: str | None, *request: Any) -> Idempotency | None:
     """Tie an Idempotency-Key to the content of its request."""
     return Idempotency(key, hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()) if key else None

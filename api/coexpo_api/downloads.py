@@ -19,7 +19,7 @@ MEDIA_TYPES = {
 }
 
 
-def documented(*extensions: str) -> dict[str, Any]:
+def openapi_options(*extensions: str) -> dict[str, Any]:
     """The route options that describe a download in the OpenAPI document."""
     content = {MEDIA_TYPES[extension]: {"schema": {"type": "string", "format": "binary"}} for extension in extensions}
     return {"response_class": StreamingResponse, "responses": {200: {"description": "The result", "content": content}}}

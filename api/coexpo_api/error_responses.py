@@ -1,4 +1,4 @@
-"""Every error becomes an RFC 9457 problem here."""
+"""Turns every exception into an RFC 9457 problem response."""
 
 from typing import Any
 
@@ -15,35 +15,35 @@ from coexpo_store.errors import ProblemError, StorageUnavailable, disk_is_full
 from coexpo_store.ownership import ID_PATTERN
 
 MEDIA_TYPE = "application/problem+json"
-MOST_FAULTS = 200
+MAX_FAULTS = 200
 
 
 def respond(error: Exception) -> Response:
-    refusal = _as_refusal(error)
+    failure = _translate(error)
     headers = dict(getattr(error, "headers", None) or {})
-    if refusal.retry_after is not None:
-        headers["Retry-After"] = str(refusal.retry_after)
-    if refusal.problem.status == 401:
+    if failure.retry_after is not None:
+        headers["Retry-After"] = str(failure.retry_after)
+    if failure.problem.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    if isinstance(refusal, StorageUnavailable):
-        logs.log.warning("storage is unavailable", extra={"cause": refusal.cause})
-    return Response(refusal.problem.model_dump_json(), refusal.problem.status, headers, MEDIA_TYPE)
+    if isinstance(failure, StorageUnavailable):
+        logs.log.warning("storage is unavailable", extra={"cause": failure.cause})
+    return Response(failure.problem.model_dump_json(), failure.problem.status, headers, MEDIA_TYPE)
 
 
-def _as_refusal(error: BaseException) -> ProblemError:
+def _translate(error: BaseException) -> ProblemError:
     match error:
         case ProblemError():
             return error
         case InputError():
             faults = (Fault(*(text.encode(errors="replace").decode() for text in fault)) for fault in error.faults)
-            return ProblemError(Problem.invalid(InputError(*list(faults)[:MOST_FAULTS])))
+            return ProblemError(Problem.invalid(InputError(*list(faults)[:MAX_FAULTS])))
         case RequestValidationError(body=bytes()):
             return ProblemError.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
         case RequestValidationError():
-            return _as_refusal(InputError(*map(_fault, error.errors())))
+            return _translate(InputError(*map(_fault, error.errors())))
         case HTTPException(__cause__=cause) if isinstance(cause, ProblemError) or disk_is_full(cause):
             assert cause is not None
-            return _as_refusal(cause)  # FastAPI wraps whatever is raised while it reads a body
+            return _translate(cause)  # FastAPI wraps whatever is raised while it reads a body
         case HTTPException(__cause__=RecursionError()):
             return ProblemError.of(400, "The body is nested far deeper than any valid request.")
         case HTTPException(__cause__=UnicodeDecodeError()):

@@ -1,4 +1,4 @@
-"""Long polls. A waiting request holds no thread and no connection, and wakes when its subject is announced."""
+"""Long polls. A waiting request holds no thread and no connection, and wakes when the database notifies its id."""
 
 import asyncio
 import time
@@ -8,38 +8,36 @@ from typing import TypeVar
 
 T = TypeVar("T")
 RECHECK_SECONDS = 2.0
-"""Announcements are lost while the database restarts, and SQLite passes none between processes."""
+"""Notifications are lost while the database restarts, and SQLite passes none between processes."""
 
 
 class LongPolls:
     def __init__(self) -> None:
-        self._bells: dict[asyncio.Event, tuple[str, asyncio.AbstractEventLoop]] = {}
+        self._events: dict[asyncio.Event, tuple[str, asyncio.AbstractEventLoop]] = {}
         self._closing = False
 
-    def ring(self, subject: str | None) -> None:
-        """Wake those who wait for `subject`, or everyone. Any thread may call this."""
-        for bell, (awaited, loop) in self._bells.copy().items():
-            if subject in (awaited, None):
-                loop.call_soon_threadsafe(bell.set)
+    def wake(self, id: str | None) -> None:
+        """Wake the requests that wait for `id`, or all of them. Any thread may call this."""
+        for event, (awaited, loop) in self._events.copy().items():
+            if id in (awaited, None):
+                loop.call_soon_threadsafe(event.set)
 
     def close(self) -> None:
         """Answer every long poll now, so that the server can stop."""
         self._closing = True
-        self.ring(None)
+        self.wake(None)
 
-    async def until(
-        self, subject: str, seconds: float, look: Callable[[], Awaitable[T]], done: Callable[[T], bool]
-    ) -> T:
-        """What `look` gives once it is `done`, or else after `seconds`."""
-        deadline, bell = time.monotonic() + seconds, asyncio.Event()
-        self._bells[bell] = subject, asyncio.get_running_loop()
+    async def wait(self, id: str, seconds: float, fetch: Callable[[], Awaitable[T]], done: Callable[[T], bool]) -> T:
+        """What `fetch` gives once it is `done`, or else after `seconds`."""
+        deadline, event = time.monotonic() + seconds, asyncio.Event()
+        self._events[event] = id, asyncio.get_running_loop()
         try:
             while True:
-                bell.clear()
-                seen = await look()
-                if done(seen) or self._closing or (left := deadline - time.monotonic()) <= 0:
-                    return seen
+                event.clear()
+                state = await fetch()
+                if done(state) or self._closing or (left := deadline - time.monotonic()) <= 0:
+                    return state
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(bell.wait(), min(left, RECHECK_SECONDS))
+                    await asyncio.wait_for(event.wait(), min(left, RECHECK_SECONDS))
         finally:
-            del self._bells[bell]
+            del self._events[event]

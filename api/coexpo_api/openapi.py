@@ -16,14 +16,14 @@ Bayesian hierarchical models for highly correlated exposures.
 Upload a file to `/v1/datasets`, post a spec to `/v1/jobs`, wait on `/v1/jobs/{id}?wait=60`, and read
 `/v1/jobs/{id}/summary`. Errors are RFC 9457 problems, with a pointer to each bad field.
 """
-REFUSALS = {
+ERROR_RESPONSES = {
     "4XX": "Refused: a bad key (401), a quota (403, 429), no such resource (404), no result yet (409), too large (413) "
     "or bad input (422).",
     "503": "The database or the disk cannot be used just now. Retry after `Retry-After` seconds.",
 }
 
 
-def describe(app: FastAPI) -> None:
+def install(app: FastAPI) -> None:
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
             operation["responses"].pop("422", None)
             if path != "/health":
                 operation["responses"] |= {
-                    status: {"description": meaning, "content": content} for status, meaning in REFUSALS.items()
+                    status: {"description": meaning, "content": content} for status, meaning in ERROR_RESPONSES.items()
                 }
     return document
 

@@ -1,4 +1,4 @@
-"""The JSON bodies of requests."""
+"""The schemas of requests' JSON bodies."""
 
 from typing import Annotated, Any, Self
 

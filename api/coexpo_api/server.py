@@ -1,4 +1,4 @@
-"""The application on uvicorn, with the background duties that go with it."""
+"""Runs the application on uvicorn, with the sweeper and the listener for notifications."""
 
 import socket
 from collections.abc import Iterator
@@ -44,5 +44,5 @@ def listen(host: str, port: int) -> socket.socket:
 @contextmanager
 def serving(service: Service) -> Iterator[Server]:
     """A server that is ready to `run` on a socket."""
-    with service.database.subscribed(service.long_polls.ring), sweeping(service):
+    with service.database.subscribed(service.long_polls.wake), sweeping(service):
         yield Server(service)

@@ -1,7 +1,8 @@
-"""What every route works with: the settings, the database, the broker and the requests that are waiting."""
+"""The API process's shared state: settings, database, broker and long polls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -14,7 +15,7 @@ from coexpo_store.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
-FILES_READ_AT_ONCE = 2
+CONCURRENT_UPLOADS = 2
 
 
 @dataclass(frozen=True)
@@ -23,26 +24,16 @@ class Service:
     database: Database
     broker: Broker
     long_polls: LongPolls = field(default_factory=LongPolls)
-    readers: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(FILES_READ_AT_ONCE))
+    upload_limiter: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(CONCURRENT_UPLOADS))
 
     async def read(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run one of the store's queries off the event loop."""
-
-        def run() -> T:
-            with self.database.read() as db:
-                return query(db, *args, **kwargs)
-
-        return await to_thread.run_sync(run)
+        return await to_thread.run_sync(partial(self.database.query, query, *args, **kwargs))
 
     async def write(self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run one of the store's changes in a transaction, and wake workers for any step that it queued."""
-
-        def run() -> T:
-            with self.database.write() as tx:
-                return change(tx, *args, **kwargs)
-
         try:
-            return await to_thread.run_sync(run)
+            return await to_thread.run_sync(partial(self.database.transact, change, *args, **kwargs))
         finally:
             self.broker.wake_idle_slots()
 

@@ -1,4 +1,4 @@
-"""Turning requests into jobs. All that can be known to be wrong without the rows is refused here, before queueing."""
+"""Validates requests against their datasets' profiles, and turns them into new jobs."""
 
 import json
 from collections import Counter
@@ -22,7 +22,7 @@ from coexpo_store.settings import Settings
 
 LIBRARIES_BYTES = 300 * 10**6
 GRID_BYTES = 64 * limits.SPEC_BYTES
-MOST_FAULTS = 20
+MAX_FAULTS = 20
 
 
 def memory_needed(size: Size) -> int:
@@ -58,7 +58,7 @@ class SpecValidator:
         return NewJob(dataset_id, label or spec.prior.model, spec.seeded().model_dump(mode="json"), draw_bytes)
 
 
-def check(db: Connection, settings: Settings, user: User, request: CheckRequest) -> None:
+def validate_check(db: Connection, settings: Settings, user: User, request: CheckRequest) -> None:
     """A check builds the design, so one that is too large for a worker is refused as its job would be."""
     validator = SpecValidator(db, settings, user)
     try:
@@ -68,29 +68,29 @@ def check(db: Connection, settings: Settings, user: User, request: CheckRequest)
     validator.require_memory(size)
 
 
-def job(db: Connection, settings: Settings, user: User, request: JobRequest) -> NewJob:
+def new_job(db: Connection, settings: Settings, user: User, request: JobRequest) -> NewJob:
     return SpecValidator(db, settings, user).job(request.dataset_id, request.spec, request.label)
 
 
-def batch(db: Connection, settings: Settings, user: User, request: BatchRequest) -> list[NewJob]:
+def new_batch(db: Connection, settings: Settings, user: User, request: BatchRequest) -> list[NewJob]:
     validator, new = SpecValidator(db, settings, user), []
     faults: dict[Fault, list[str]] = {}
-    for dataset_id, spec, label, at in _members(request):
+    for dataset_id, spec, label, at in _expand_batch(request):
         try:
             new.append(validator.job(dataset_id, spec, label, at))
         except InputError as error:
             for fault in error.faults:
                 faults.setdefault(fault, []).append(label or "")
-            if len(faults) >= MOST_FAULTS:
+            if len(faults) >= MAX_FAULTS:
                 break
     if faults and request.grid and new:  # the spec is sound for some of the grid, so say where it is not
         raise InputError(*(Fault(at, f'{detail} (In the grid at "{on[0]}".)') for (at, detail), on in faults.items()))
     if faults:
         raise InputError(*faults)
-    return _told_apart(new)
+    return _with_unique_labels(new)
 
 
-def _members(request: BatchRequest) -> list[tuple[str, Spec, str | None, str]]:
+def _expand_batch(request: BatchRequest) -> list[tuple[str, Spec, str | None, str]]:
     shared = request.dataset_id or ""
     if not (request.spec and request.grid):
         members = enumerate(request.jobs or [])
@@ -105,14 +105,14 @@ def _members(request: BatchRequest) -> list[tuple[str, Spec, str | None, str]]:
     return [(shared, variant.spec, variant.label, "/spec") for variant in variants]
 
 
-def _told_apart(new: Sequence[NewJob]) -> list[NewJob]:
+def _with_unique_labels(new: Sequence[NewJob]) -> list[NewJob]:
     """Labels head the columns of tables, so where any repeat, all get their job's number."""
     if max(Counter(job.label for job in new).values()) == 1:
         return list(new)
     return [job._replace(label=f"{job.label} ({number})") for number, job in enumerate(new, start=1)]
 
 
-def extension(db: Connection, settings: Settings, user: User, parent: Job, request: ExtendRequest) -> NewJob:
+def new_extension(db: Connection, settings: Settings, user: User, parent: Job, request: ExtendRequest) -> NewJob:
     longest = jobs.longest_chain(db, parent.id)
     wanted = request.model_dump()
     if not wanted and parent.status != "succeeded":

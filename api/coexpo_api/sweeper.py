@@ -1,4 +1,4 @@
-"""The background duty of every API process: free lapsed leases, top the queue up, and delete what has grown old."""
+"""Every API process's background thread: releases expired leases, wakes workers and applies retention."""
 
 import threading
 import time
@@ -12,23 +12,19 @@ from coexpo_store.logs import exception_fields, log
 from coexpo_store.queue import commits, steps
 
 SWEEP_SECONDS = 1.0
-TIDY_SECONDS = 3600.0
+CLEANUP_SECONDS = 3600.0
 
 
 def sweep(service: Service) -> None:
-    with service.database.read() as db:
-        leases = steps.expired_leases(db)
-    for lease in leases:
-        with service.database.write() as tx:
-            commits.release_if_expired(tx, lease)
+    for lease in service.database.query(steps.expired_leases):
+        service.database.transact(commits.release_if_expired, lease)
         log.warning("a lease lapsed", extra={"step": lease.kind, "job": lease.job_id, "result": lease.result_id})
     service.broker.wake_idle_slots()
 
 
-def tidy(service: Service) -> None:
+def clean_up(service: Service) -> None:
     scratch.remove_orphans()
-    with service.database.write() as tx:
-        retention.delete_stale(tx)
+    service.database.transact(retention.delete_stale)
     if days := service.settings.retention_days:
         log.info("retention", extra=retention.purge(service.database, days)._asdict())
 
@@ -38,13 +34,13 @@ def sweeping(service: Service) -> Iterator[None]:
     stop = threading.Event()
 
     def run() -> None:
-        next_tidy = time.monotonic() + 5 * SWEEP_SECONDS
+        next_cleanup = time.monotonic() + 5 * SWEEP_SECONDS
         while not stop.wait(SWEEP_SECONDS):
             try:
                 sweep(service)
-                if time.monotonic() > next_tidy:
-                    next_tidy += TIDY_SECONDS
-                    tidy(service)
+                if time.monotonic() > next_cleanup:
+                    next_cleanup += CLEANUP_SECONDS
+                    clean_up(service)
             except StorageUnavailable:
                 continue
             except Exception as error:

@@ -1,19 +1,19 @@
-"""What a reader must know beside the numbers: what they rest on, warnings, failures and non-convergence."""
+"""Prints what a reader must know beside a result: rows and seed, warnings, failures and non-convergence."""
 
 from typing import TYPE_CHECKING
 
 from coexpo.wording import counted, listed, number, quoted
-from coexpo_cli.runtime import Exit, is_remote, phrasing, say
+from coexpo_cli.runtime import ExitCode, is_remote, phrasing, print_note
 
 if TYPE_CHECKING:
     from coexpo.schemas.summary import Summary
-    from coexpo_cli.outputs import JobOrBatch
+    from coexpo_cli.runtime import JobOrBatch
 
-MOST_FITS = 24
+MAX_FITS = 24
 """Of a larger batch, a terminal gets the verdict alone."""
 
 
-def basis(summary: "Summary") -> str:
+def footer(summary: "Summary") -> str:
     data, diagnostics = summary.data, summary.diagnostics
     events = "" if data.events is None else f" with {counted(data.events, 'event')}"
     dropped = f" ({number(data.rows_dropped)} left out)" * bool(data.rows_dropped)
@@ -21,27 +21,27 @@ def basis(summary: "Summary") -> str:
     return f"{line}\n{diagnostics.verdict}" if diagnostics.converged else line
 
 
-def tell(work: "JobOrBatch") -> list[Exit]:
-    """Print them on standard error, and give the exit codes that they call for."""
+def report(work: "JobOrBatch") -> list[ExitCode]:
+    """Print warnings, failures and non-convergence on standard error, and return their exit codes."""
     from coexpo.report import words
     from coexpo_client import RemoteFit
-    from coexpo_client.fit import failure
+    from coexpo_client.fit import job_error
 
-    is_one = isinstance(work, RemoteFit)
+    is_job = isinstance(work, RemoteFit)
     jobs = [work.state] if isinstance(work, RemoteFit) else work.state.jobs
-    fits = [work] if isinstance(work, RemoteFit) else list(work) if len(jobs) <= MOST_FITS else []
+    fits = [work] if isinstance(work, RemoteFit) else list(work) if len(jobs) <= MAX_FITS else []
     found = {fit.state.label: fit.summary for fit in fits if fit.state.status == "succeeded"}
     if not fits:
-        say("The warnings of so many fits are not printed. Read them in the report: use --save report.html.")
+        print_note("The warnings of so many fits are not printed. Read them in the report: use --save report.html.")
     for warning, labels in words.cautions(found).items():
-        say(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(warning)}")
-    lost = [job for job in jobs if job.status != "succeeded"]
-    for job in lost[:MOST_FITS]:
-        say(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(failure(job)))}")
-    if unsettled := [job for job in jobs if job.converged is False]:
-        verdict = f"Not converged: {listed([job.label for job in unsettled])}. Do not report their numbers."
-        verdict = found[jobs[0].label].diagnostics.verdict if is_one else f"{verdict} Raise --draws or --max-draws."
-        say(phrasing.get().text(verdict))
+        print_note(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(warning)}")
+    failed = [job for job in jobs if job.status != "succeeded"]
+    for job in failed[:MAX_FITS]:
+        print_note(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(job_error(job)))}")
+    if unconverged := [job for job in jobs if job.converged is False]:
+        verdict = f"Not converged: {listed([job.label for job in unconverged])}. Do not report their numbers."
+        verdict = found[jobs[0].label].diagnostics.verdict if is_job else f"{verdict} Raise --draws or --max-draws."
+        print_note(phrasing.get().text(verdict))
         if is_remote():
-            say(f"To draw on from where it stopped: coexpo jobs extend {unsettled[0].id}")
-    return [Exit.FAILED] * bool(lost) + [Exit.NOT_CONVERGED] * bool(unsettled)
+            print_note(f"To draw on from where it stopped: coexpo jobs extend {unconverged[0].id}")
+    return [ExitCode.FAILED] * bool(failed) + [ExitCode.NOT_CONVERGED] * bool(unconverged)

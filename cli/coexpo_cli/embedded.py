@@ -1,4 +1,4 @@
-"""The whole service inside one command, for that command alone."""
+"""A private service, run inside one command."""
 
 import gc
 import threading
@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from coexpo_worker.compute.processes import start_fork_server
 
-__all__ = ["Endpoint", "private_service", "start_fork_server"]
 UNLIMITED = 2**62
 
 
@@ -19,11 +18,8 @@ class Endpoint(NamedTuple):
 
 @contextmanager
 def private_service() -> Iterator[Endpoint]:
-    """Serve on a free loopback port from a temporary home, which is removed on leaving.
-
-    A command should call `start_fork_server` before its own imports, so that the library loads on another core meanwhile.
-    """
-    start_fork_server()
+    """Serve on a free loopback port from a temporary home, which is removed on leaving."""
+    start_fork_server()  # before the imports below, so that the library loads on another core meanwhile
     gc.disable()  # imports make no garbage, and collecting among them takes a tenth of the command's time
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service

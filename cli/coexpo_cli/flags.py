@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from coexpo.errors import Fault, InputError
 from coexpo_cli.options import panel, split
-from coexpo_cli.terms import Terms, spelled_out
+from coexpo_cli.terms import TermLists, long_form
 
 if TYPE_CHECKING:
     from coexpo.spec import Spec
     from coexpo.table.description import ReadOptions
 
 Text = str | None
-Whole = int | None
+Int = int | None
 List = list[str] | None
 Range = tuple[float, float] | None
 model, design, sampling, reading = map(panel, ("Model", "Study design", "Sampling", "Reading the file"))
@@ -27,11 +27,11 @@ OUTCOME_KEYS = ("time", "entry", "matched_set", "person_time", "dispersion")
 SAMPLING_KEYS = ("seed", "chains", "target_ess", "max_draws", "draws")
 
 
-def given(**values: Any) -> dict[str, Any]:
+def non_empty(**values: Any) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value not in (None, [])}
 
 
-def document(path: Path | None) -> dict[str, Any]:
+def load_object(path: Path | None) -> dict[str, Any]:
     """The object in a JSON, YAML or TOML file."""
     from coexpo.spec.files import load_document
 
@@ -43,8 +43,8 @@ def document(path: Path | None) -> dict[str, Any]:
 @dataclass
 class ReadFlags:
     sheet: Annotated[Text, reading("NAME", "A sheet, transport member or R data frame: its name or number.")] = None
-    header_row: Annotated[Whole, reading("N", "The row with the columns' names.")] = None
-    last_row: Annotated[Whole, reading("N", "The table's last row, above any totals or notes.")] = None
+    header_row: Annotated[Int, reading("N", "The row with the columns' names.")] = None
+    last_row: Annotated[Int, reading("N", "The table's last row, above any totals or notes.")] = None
     skip_rows: Annotated[List, reading("N,...", "Rows to leave out, such as one of units.")] = None
     keep_rows: Annotated[List, reading("N,...", "Rows that are data, though they look like totals.")] = None
     short_rows: Annotated[Text, reading("RULE", "error (the default), or pad to read absent cells as missing.")] = None
@@ -61,7 +61,7 @@ class ReadFlags:
         spelled = {key: marks.get(mark := getattr(self, key), mark) for key in ("delimiter", "thousands")}
         rows = {"skip_rows": split(self.skip_rows), "keep_rows": split(self.keep_rows)}
         flags = asdict(self) | spelled | rows | {"read": None}
-        return ReadOptions.parse(document(self.read) | given(**flags))
+        return ReadOptions.parse(load_object(self.read) | non_empty(**flags))
 
 
 @dataclass
@@ -82,7 +82,7 @@ class SpecFlags:
     missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
     missing_codes: Annotated[List, model("COLUMN=A,B", "Values that mean missing; without a column, in all.")] = None
     as_recorded: Annotated[List, model("A,B,...", "Columns in which values that look like codes are real.")] = None
-    min_cell: Annotated[Whole, model("N", "Mask counts under this, and all that would reveal them.")] = None
+    min_cell: Annotated[Int, model("N", "Mask counts under this, and all that would reveal them.")] = None
     prior: PriorFlag = None
     ratio_range: RatioRangeFlag = None
     difference_range: DifferenceRangeFlag = None
@@ -99,20 +99,20 @@ class SpecFlags:
     random_intercepts: Annotated[List, design("none", "Take the rows as independent, though people repeat.")] = None
     imputation: Annotated[Text, design("COLUMN", "Numbers the imputed copies of the table.")] = None
 
-    seed: Annotated[Whole, sampling("N", "By default a random one, which is recorded.")] = None
-    chains: Annotated[Whole, sampling("N", "4 by default.")] = None
-    target_ess: Annotated[Whole, sampling("N", "Effective draws wanted of every quantity; 1000 by default.")] = None
-    max_draws: Annotated[Whole, sampling("N", "Where a chain gives up.")] = None
-    draws: Annotated[Whole, sampling("N", "Keep exactly this many draws a chain.")] = None
+    seed: Annotated[Int, sampling("N", "By default a random one, which is recorded.")] = None
+    chains: Annotated[Int, sampling("N", "4 by default.")] = None
+    target_ess: Annotated[Int, sampling("N", "Effective draws wanted of every quantity; 1000 by default.")] = None
+    max_draws: Annotated[Int, sampling("N", "Where a chain gives up.")] = None
+    draws: Annotated[Int, sampling("N", "Keep exactly this many draws a chain.")] = None
 
     def build(self, changes: dict[str, Any] | None = None) -> "Spec":
         """The file's spec, then any `changes` to its top-level keys, then the flags."""
         from coexpo.spec import Grid, Spec
 
-        spec = document(self.spec) | (changes or {})
-        spec |= given(family=self.family, missing=self.missing, imputation=self.imputation, min_cell=self.min_cell)
-        spec |= given(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
-        spec |= given(missing_codes=self._missing_codes(spec.get("missing_codes")))
+        spec = load_object(self.spec) | (changes or {})
+        spec |= non_empty(family=self.family, missing=self.missing, imputation=self.imputation, min_cell=self.min_cell)
+        spec |= non_empty(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
+        spec |= non_empty(missing_codes=self._missing_codes(spec.get("missing_codes")))
         if self.random_intercepts:
             spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
@@ -120,7 +120,7 @@ class SpecFlags:
             raise InputError(Fault("", "Say what to fit, with --outcome and --exposures, or with --spec FILE."))
         if self.ratio_range and self.difference_range:
             raise InputError(Fault("", "Give --ratio-range or --difference-range, not both."))
-        prior = given(
+        prior = non_empty(
             priors=self.prior and self.prior.upper(),
             ratio_ranges=self.ratio_range,
             difference_ranges=self.difference_range,
@@ -128,8 +128,8 @@ class SpecFlags:
         # A grid of one cell keeps what it can of the file's prior.
         return Grid.parse({axis: [value] for axis, value in prior.items()}).expand(Spec.parse(spec))[0].spec
 
-    def _picked(self, keys: tuple[str, ...]) -> dict[str, Any]:
-        return given(**{key: getattr(self, key) for key in keys})
+    def _flag_values(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        return non_empty(**{key: getattr(self, key) for key in keys})
 
     def _missing_codes(self, written: Any) -> list[str] | dict[str, Any]:
         """A list for all columns, or lists by column, which leave a file's other columns as they are."""
@@ -139,21 +139,25 @@ class SpecFlags:
             named[name] = named.get(name, everywhere) + split([codes])
         if not named:
             return everywhere
-        return (written if isinstance(written, dict) else given(**{"*": written})) | given(**{"*": everywhere}) | named
+        return (
+            (written if isinstance(written, dict) else non_empty(**{"*": written}))
+            | non_empty(**{"*": everywhere})
+            | named
+        )
 
     def _outcome(self, outcome: Any) -> dict[str, Any]:
-        flags = given(column=self.outcome, event=self.event, transform=self.outcome_transform)
-        flags |= given(strata=split(self.strata)) | self._picked(OUTCOME_KEYS)
-        return {"outcome": spelled_out(outcome, "column") | flags} if flags else {}
+        flags = non_empty(column=self.outcome, event=self.event, transform=self.outcome_transform)
+        flags |= non_empty(strata=split(self.strata)) | self._flag_values(OUTCOME_KEYS)
+        return {"outcome": long_form(outcome, "column") | flags} if flags else {}
 
     def _sampling(self, written: Any) -> dict[str, Any]:
-        if not (flags := self._picked(SAMPLING_KEYS)) or not isinstance(written, dict):
+        if not (flags := self._flag_values(SAMPLING_KEYS)) or not isinstance(written, dict):
             return {}
         replaced = ("draws", "max_draws") if flags.keys() - {"seed", "chains"} else ()
         return {"sampling": {key: value for key, value in written.items() if key not in replaced} | flags}
 
     def _terms(self, spec: dict[str, Any]) -> dict[str, Any]:
-        terms = Terms(
+        terms = TermLists(
             split(self.exposures) or spec.get("exposures", []),
             spec.get("covariates", []) if self.covariates is None else split(self.covariates),
         )
@@ -161,17 +165,17 @@ class SpecFlags:
             if not (label and names):
                 raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
             for name in split([names]):
-                terms.classify(name, label)
+                terms.add_class(name, label)
         for name, _, levels in (text.partition("=") for text in self.levels or ()):
             if not (name and levels):
                 raise InputError(Fault("", "--levels takes an exposure and its levels, as in --levels use=never,ever."))
-            terms.order(name, split([levels]))
+            terms.set_levels(name, split([levels]))
         for kind in "categorical", "numeric":
             for name in split(getattr(self, kind)):
-                terms.declare(name, kind)
-        detection = given(substitute=self.detection, negative_limits=self.negative_limits or None) or None
-        terms.code(given(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
-        return given(exposures=terms.exposures) | {"covariates": terms.covariates}
+                terms.set_type(name, kind)
+        detection = non_empty(substitute=self.detection, negative_limits=self.negative_limits or None) or None
+        terms.set_coding(non_empty(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
+        return non_empty(exposures=terms.exposures) | {"covariates": terms.covariates}
 
 
 def _number_or_text(text: Text) -> float | Text:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from coexpo import __version__
-from coexpo_cli.commands import admin, check, fit, jobs, serve
+from coexpo_cli.commands import admin, check, datasets, fit, jobs, serve
 from coexpo_cli.runtime import UserCommand
 
 app = typer.Typer(
@@ -41,9 +41,9 @@ for command in check.example, check.describe, check.check, check.preview:
 for command in fit.fit, fit.compare, fit.batch:
     app.command(cls=UserCommand, rich_help_panel="Fit")(command)
 
-KEPT = "Your work on a service"
-app.add_typer(jobs.jobs, name="jobs", rich_help_panel=KEPT)
-app.add_typer(jobs.datasets, name="datasets", rich_help_panel=KEPT)
+STORED = "Your work on a service"
+app.add_typer(jobs.app, name="jobs", rich_help_panel=STORED)
+app.add_typer(datasets.app, name="datasets", rich_help_panel=STORED)
 
 SERVICE = "Run the service"
 for command in serve.serve, serve.worker, serve.migrate:

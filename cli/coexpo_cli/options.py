@@ -1,4 +1,4 @@
-"""How the commands declare their flags: in groups that several share, with lists typed in any of the usual ways."""
+"""Shared arguments and options, groups of flags, and the parsing of lists."""
 
 import csv
 import functools
@@ -18,6 +18,8 @@ Data = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One id or several.")]
+Limit = Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many of the newest.")]
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -25,7 +27,11 @@ def panel(title: str) -> Callable[..., Any]:
     return lambda metavar, help, *names: typer.Option(*names, metavar=metavar, help=help, rich_help_panel=title)
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
+on_a_server = panel("With COEXPO_SERVER")
+Detach = Annotated[bool, on_a_server(None, "Print the id and return at once.", "--detach")]
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass, whose fields become flags."""
     own = inspect.signature(command).parameters
     groups: dict[str, Any] = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}

@@ -15,13 +15,11 @@ from coexpo.errors import Fault, InputError
 from coexpo.wording import quoted, suggestion
 from coexpo_cli import cautions
 from coexpo_cli.options import panel, split
-from coexpo_cli.runtime import Exit, complain, phrasing, say
+from coexpo_cli.runtime import ExitCode, is_remote, phrasing, print_error, print_note
 
 if TYPE_CHECKING:
     from coexpo.report.tables.schema import ResultTable
-    from coexpo_client import RemoteBatch, RemoteFit
-
-    JobOrBatch = RemoteFit | RemoteBatch
+    from coexpo_cli.runtime import JobOrBatch
 
 results = panel("Results")
 TABLES = (
@@ -61,7 +59,7 @@ def require_writable(path: Path) -> None:
 
 
 @dataclass
-class Outputs:
+class OutputFlags:
     out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
     show: Annotated[list[str] | None, results("A,B,...", f"Print these tables instead: {TABLES}.")] = None
     contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
@@ -72,11 +70,15 @@ class Outputs:
     as_json: Annotated[bool, results(None, "Print JSON, and nothing else, on standard output.", "--json")] = False
     quiet: Annotated[bool, results(None, "Show no progress.", "--quiet")] = False
 
-    def check(self, several: bool = False) -> None:
+    def check(self, is_batch: bool, detach: bool = False) -> None:
         """Refuse now what would be refused after the fit."""
         from coexpo import report
         from coexpo.report.requests import FigureRequest, TableName
 
+        if detach and self.wants_results:
+            raise InputError(
+                Fault("", "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later.")
+            )
         if 50 <= self.level < 100:
             raise InputError(Fault("/level", f"Give a probability, as in --level {self.level / 100:g}."))
         FigureRequest.parse({"name": "forest", "level": self.level, "most": self.plot_most})
@@ -85,7 +87,7 @@ class Outputs:
         self._weights()
         for target in self.targets():
             require_writable(target.path)
-            if several and target.kind == "draws":
+            if is_batch and target.kind == "draws":
                 raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
         if self.out:
             report.check_folder(self.out)
@@ -125,28 +127,44 @@ class Outputs:
         _require_known(name, [*names, *["contrast"] * bool(self.contrast and not is_figure)], "/save", kind, remedy)
         return OutputFile(kind, name, path)
 
-    def deliver(self, work: "JobOrBatch", lead: str | None) -> None:
-        """Save and print all that was asked for, by default the result `lead`, and exit as the work deserves.
+    def wait_and_deliver(self, work: "JobOrBatch", default: str, detach: bool, note: str = "") -> None:
+        """Wait for work that this command queued, cancelling it on an interrupt, and deliver its results."""
+        if detach:
+            typer.echo(work.id)
+            return
+        try:
+            with work.cancelled_if_interrupted():
+                if is_remote() and not self.quiet:
+                    print_note(f"Queued {work.id}{note}.")
+                work.wait()
+        except SystemExit:
+            if is_remote() and work.state.status == "cancelled":
+                print_note(f"Cancelled {work.id}. `coexpo jobs extend` resumes a job.")
+            raise
+        self.deliver(work, default)
+
+    def deliver(self, work: "JobOrBatch", default: str | None) -> None:
+        """Save and print all that was asked for, or else the result `default`, and exit with the right code.
 
         One result's refusal does not hold back the others, since the fit may be gone when the command ends.
         """
         targets = [OutputFile("folder", "", self.out)] if self.out else []
         steps: list[Callable[[], None]] = [partial(self._save, work, each) for each in targets + self.targets()]
-        codes: list[Exit] = []
-        steps += [partial(self._print, work, lead, codes)] if lead else []
+        codes: list[ExitCode] = []
+        steps += [partial(self._print, work, default, codes)] if default else []
         for step in steps:
             try:
                 step()
             except Exception as error:
-                codes.append(complain(error))
-        if code := min([*codes, *cautions.tell(work)], default=0):
+                codes.append(print_error(error))
+        if code := min([*codes, *cautions.report(work)], default=0):
             raise typer.Exit(code)
 
     def _save(self, work: "JobOrBatch", target: OutputFile) -> None:
         kind, name, path = target
         if kind == "folder":
             if not self.quiet:
-                say("Drawing the figures and writing the report.")
+                print_note("Drawing the figures and writing the report.")
             work.save(path, self.level)
         elif kind == "report":
             work.report(path, self.level)
@@ -157,7 +175,7 @@ class Outputs:
         else:
             self._table(work, name).save(path)
         if not self.quiet:
-            say(f"Saved {path}. Start with {path / 'report.html'}." if kind == "folder" else f"Saved {path}.")
+            print_note(f"Saved {path}. Start with {path / 'report.html'}." if kind == "folder" else f"Saved {path}.")
 
     def _table(self, work: "JobOrBatch", name: Any) -> "ResultTable":
         from coexpo.report import tabulate
@@ -175,39 +193,39 @@ class Outputs:
         absent = {} if isinstance(work, RemoteFit) else {job.label: job.status for job in work.unsuccessful}
         return (stacked(tables) if len(tables) > 1 else tables.popitem()[1]).lacking(absent)
 
-    def _print(self, work: "JobOrBatch", lead: str, codes: list[Exit]) -> None:
+    def _print(self, work: "JobOrBatch", default: str, codes: list[ExitCode]) -> None:
         if not (self.show or self.contrast):
-            self._print_lead(work, lead)
+            self._print_default(work, default)
             return
         tables = {}
         for name in split(self.show) + ["contrast"] * bool(self.contrast):
             try:
                 tables[name] = self._table(work, name)
             except InputError as error:
-                codes.append(complain(error))
+                codes.append(print_error(error))
         if self.as_json:
             typer.echo(json.dumps({name: table.columns() for name, table in tables.items()}, indent=2))
         elif tables:
             print_tables(tables.values())
         else:
-            self._print_lead(work, lead)
+            self._print_default(work, default)
 
-    def _print_lead(self, work: "JobOrBatch", lead: str) -> None:
+    def _print_default(self, work: "JobOrBatch", default: str) -> None:
         from coexpo.report import overview
         from coexpo.schemas.summary import LEVEL
         from coexpo_client import RemoteFit
 
-        is_one = isinstance(work, RemoteFit)
-        result = work.summary if is_one and self.level == LEVEL else getattr(work, lead)(self.level)  # type: ignore[union-attr]
+        is_job = isinstance(work, RemoteFit)
+        result = work.summary if is_job and self.level == LEVEL else getattr(work, default)(self.level)  # type: ignore[union-attr]
         if self.as_json:
             typer.echo(result.model_dump_json(indent=2))
-        elif is_one or len(result.columns) <= cautions.MOST_FITS:
+        elif is_job or len(result.columns) <= cautions.MAX_FITS:
             print_tables(overview(result))
-            if is_one:
-                typer.echo(f"\n{cautions.basis(result)}")
+            if is_job:
+                typer.echo(f"\n{cautions.footer(result)}")
         else:
             typer.echo(
-                f"{getattr(result, 'verdict', '')} The table is too wide to print: use --save {lead}.csv.".strip()
+                f"{getattr(result, 'verdict', '')} The table is too wide to print: use --save {default}.csv.".strip()
             )
 
 

@@ -1,4 +1,4 @@
-"""What surrounds every user's command: a service to talk to, signals, and errors as messages and exit codes."""
+"""The runtime of users' commands: the connection to a service, signals, error messages and exit codes."""
 
 import gc
 import os
@@ -23,9 +23,11 @@ from coexpo_cli.phrasing import Phrasing
 if TYPE_CHECKING:
     from coexpo.schemas.service import Dataset
     from coexpo.table.description import ReadOptions
-    from coexpo_client import Client
+    from coexpo_client import Client, RemoteBatch, RemoteFit
 
-TIDYING_SECONDS = 3
+    JobOrBatch = RemoteFit | RemoteBatch
+
+CLEANUP_SECONDS = 3
 NEEDS_A_SERVER = (
     "This needs a running service: set COEXPO_SERVER and COEXPO_API_KEY, which `coexpo serve` prints. Without them, "
     "nothing is kept between commands, and `coexpo fit` gives every result through --show, --save and --out."
@@ -34,34 +36,34 @@ NEEDS_A_SERVER = (
 phrasing: ContextVar[Phrasing] = ContextVar("phrasing")
 
 
-class Exit(IntEnum):
+class ExitCode(IntEnum):
     FAILED = 1
     BAD_INPUT = 2
     NOT_CONVERGED = 3
 
 
-def say(text: str) -> None:
-    """Tell the user something on standard error. Names from a file cannot send control codes to the terminal."""
+def print_note(text: str) -> None:
+    """Print on standard error. Names from a file cannot send control codes to the terminal."""
     typer.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), err=True)
 
 
-def complain(error: Exception) -> Exit:
+def print_error(error: Exception) -> ExitCode:
     """Print an error that is to be expected, and give its exit code. Any other is raised."""
     if isinstance(error, InputError):
         for line in phrasing.get().faults(error.faults):
-            say(f"Error: {line}")
-        return Exit.BAD_INPUT
+            print_note(f"Error: {line}")
+        return ExitCode.BAD_INPUT
     if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
-        say(f"Error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror or error}.")
-        return Exit.FAILED
+        print_note(f"Error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror or error}.")
+        return ExitCode.FAILED
     from coexpo_client import ClientError, ServiceError, Unreachable
 
     if not isinstance(error, ClientError):
         raise error
     status = error.status if isinstance(error, ServiceError) else None
     hint = " Check COEXPO_SERVER." * (isinstance(error, Unreachable) and is_remote())
-    say(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{phrasing.get().text(str(error))}{hint}")
-    return Exit.BAD_INPUT if status in (404, 413) else Exit.FAILED
+    print_note(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{phrasing.get().text(str(error))}{hint}")
+    return ExitCode.BAD_INPUT if status in (404, 413) else ExitCode.FAILED
 
 
 class UserCommand(ListsCommand):
@@ -77,7 +79,7 @@ class UserCommand(ListsCommand):
         except typer.Exit:
             raise
         except Exception as error:
-            raise typer.Exit(complain(error)) from None
+            raise typer.Exit(print_error(error)) from None
         finally:
             gc.enable()
 
@@ -89,7 +91,7 @@ def _exiting_on_signals() -> Iterator[None]:
 
     def leave(number: int, _: object) -> None:
         nonlocal last
-        if time.monotonic() - last > TIDYING_SECONDS:
+        if time.monotonic() - last > CLEANUP_SECONDS:
             last = time.monotonic()
             sys.exit(128 + number)
 
@@ -105,19 +107,19 @@ def is_remote() -> bool:
     return bool(os.environ.get("COEXPO_SERVER"))
 
 
-def warm_up() -> None:
-    """A command's first act: have the library load on another core while this process does its own imports."""
+def preload() -> None:
+    """Call this first in a command: the library then loads on another core while this process does its own imports."""
     gc.disable()  # imports make many objects and no garbage
     if not is_remote():
-        from coexpo_cli.embedded import start_fork_server
+        from coexpo_worker.compute.processes import start_fork_server
 
         start_fork_server()
 
 
 @contextmanager
-def connected(*, must_last: bool = False, quiet: bool = False) -> Iterator["Client"]:
+def connect(*, needs_server: bool = False, quiet: bool = False) -> Iterator["Client"]:
     """A client of `COEXPO_SERVER`, or else of a private service that lasts as long as the command."""
-    if must_last and not is_remote():
+    if needs_server and not is_remote():
         raise InputError(Fault("", NEEDS_A_SERVER))
     with ExitStack() as stack:
         url = key = None
@@ -133,12 +135,12 @@ def connected(*, must_last: bool = False, quiet: bool = False) -> Iterator["Clie
 
 
 @contextmanager
-def dataset(client: "Client", data: str, options: "ReadOptions") -> Iterator["Dataset"]:
+def open_dataset(client: "Client", data: str, options: "ReadOptions") -> Iterator["Dataset"]:
     """The command's DATA on the service. An upload stays there only if it has jobs."""
     source: Any = sys.stdin.buffer if data == "-" else data
     if is_remote() and re.fullmatch(r"ds_[0-9a-f]+", data) and not Path(data).exists():
         if options.model_dump():
             raise InputError(Fault("", "That dataset has been read already. Give its file to read it another way."))
         source = client.dataset(data)
-    with client.stored(source, options) as stored:
+    with client.as_dataset(source, options) as stored:
         yield stored

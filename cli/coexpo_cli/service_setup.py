@@ -1,4 +1,4 @@
-"""What the service's own commands share: settings, the database, and errors in plain words."""
+"""Opens the settings and the database for the service's own commands, with errors in plain words."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -26,7 +26,7 @@ def read_settings(**fixed: Any) -> Settings:
 
 
 @contextmanager
-def opened() -> Iterator[tuple[Settings, Database]]:
+def open_database() -> Iterator[tuple[Settings, Database]]:
     """The settings in the environment, and their database."""
     settings = read_settings()
     try:
@@ -48,9 +48,8 @@ def require_current(database: Database) -> None:
     """A SQLite file is brought up to date here. When a shared database changes is the administrator's choice."""
     from coexpo_migrations.runner import is_current, migrate
 
-    with database.read() as db:
-        if is_current(db):
-            return
+    if database.query(is_current):
+        return
     if not database.is_sqlite:
         fail("The database is not up to date. Run `coexpo migrate`.")
     migrate(database)

@@ -1,46 +1,46 @@
-"""A spec's lists of exposures and covariates, as flags change them. The spec refuses what is malformed."""
+"""Applies flags to a spec's lists of exposures and covariates. The spec refuses what is malformed."""
 
 from typing import Any
 
 Entry = dict[str, Any]
 
 
-def spelled_out(value: Any, key: str) -> Entry:
+def long_form(value: Any, key: str) -> Entry:
     """The object that a bare name is short for."""
     return dict(value) if isinstance(value, dict) else {key: value}
 
 
-class Terms:
+class TermLists:
     def __init__(self, exposures: Any, covariates: Any) -> None:
-        self.exposures = [spelled_out(each, "columns") for each in _many(exposures)]
-        self.covariates = [spelled_out(each, "column") for each in _many(covariates)]
+        self.exposures = [long_form(each, "columns") for each in _as_list(exposures)]
+        self.covariates = [long_form(each, "column") for each in _as_list(covariates)]
 
-    def classify(self, name: str, label: str) -> None:
+    def add_class(self, name: str, label: str) -> None:
         """Put exposures in a class. A name that is not listed yet becomes an exposure."""
         for entry in self._among_exposures(name) or _added(self.exposures, {"columns": name}):
-            entry["class"] = [*_many(entry.get("class", [])), label]
+            entry["class"] = [*_as_list(entry.get("class", [])), label]
 
-    def declare(self, name: str, kind: str) -> None:
+    def set_type(self, name: str, kind: str) -> None:
         """Set columns' type. A name that is not listed yet becomes a covariate."""
         found = self._among_exposures(name) + _entries(name, self.covariates, "column")
         for entry in found or _added(self.covariates, {"column": name}):
             entry["type"] = kind
 
-    def order(self, name: str, levels: list[str]) -> None:
+    def set_levels(self, name: str, levels: list[str]) -> None:
         """State exposures' levels. A name that is not listed yet becomes an exposure."""
         for entry in self._among_exposures(name) or _added(self.exposures, {"columns": name}):
             entry.update(type="categorical", levels=levels)
 
-    def code(self, coding: Entry) -> None:
+    def set_coding(self, coding: Entry) -> None:
         """Set keys of all the exposures that are numbers."""
         self.exposures = [each if each.get("type") == "categorical" else each | coding for each in self.exposures]
 
     def _among_exposures(self, name: str) -> list[Entry]:
-        self.exposures = [each | {"columns": one} for each in self.exposures for one in _many(each.get("columns"))]
+        self.exposures = [each | {"columns": one} for each in self.exposures for one in _as_list(each.get("columns"))]
         return _entries(name, self.exposures, "columns")
 
 
-def _many(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

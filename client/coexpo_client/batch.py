@@ -6,7 +6,7 @@ from coexpo.results.schema import batches, requests
 from coexpo.schemas.service import UNFINISHED, Batch, Job, JobEntry
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, quoted, suggestion
-from coexpo_client.fit import RemoteFit, failure
+from coexpo_client.fit import RemoteFit, job_error
 from coexpo_client.progress import ProgressUpdate
 from coexpo_client.remote import RemoteResource
 
@@ -19,7 +19,7 @@ class RemoteBatch(RemoteResource[Batch]):
     collection = "batches"
     _first_fraction = 0.0
 
-    def _update(self, elapsed: float) -> ProgressUpdate:
+    def _progress_update(self, elapsed: float) -> ProgressUpdate:
         state, jobs = self.state, self.state.jobs
         if not elapsed:
             self._first_fraction = state.fraction
@@ -35,7 +35,7 @@ class RemoteBatch(RemoteResource[Batch]):
 
     def _require_result(self) -> None:
         if self.state.jobs and len(self.unsuccessful) == len(self):
-            raise failure(self.state.jobs[0])
+            raise job_error(self.state.jobs[0])
 
     @property
     def unsuccessful(self) -> list[JobEntry]:

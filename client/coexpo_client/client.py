@@ -1,4 +1,4 @@
-"""The way in: datasets, checks, jobs and batches on one service, under one key."""
+"""The client: datasets, checks, jobs and batches on one service, under one key."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,7 +21,7 @@ from coexpo_client.batch import RemoteBatch
 from coexpo_client.connection import Connection, Queued
 from coexpo_client.errors import ClientError
 from coexpo_client.fit import RemoteFit
-from coexpo_client.progress import sending
+from coexpo_client.progress import upload_progress
 from coexpo_client.remote import RemoteFigure
 
 SpecLike = Spec | Mapping[str, Any]
@@ -38,7 +38,10 @@ class Client:
     def __init__(
         self, url: str | None = None, key: str | None = None, *, progress: bool = True, patience: float = 120
     ) -> None:
-        url, key = _setting(url, "COEXPO_SERVER", "service's address"), _setting(key, "COEXPO_API_KEY", "API key")
+        url, key = (
+            _required_setting(url, "COEXPO_SERVER", "service's address"),
+            _required_setting(key, "COEXPO_API_KEY", "API key"),
+        )
         self._connection, self._progress = Connection(url, key, patience), progress
 
     def close(self) -> None:
@@ -72,7 +75,7 @@ class Client:
             if size > (limit := self.account().max_upload_bytes):
                 remedy = "Gzip it, save it as Parquet, or drop columns."
                 raise InputError(Fault("", f"The file has {size:,} bytes, and the service takes {limit:,}. {remedy}"))
-            with sending(upload.file, size, self._progress) as file:
+            with upload_progress(upload.file, size, self._progress) as file:
                 form = {"data": upload.fields, "files": {"file": (name or upload.name, file)}}
                 return self._connection.create(Dataset, "/datasets", idempotency_key, **form)
 
@@ -93,7 +96,7 @@ class Client:
         self._connection.delete(_path("datasets", id), params={"cascade": cascade})
 
     @contextmanager
-    def stored(
+    def as_dataset(
         self, data: Any, options: ReadOptions | None = None, *, idempotency_key: str | None = None
     ) -> Iterator[Dataset]:
         """`data` as a dataset. What had to be uploaded is removed on leaving, unless it has jobs by then."""
@@ -105,22 +108,22 @@ class Client:
             yield dataset
         finally:
             with suppress(ClientError):
-                self._connection.impatient().delete(_path("datasets", dataset.id))
+                self._connection.without_retries().delete(_path("datasets", dataset.id))
 
     def check(self, data: Any, spec: SpecLike) -> Check:
         """What a fit would use, or everything that stands in its way. Nothing is fitted."""
         try:
-            body = {"spec": _plain(spec)}
+            body = {"spec": _spec_json(spec)}
         except InputError as error:
             return Check(ok=False, problems=[fault._asdict() for fault in error.faults])
-        with self.stored(data) as dataset:
+        with self.as_dataset(data) as dataset:
             return self._connection.result(Check, "/checks", json=body | {"dataset_id": dataset.id})
 
     def submit(
         self, data: Any, spec: SpecLike, *, label: str | None = None, idempotency_key: str | None = None
     ) -> RemoteFit:
         """Queue a fit and return at once. A script that gives the same `idempotency_key` again gets the same job."""
-        job = self._queue(Job, "/jobs", data, {"spec": _plain(spec), "label": label}, idempotency_key)
+        job = self._queue(Job, "/jobs", data, {"spec": _spec_json(spec), "label": label}, idempotency_key)
         return RemoteFit(self._connection, job, self._progress)
 
     def fit(self, data: Any, spec: SpecLike, *, label: str | None = None) -> RemoteFit:
@@ -138,10 +141,9 @@ class Client:
         idempotency_key: str | None = None,
     ) -> RemoteBatch:
         """Queue one job for each combination in `grid`, all with one seed. If any is refused, none is queued."""
-        body = {"spec": _plain(spec), "grid": Grid.parse(grid).model_dump(mode="json"), "label": label}
-        return RemoteBatch(
-            self._connection, self._queue(Batch, "/batches", data, body, idempotency_key), self._progress
-        )
+        body = {"spec": _spec_json(spec), "grid": Grid.parse(grid).model_dump(mode="json"), "label": label}
+        batch = self._queue(Batch, "/batches", data, body, idempotency_key)
+        return RemoteBatch(self._connection, batch, self._progress)
 
     def submit_batch(
         self,
@@ -157,9 +159,8 @@ class Client:
         """
         listed = [{"label": name, "spec": jobs[name]} for name in jobs] if isinstance(jobs, Mapping) else jobs
         body = {"jobs": to_jsonable_python(list(listed)), "label": label}
-        return RemoteBatch(
-            self._connection, self._queue(Batch, "/batches", data, body, idempotency_key), self._progress
-        )
+        batch = self._queue(Batch, "/batches", data, body, idempotency_key)
+        return RemoteBatch(self._connection, batch, self._progress)
 
     def compare(self, data: Any, spec: SpecLike, *, label: str | None = None) -> RemoteBatch:
         """Fit all four priors to the same rows and wait for them. An interrupt cancels them."""
@@ -167,7 +168,7 @@ class Client:
             return batch.wait()
 
     def _queue(self, answer: type[Queued], path: str, data: Any, body: dict[str, Any], key: str | None) -> Queued:
-        with nullcontext() if data is None else self.stored(data, idempotency_key=key) as dataset:
+        with nullcontext() if data is None else self.as_dataset(data, idempotency_key=key) as dataset:
             return self._connection.queue(answer, path, path, key, json=body | {"dataset_id": dataset and dataset.id})
 
     def job(self, id: str) -> RemoteFit:
@@ -198,7 +199,7 @@ class Client:
         return RemoteFigure(self._connection, "/priors/figure", body, "json")
 
 
-def _setting(given: str | None, variable: str, what: str) -> str:
+def _required_setting(given: str | None, variable: str, what: str) -> str:
     if value := (given or os.environ.get(variable, "")).strip():
         return value
     raise ClientError(f"The {what} is missing. Set {variable}.")
@@ -210,6 +211,6 @@ def _path(collection: str, id: str) -> str:
     return f"/{collection}/{id}"
 
 
-def _plain(spec: SpecLike) -> dict[str, Any]:
-    """Checked here, so that a slip in the spec costs no upload."""
+def _spec_json(spec: SpecLike) -> dict[str, Any]:
+    """Checked here, so that a mistake in the spec costs no upload."""
     return Spec.parse(spec).model_dump(mode="json")

@@ -21,7 +21,7 @@ Model = TypeVar("Model", bound=BaseModel)
 Queued = TypeVar("Queued", bound=Work)
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-PASSING = (429, 502, 503, 504)
+TRANSIENT = (429, 502, 503, 504)
 RESULT_WAIT_SECONDS = 25  # proxies commonly close a request that is silent for 30 or 60 s
 TIMEOUT = httpx.Timeout(900, connect=10)  # the service reads an upload before it answers
 
@@ -45,14 +45,14 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def impatient(self) -> Self:
-        """The same connection with no retries, for tidying up on the way out."""
+    def without_retries(self) -> Self:
+        """The same connection with no retries, for cleaning up after an interrupt."""
         other = copy(self)
         other.patience, other._timeout = 0, httpx.Timeout(10)
         return other
 
     def call(self, answer: type[Model], method: str, path: str, **request: Any) -> Model:
-        content = self._retrying(lambda: self._exchange(httpx.Response.read, method, path, **request))
+        content = self._retrying(lambda: self._send(httpx.Response.read, method, path, **request))
         return self._parsed(answer, content)
 
     def create(self, answer: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
@@ -70,8 +70,8 @@ class Connection:
         except (KeyboardInterrupt, SystemExit):
             try:
                 if not key:
-                    tidying = self.impatient()
-                    tidying.delete(f"{collection}/{tidying.create(answer, path, used, **request).id}")
+                    cleanup = self.without_retries()
+                    cleanup.delete(f"{collection}/{cleanup.create(answer, path, used, **request).id}")
             except InputError:
                 pass  # so nothing was queued
             except ClientError:
@@ -82,7 +82,7 @@ class Connection:
         for attempt in self._retrying:
             with attempt:
                 try:
-                    self._exchange(httpx.Response.read, "DELETE", path, **request)
+                    self._send(httpx.Response.read, "DELETE", path, **request)
                 except ServiceError as error:
                     if error.status != 404 or attempt.retry_state.attempt_number == 1:  # else an earlier one did it
                         raise
@@ -98,19 +98,19 @@ class Connection:
             params["cursor"] = page.next_cursor
 
     def result(self, answer: type[Model], path: str, **request: Any) -> Model:
-        return self._parsed(answer, self.computed(httpx.Response.read, path, **request))
+        return self._parsed(answer, self.poll(httpx.Response.read, path, **request))
 
-    def computed(
-        self, take: Callable[[httpx.Response], T], path: str, params: dict[str, Any] | None = None, json: Any = None
+    def poll(
+        self, read: Callable[[httpx.Response], T], path: str, params: dict[str, Any] | None = None, json: Any = None
     ) -> T:
-        """Ask for what a worker has to compute until it is ready, and `take` the answer."""
+        """Request a result until a worker has computed it, and `read` the response."""
 
-        def once_ready(response: httpx.Response) -> T | Pending:
-            return Pending() if response.status_code == 202 else take(response)
+        def read_if_ready(response: httpx.Response) -> T | Pending:
+            return Pending() if response.status_code == 202 else read(response)
 
         method, params = "GET" if json is None else "POST", (params or {}) | {"wait": RESULT_WAIT_SECONDS}
         while True:
-            answer = self._retrying(lambda: self._exchange(once_ready, method, path, params=params, json=json))
+            answer = self._retrying(lambda: self._send(read_if_ready, method, path, params=params, json=json))
             if not isinstance(answer, Pending):
                 return answer
 
@@ -124,7 +124,7 @@ class Connection:
             partial.replace(target)
 
         try:
-            self.computed(keep, path, **request)
+            self.poll(keep, path, **request)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(target)) from None
         finally:
@@ -134,40 +134,40 @@ class Connection:
     def _retrying(self) -> tenacity.Retrying:
         backoff = tenacity.wait_random_exponential(0.5, max=10, min=0.1)
         return tenacity.Retrying(
-            retry=tenacity.retry_if_exception(self._will_pass),
+            retry=tenacity.retry_if_exception(self._is_transient),
             wait=lambda state: getattr(_error(state), "retry_after", None) or backoff(state),
             stop=lambda state: state.idle_for + state.upcoming_sleep > self.patience,
             before_sleep=lambda state: log.warning("%s Trying again in %.1f s.", _error(state), state.upcoming_sleep),
             reraise=True,
         )
 
-    def _will_pass(self, error: BaseException) -> bool:
+    def _is_transient(self, error: BaseException) -> bool:
         """An address that has never answered is more likely wrong than restarting, so it fails at once."""
         if isinstance(error, Unreachable):
             never_connected = isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
             return error.__cause__ is not None and (self._has_answered or not never_connected)
-        return isinstance(error, ServiceError) and error.status in PASSING
+        return isinstance(error, ServiceError) and error.status in TRANSIENT
 
-    def _exchange(self, take: Callable[[httpx.Response], T], method: str, path: str, **request: Any) -> T:
+    def _send(self, read: Callable[[httpx.Response], T], method: str, path: str, **request: Any) -> T:
         try:
             with self._http.stream(method, path, timeout=self._timeout, **request) as response:
                 self._has_answered = True
                 if not response.is_success:
-                    raise self._refusal(response)
-                return take(response)
+                    raise self._error_from(response)
+                return read(response)
         except httpx.RequestError as error:
             cause = str(error).rstrip(".") or type(error).__name__
             raise Unreachable(f"Cannot reach the service at {self.url}: {cause}.") from error
 
-    def _refusal(self, response: httpx.Response) -> Exception:
+    def _error_from(self, response: httpx.Response) -> Exception:
         status = response.status_code
         try:
             problem = Problem.model_validate_json(response.read())
         except ValidationError:
             if response.has_redirect_location:
                 return Unreachable(f"{self.url} redirects to {response.headers['Location']}. Use the final address.")
-            if status < 500 and status not in (*PASSING, 413):
-                return self._stranger()
+            if status < 500 and status not in (*TRANSIENT, 413):
+                return self._not_coexpo()
             detail = f"A proxy in front of the service answered {status} {response.reason_phrase}."
             problem = Problem(title=response.reason_phrase, status=status, detail=detail)
         if status == 422:
@@ -179,9 +179,9 @@ class Connection:
         try:
             return answer.model_validate_json(content)
         except ValidationError:
-            raise self._stranger() from None
+            raise self._not_coexpo() from None
 
-    def _stranger(self) -> Unreachable:
+    def _not_coexpo(self) -> Unreachable:
         return Unreachable(f"What answers at {self.url} is not a service of coexpo {__version__}.")
 
 

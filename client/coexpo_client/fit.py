@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from coexpo.results.export import DrawsFormat
 
 
-def failure(job: JobEntry) -> Exception:
+def job_error(job: JobEntry) -> Exception:
     """Why a job that has ended has no result."""
     if job.error is None:
         return JobError(f"{job.id} was cancelled. Extend it to go on from where it stopped.")
@@ -29,7 +29,7 @@ class RemoteFit(RemoteResource[Job], Results):
 
     collection = "jobs"
 
-    def _update(self, elapsed: float) -> ProgressUpdate:
+    def _progress_update(self, elapsed: float) -> ProgressUpdate:
         return ProgressUpdate.of(self.state.progress)
 
     def _jobs(self) -> list[JobEntry]:
@@ -37,11 +37,11 @@ class RemoteFit(RemoteResource[Job], Results):
 
     def _require_result(self) -> None:
         if self.state.status != "succeeded":
-            raise failure(self.state)
+            raise job_error(self.state)
 
     @cached_property
     def summary(self) -> Summary:  # type: ignore[override]
-        return self._connection.result(Summary, self._result("summary"))
+        return self._connection.result(Summary, self._result_path("summary"))
 
     @cached_property
     def draws(self) -> "Floats":
@@ -54,7 +54,7 @@ class RemoteFit(RemoteResource[Job], Results):
         return values.reshape(-1, self.summary.diagnostics.draws, len(self.summary.columns))
 
     def write_draws(self, path: Path, format: "DrawsFormat") -> None:
-        self._connection.download(path, self._result("draws"), params={"format": format})
+        self._connection.download(path, self._result_path("draws"), params={"format": format})
 
     def extend(
         self,

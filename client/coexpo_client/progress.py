@@ -16,7 +16,7 @@ COMPILING = "Compiling the sampler. This happens once after an install, and can 
 
 
 class ProgressUpdate(NamedTuple):
-    doing: str
+    phase: str
     fraction: float
     seconds_left: float | None = None
     detail: str = ""
@@ -33,10 +33,10 @@ class ProgressUpdate(NamedTuple):
         return [remark for remark in (self.detail, left) if remark]
 
     def __str__(self) -> str:
-        return ", ".join([f"{self.doing} {self.fraction:.0%}", *self.remarks])
+        return ", ".join([f"{self.phase} {self.fraction:.0%}", *self.remarks])
 
 
-Show = Callable[[ProgressUpdate], None]
+ShowProgress = Callable[[ProgressUpdate], None]
 
 
 def duration(seconds: float) -> str:
@@ -45,7 +45,7 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def _is_watched() -> bool:
+def _is_interactive() -> bool:
     return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
@@ -61,22 +61,22 @@ def _bar(**options: Any) -> Any:
 
 
 @contextmanager
-def display(visible: bool) -> Iterator[Show]:
+def display(visible: bool) -> Iterator[ShowProgress]:
     if not visible:
         yield lambda _: None
-    elif not _is_watched():
-        yield _announcing(_logging(), lambda line: print(line, file=sys.stderr))
+    elif not _is_interactive():
+        yield _with_compile_notice(_log_lines(), lambda line: print(line, file=sys.stderr))
     else:
         with _bar(total=1, desc="waiting", postfix=[""], bar_format=BAR) as bar:
 
             def draw(update: ProgressUpdate) -> None:
-                bar.n, bar.desc, bar.postfix = update.fraction, update.doing, [", ".join(update.remarks)]
+                bar.n, bar.desc, bar.postfix = update.fraction, update.phase, [", ".join(update.remarks)]
                 bar.refresh()
 
-            yield _announcing(draw, lambda line: bar.write(line, sys.stderr))
+            yield _with_compile_notice(draw, lambda line: bar.write(line, sys.stderr))
 
 
-def _announcing(show: Show, say: Callable[[str], None]) -> Show:
+def _with_compile_notice(show: ShowProgress, say: Callable[[str], None]) -> ShowProgress:
     said = False
 
     def announce(update: ProgressUpdate) -> None:
@@ -89,24 +89,24 @@ def _announcing(show: Show, say: Callable[[str], None]) -> Show:
     return announce
 
 
-def _logging() -> Show:
+def _log_lines() -> ShowProgress:
     seen: set[str] = set()
     due = 0.0
 
     def write(update: ProgressUpdate) -> None:
         nonlocal due
-        if update.doing not in seen or time.monotonic() > due:
+        if update.phase not in seen or time.monotonic() > due:
             print(update, file=sys.stderr, flush=True)
-            seen.add(update.doing)
+            seen.add(update.phase)
             due = time.monotonic() + LOG_SECONDS
 
     return write
 
 
 @contextmanager
-def sending(file: IO[bytes], size: int, visible: bool) -> Iterator[Any]:
+def upload_progress(file: IO[bytes], size: int, visible: bool) -> Iterator[Any]:
     """The file, with a bar that appears if reading it takes more than a moment."""
-    if not (visible and _is_watched()):
+    if not (visible and _is_interactive()):
         yield file
         return
     from tqdm.utils import CallbackIOWrapper

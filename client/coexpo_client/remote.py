@@ -1,4 +1,4 @@
-"""What a job and a batch have in common: waiting for it, stopping it, and its tables, figures and report."""
+"""The base of remote jobs and batches: waiting, cancelling, and their tables, figures and report."""
 
 import math
 import tempfile
@@ -31,7 +31,7 @@ from coexpo_client.progress import ProgressUpdate, display
 State = TypeVar("State", bound=Work)
 
 
-def parameters(request: BaseModel) -> dict[str, Any]:
+def _fields_of(request: BaseModel) -> dict[str, Any]:
     """A request's fields, less the one that is in its path."""
     return request.model_dump(mode="json", exclude={"kind", "name"})
 
@@ -53,7 +53,7 @@ class RemoteFigure:
         self._connection.download(Path(path), self._path, **self._request(format_of(path, requests.FigureFormat)))
 
     def _repr_svg_(self) -> str:
-        return self._connection.computed(httpx.Response.read, self._path, **self._request("svg")).decode()
+        return self._connection.poll(httpx.Response.read, self._path, **self._request("svg")).decode()
 
     def __repr__(self) -> str:
         return f"<Figure {self._path}>"
@@ -70,7 +70,7 @@ class RemoteResource(ABC, Generic[State]):
         self.id, self._path = state.id, f"/{self.collection}/{state.id}"
 
     @abstractmethod
-    def _update(self, elapsed: float) -> ProgressUpdate:
+    def _progress_update(self, elapsed: float) -> ProgressUpdate:
         """The state, for the progress bar."""
 
     @abstractmethod
@@ -81,16 +81,16 @@ class RemoteResource(ABC, Generic[State]):
     def _jobs(self) -> Sequence[JobEntry]:
         """The work itself, or its members."""
 
-    def _see(self, method: str, action: str = "", **params: Any) -> Self:
+    def _fetch_state(self, method: str, action: str = "", **params: Any) -> Self:
         self.state = self._connection.call(type(self.state), method, self._path + action, params=params)
         return self
 
     def refresh(self) -> Self:
-        return self._see("GET")
+        return self._fetch_state("GET")
 
     def cancel(self) -> Self:
         """Stop whatever has not ended. Its chains keep their checkpoints, for `extend`."""
-        return self._see("POST", "/cancel")
+        return self._fetch_state("POST", "/cancel")
 
     def delete(self) -> None:
         """Remove it from the service, with its draws and results."""
@@ -98,7 +98,7 @@ class RemoteResource(ABC, Generic[State]):
 
     def progress(self) -> str:
         """The state in a line, with the time left if it is known."""
-        return str(self._update(0))
+        return str(self._progress_update(0))
 
     def wait(self, timeout: float = math.inf) -> Self:
         """Show progress until the work ends, and raise the reason if it has no result.
@@ -121,9 +121,9 @@ class RemoteResource(ABC, Generic[State]):
             while not self.state.finished:
                 if elapsed >= timeout:
                     raise TimeoutError(f"{self.id} is still {self.state.status} after {timeout:g} s.")
-                show(self._update(elapsed))
+                show(self._progress_update(elapsed))
                 # The answer comes the moment that the work ends, so this sets only how often the bar moves.
-                self._see("GET", wait=min(0.25 + elapsed / 20, 2, timeout - elapsed))
+                self._fetch_state("GET", wait=min(0.25 + elapsed / 20, 2, timeout - elapsed))
                 elapsed = time.monotonic() - began
 
     @contextmanager
@@ -132,7 +132,7 @@ class RemoteResource(ABC, Generic[State]):
             yield self
         except (KeyboardInterrupt, SystemExit):
             try:
-                self.state = self._connection.impatient().call(type(self.state), "POST", f"{self._path}/cancel")
+                self.state = self._connection.without_retries().call(type(self.state), "POST", f"{self._path}/cancel")
             except ClientError:
                 log.warning("%s could not be cancelled, and may still be running.", self.id)
             raise
@@ -142,16 +142,16 @@ class RemoteResource(ABC, Generic[State]):
         kind = request.kind  # type: ignore[attr-defined]
         answer = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].answer
         sent_as = "json" if any(field.is_required() for field in type(request).model_fields.values()) else "params"
-        return self._connection.result(answer, self._result(kind), **{sent_as: parameters(request)})
+        return self._connection.result(answer, self._result_path(kind), **{sent_as: _fields_of(request)})
 
-    def _result(self, name: str) -> str:
+    def _result_path(self, name: str) -> str:
         self.wait()
         return f"{self._path}/{name}"
 
     def table(self, name: requests.TableName = "estimates", level: float = LEVEL) -> ResultTable:
         """A table, which prints, displays in a notebook, saves itself and becomes a data frame."""
         request = requests.TableRequest.parse({"name": name, "level": level})
-        return self._connection.result(ResultTable, self._result(f"tables/{name}"), params=parameters(request))
+        return self._connection.result(ResultTable, self._result_path(f"tables/{name}"), params=_fields_of(request))
 
     def figure(
         self,
@@ -163,12 +163,12 @@ class RemoteResource(ABC, Generic[State]):
         """A figure of all exposures, of those that match `exposures`, or of the `most` with the clearest effects."""
         names = [exposures] if isinstance(exposures, str) else list(exposures)
         request = requests.FigureRequest.parse({"name": name, "level": level, "exposures": names, "most": most})
-        return RemoteFigure(self._connection, self._result(f"figures/{name}"), parameters(request))
+        return RemoteFigure(self._connection, self._result_path(f"figures/{name}"), _fields_of(request))
 
     def report(self, path: str | Path, level: float = LEVEL) -> None:
         """Write the report, as one HTML file."""
         request = requests.ReportRequest.parse({"level": level})
-        self._connection.download(Path(path), self._result("report"), params=parameters(request))
+        self._connection.download(Path(path), self._result_path("report"), params=_fields_of(request))
 
     def save(self, folder: str | Path, level: float = LEVEL) -> None:
         """Write the report, every table and figure, the draws, and the spec that repeats them."""
@@ -176,5 +176,5 @@ class RemoteResource(ABC, Generic[State]):
         report.check_folder(folder)
         with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
             archive = Path(scratch, "results.zip")
-            self._connection.download(archive, self._result("archive"), params=parameters(request))
+            self._connection.download(archive, self._result_path("archive"), params=_fields_of(request))
             report.unpack(archive, folder)

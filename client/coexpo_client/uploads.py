@@ -1,4 +1,4 @@
-"""From whatever a user calls a table to a file that can be sent, and sent again if the first attempt is lost."""
+"""Turns a path, bytes, an open file or a frame into a file that can be sent, and sent again on a retry."""
 
 import shutil
 import tempfile

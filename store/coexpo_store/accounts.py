@@ -8,12 +8,11 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from coexpo_store import audit
-from coexpo_store.database import Now
+from coexpo_store.database import DAY, Now
 from coexpo_store.errors import NotFound
 from coexpo_store.ownership import User
 from coexpo_store.tables import DbRow, keys, users
 
-DAY = 86_400
 _STATE = case((keys.c.revoked_at.is_not(None), "revoked"), (keys.c.expires_at <= Now(), "expired"), else_="active")
 _OWNER = select(users.c.id, users.c.name).join(keys).where(keys.c.digest == bindparam("digest"), _STATE == "active")
 

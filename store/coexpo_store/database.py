@@ -15,6 +15,7 @@ from coexpo_store.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
+DAY = 86_400
 CHANNEL = "coexpo"
 _TRANSIENT_STATES = ("25006", "25P03", "42P01")  # a read-only standby, a transaction timed out, not migrated yet
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, exists, func, or_, select
 
 from coexpo_store import audit, datasets, jobs, tables
-from coexpo_store.accounts import DAY
-from coexpo_store.database import Database, Now, lock_user
+from coexpo_store.database import DAY, Database, Now, lock_user
 from coexpo_store.ownership import User
 from coexpo_store.tables import batches, results, steps, users, workers
 

@@ -163,7 +163,7 @@ def test_a_saved_folder_reruns_to_the_same_draws(run):
 
 
 def test_a_batch_too_large_to_print_says_where_its_warnings_are(run, monkeypatch):
-    monkeypatch.setattr(cautions, "MOST_FITS", 1)
+    monkeypatch.setattr(cautions, "MAX_FITS", 1)
     done = run("batch", DATA, "--outcome", "y", "--exposures", "x*", "--priors", "P1,P2", "--seed", 1)
     assert "--save sensitivity.csv" in done.stdout
     assert "Read them in the report" in done.stderr

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from coexpo.schemas.service import Progress
-from coexpo_client.progress import COMPILING, Update, display
+from coexpo_client.progress import COMPILING, ProgressUpdate, display
 
 
 class Terminal(io.StringIO):
@@ -19,7 +19,7 @@ def test_the_compilation_is_announced_once_and_the_time_left_is_shown(stream, mo
     busy = Progress(phase="sampling", fraction=0.4, draws=1200, target_draws=3000, seconds_left=240)
     with display(visible=True) as show:
         for progress in idle, idle, busy:
-            show(Update.of(progress))
+            show(ProgressUpdate.of(progress))
     text = written.getvalue()
     assert text.count(COMPILING) == 1
     assert all(words in text for words in ("40%", "1,200 draws a chain", "about 4 min left"))

@@ -20,7 +20,7 @@ class ThreadPool(TaskPool):
     _loop: Any = None
 
     def on_start(self) -> None:
-        """ThreadPool would otherwise look for their task in the process's default app."""
+        """Threads would otherwise look for their task in the process's default app."""
         self.executor = ThreadPoolExecutor(self.limit, "slot", initializer=self.app.set_current)
 
     def register_with_event_loop(self, loop: Any) -> None:
@@ -38,7 +38,7 @@ class CeleryConsumer:
     """Calls `task` for each wake-up message, on one of `threads` threads."""
 
     def __init__(self, broker: Broker, task: Callable[[], None], threads: int) -> None:
-        broker.celery.task(name=TASK, shared=False, lazy=False)(lambda: task())  # Celery takes no bound method
+        broker.celery.task(name=TASK, shared=False, lazy=False)(task)
         self._broker, self._threads = broker, threads
         self._controller: Any = None
         self.stopping = threading.Event()

@@ -1,23 +1,17 @@
-"""Keys, rate limits and body sizes. They are checked before a body is read, so a stranger cannot make us store one."""
-
-import math
-import time
-from typing import TYPE_CHECKING
+"""Checks the key, the rate limit and the body's size before a body is read, so a stranger cannot make us store one."""
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coexpo import limits
+from coexpo_api.auth.keys import authenticate
+from coexpo_api.auth.rate_limit import RateLimiter
 from coexpo_api.service import Service
-from coexpo_store import accounts
 from coexpo_store.errors import ProblemError
 from coexpo_store.ownership import User
 from coexpo_store.quotas import format_bytes
 
-if TYPE_CHECKING:
-    from limits.strategies import RateLimiter
-
-GUARDED = ("/v1/", "/metrics")
+PROTECTED = ("/v1/", "/metrics")
 BATCH_BYTES = 16 * limits.SPEC_BYTES
 FORM_ALLOWANCE = 2**16
 
@@ -25,41 +19,22 @@ FORM_ALLOWANCE = 2**16
 class AuthMiddleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._service = app, service
-        self._limiter: RateLimiter | None = None
+        self._limiter = RateLimiter(rate) if (rate := service.settings.requests_per_minute) else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        if path.startswith(GUARDED):
-            headers = Headers(scope=scope)
-            scope["user"] = await self._admit(scope, headers)
-            receive = self._bounded(receive, headers, path)
+        if path.startswith(PROTECTED):
+            user = await authenticate(self._service, headers := Headers(scope=scope))
+            if self._limiter:
+                address = (scope.get("client") or [""])[0]
+                self._limiter.hit(f"user {user.id}" if isinstance(user, User) else f"address {address}")
+            if not isinstance(user, User):
+                raise user
+            scope["user"] = user
+            receive = self._limit_body(receive, headers, path)
         await self._app(scope, receive, send)
 
-    async def _admit(self, scope: Scope, headers: Headers) -> User:
-        scheme, _, key = headers.get("authorization", "").partition(" ")
-        offered = scheme.lower() == "bearer" and key.strip()
-        user = await self._service.read(accounts.authenticate, offered) if offered else None
-        self._count(f"user {user.id}" if user else f"address {(scope.get('client') or [''])[0]}")
-        if user:
-            return user
-        detail = "Send your API key in the header Authorization: Bearer KEY."
-        if offered:
-            detail = "This key is unknown, expired or revoked. The administrator makes one with `coexpo keys create`."
-        raise ProblemError.of(401, detail)
-
-    def _count(self, caller: str) -> None:
-        if not (allowed := self._service.settings.requests_per_minute):
-            return
-        from limits import RateLimitItemPerMinute, storage, strategies
-
-        self._limiter = self._limiter or strategies.FixedWindowRateLimiter(storage.MemoryStorage())
-        rate = RateLimitItemPerMinute(allowed)
-        if not self._limiter.hit(rate, caller):
-            wait = max(1, math.ceil(self._limiter.get_window_stats(rate, caller).reset_time - time.time()))
-            detail = f"You have passed {allowed:,} requests a minute. Wait {wait} s, and poll with ?wait=SECONDS."
-            raise ProblemError.of(429, detail, retry_after=wait)
-
-    def _bounded(self, receive: Receive, headers: Headers, path: str) -> Receive:
+    def _limit_body(self, receive: Receive, headers: Headers, path: str) -> Receive:
         if path == "/v1/datasets":
             limit, remedy = int(self._service.settings.max_upload_bytes), "Gzip it, save it as Parquet, or drop columns"
         elif path == "/v1/batches":

@@ -1,4 +1,4 @@
-"""The outermost layer: each request gets an id, a log line and a count, and no exception gets past."""
+"""The outermost middleware: request ids, security headers, logs and metrics. It turns any exception into a problem."""
 
 import re
 import secrets
@@ -24,12 +24,12 @@ class LoggingMiddleware:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        offered = Headers(scope=scope).get("x-request-id", "")
-        request_id = offered if re.fullmatch(r"[\w-]{1,64}", offered, re.ASCII) else secrets.token_hex(8)
+        given = Headers(scope=scope).get("x-request-id", "")
+        request_id = given if re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) else secrets.token_hex(8)
         logs.request_id.set(request_id)
         started, status = time.perf_counter(), 0
 
-        async def stamping(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, headers = message["status"], MutableHeaders(scope=message)
@@ -41,11 +41,11 @@ class LoggingMiddleware:
             await send(message)
 
         try:
-            await self._app(scope, receive, stamping)
+            await self._app(scope, receive, send_with_headers)
         except Exception as error:
             if status:
                 raise  # the connection is cut, so that half a download cannot pass for a whole one
-            await error_responses.respond(error)(scope, receive, stamping)
+            await error_responses.respond(error)(scope, receive, send_with_headers)
         finally:
             self._record(scope, status, time.perf_counter() - started)
 

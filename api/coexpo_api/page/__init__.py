@@ -17,7 +17,7 @@ HEADERS = {"Content-Security-Policy": POLICY, "Referrer-Policy": "no-referrer", 
 """A browser asks again each time, so that after an upgrade it never mixes old modules with new."""
 
 
-class _Assets(StaticFiles):
+class _PageFiles(StaticFiles):
     def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(full_path, *arguments, **options)
         response.headers.update(HEADERS)
@@ -37,4 +37,4 @@ def mount(app: FastAPI) -> None:
 
     app.add_api_route("/", page, include_in_schema=False)
     app.add_api_route("/page/tables.css", table_styles, include_in_schema=False)
-    app.mount("/page", _Assets(directory=STATIC))
+    app.mount("/page", _PageFiles(directory=STATIC))

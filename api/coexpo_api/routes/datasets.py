@@ -15,7 +15,7 @@ from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.spec.base import refuse
 from coexpo.table.description import ReadOptions
 from coexpo.table.isolated import read_and_save
-from coexpo_api.dependencies import CurrentService, CurrentUser, Cursor, IdempotencyKey, Limit, once
+from coexpo_api.dependencies import Cursor, IdempotencyKey, Limit, ServiceDep, UserDep, idempotency
 from coexpo_api.service import Service
 from coexpo_store import datasets, scratch
 from coexpo_store.ownership import User
@@ -42,7 +42,7 @@ class Upload(ReadOptions):
         return file
 
 
-async def _keep(
+async def _store_upload(
     service: Service, user: User, file: IO[bytes], name: str, options: ReadOptions, key: str | None, response: Response
 ) -> Dataset:
     def run() -> str:
@@ -55,11 +55,10 @@ async def _keep(
             except InputError as error:
                 raise InputError(*(Fault(pointer or "/file", detail) for pointer, detail in error.faults)) from None
             source.unlink()
-            with service.database.write() as tx:
-                request = once(key, name, description.data_hash)
-                return datasets.create(tx, service.settings, user, name, table, description, request)
+            request = idempotency(key, name, description.data_hash)
+            return service.database.transact(datasets.create, service.settings, user, name, table, description, request)
 
-    id = await to_thread.run_sync(run, limiter=service.readers)
+    id = await to_thread.run_sync(run, limiter=service.upload_limiter)
     response.headers["Location"] = f"/v1/datasets/{id}"
     return await service.read(datasets.get, user, id)
 
@@ -68,8 +67,8 @@ async def _keep(
 async def upload_dataset(
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
     request: Request,
-    service: CurrentService,
-    user: CurrentUser,
+    service: ServiceDep,
+    user: UserDep,
     response: Response,
     key: IdempotencyKey = None,
 ) -> Dataset:
@@ -78,35 +77,33 @@ async def upload_dataset(
         raise InputError(Fault("/file", "A dataset is one file. Join the files into one table, or upload each alone."))
     name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))[-200:] or "upload"
     options = ReadOptions.parse(upload.model_dump(exclude={"file"}))
-    return await _keep(service, user, upload.file.file, name, options, key, response)
+    return await _store_upload(service, user, upload.file.file, name, options, key, response)
 
 
 @router.post("/v1/datasets/example", status_code=201)
-async def add_example(
-    service: CurrentService, user: CurrentUser, response: Response, key: IdempotencyKey = None
-) -> Dataset:
+async def add_example(service: ServiceDep, user: UserDep, response: Response, key: IdempotencyKey = None) -> Dataset:
     """Add a simulated cohort with 18 correlated herbicide flags to your datasets."""
     file = io.BytesIO(await to_thread.run_sync(example.herbicides))
-    return await _keep(service, user, file, example.FILE_NAME, ReadOptions(), key, response)
+    return await _store_upload(service, user, file, example.FILE_NAME, ReadOptions(), key, response)
 
 
 @router.get("/v1/datasets")
 async def list_datasets(
-    service: CurrentService, user: CurrentUser, cursor: Cursor = None, limit: Limit = 50
+    service: ServiceDep, user: UserDep, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[DatasetEntry]:
     return await service.read(datasets.page, user, cursor, limit)
 
 
 @router.get("/v1/datasets/{id}")
-async def get_dataset(id: str, service: CurrentService, user: CurrentUser) -> Dataset:
+async def get_dataset(id: str, service: ServiceDep, user: UserDep) -> Dataset:
     return await service.read(datasets.get, user, id)
 
 
 @router.delete("/v1/datasets/{id}", status_code=204)
 async def delete_dataset(
     id: str,
-    service: CurrentService,
-    user: CurrentUser,
+    service: ServiceDep,
+    user: UserDep,
     cascade: Annotated[bool, Query(description="Delete the dataset's jobs too.")] = False,
 ) -> None:
     await service.delete(datasets.remove, user, id, cascade)

@@ -13,7 +13,7 @@ from coexpo import masking
 from coexpo.results.export import Chunks, DrawsFormat, csv_pieces, write_draws
 from coexpo.schemas.summary import Summary
 from coexpo_api import downloads
-from coexpo_api.dependencies import CurrentService, CurrentUser
+from coexpo_api.dependencies import ServiceDep, UserDep
 from coexpo_store import audit, draws, jobs
 
 router = APIRouter(tags=["jobs"])
@@ -30,16 +30,14 @@ def _spool(format: DrawsFormat, summary: Summary, chunks: Chunks) -> IO[bytes]:
     return file
 
 
-def _drain(file: IO[bytes]) -> Iterator[bytes]:
+def _stream(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         while piece := file.read(2**20):
             yield piece
 
 
-@router.get("/v1/jobs/{id}/draws", **downloads.documented(*EXTENSIONS.values()))
-async def get_draws(
-    id: str, service: CurrentService, user: CurrentUser, format: DrawsFormat = "csv"
-) -> StreamingResponse:
+@router.get("/v1/jobs/{id}/draws", **downloads.openapi_options(*EXTENSIONS.values()))
+async def get_draws(id: str, service: ServiceDep, user: UserDep, format: DrawsFormat = "csv") -> StreamingResponse:
     """Every kept draw, with its `chain` and `draw`. ArviZ opens the netCDF file."""
     summary = Summary.model_validate_json(await service.read(jobs.summary, user, id))
     summary = masking.for_draws(summary, service.settings.min_cell)
@@ -48,5 +46,5 @@ async def get_draws(
     if format == "csv":
         pieces = csv_pieces(summary, chunks)
     else:
-        pieces = _drain(await to_thread.run_sync(_spool, format, summary, chunks))
+        pieces = _stream(await to_thread.run_sync(_spool, format, summary, chunks))
     return downloads.attachment(pieces, f"{id}-draws", EXTENSIONS[format])

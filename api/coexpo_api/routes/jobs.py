@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from coexpo.schemas.service import Job, Page, Status
 from coexpo.schemas.summary import Summary
 from coexpo_api import submission
-from coexpo_api.dependencies import CurrentService, CurrentUser, Cursor, IdempotencyKey, IdFilter, Limit, Wait, once
-from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, ask
+from coexpo_api.dependencies import Cursor, IdempotencyKey, IdFilter, Limit, ServiceDep, UserDep, Wait, idempotency
+from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, deliver
 from coexpo_api.schemas import ExtendRequest, JobRequest
 from coexpo_api.service import Service
 from coexpo_store import jobs
@@ -25,18 +25,18 @@ async def _accepted(service: Service, user: User, id: str, response: Response) -
 
 @router.post("/v1/jobs", status_code=202)
 async def submit_job(
-    body: JobRequest, service: CurrentService, user: CurrentUser, response: Response, key: IdempotencyKey = None
+    body: JobRequest, service: ServiceDep, user: UserDep, response: Response, key: IdempotencyKey = None
 ) -> Job:
     """Queue a fit. What the dataset's profile shows to be wrong is refused now; anything else fails the job."""
-    new = await service.read(submission.job, service.settings, user, body)
-    id = await service.write(jobs.create, service.settings, user, new, once(key, body.model_dump(mode="json")))
+    new = await service.read(submission.new_job, service.settings, user, body)
+    id = await service.write(jobs.create, service.settings, user, new, idempotency(key, body.model_dump(mode="json")))
     return await _accepted(service, user, id, response)
 
 
 @router.get("/v1/jobs")
 async def list_jobs(
-    service: CurrentService,
-    user: CurrentUser,
+    service: ServiceDep,
+    user: UserDep,
     status: Status | None = None,
     dataset_id: IdFilter = None,
     batch_id: IdFilter = None,
@@ -47,20 +47,20 @@ async def list_jobs(
 
 
 @router.get("/v1/jobs/{id}")
-async def get_job(id: str, service: CurrentService, user: CurrentUser, wait: Wait = 0) -> Job:
-    return await service.long_polls.until(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
+async def get_job(id: str, service: ServiceDep, user: UserDep, wait: Wait = 0) -> Job:
+    return await service.long_polls.wait(id, wait, partial(service.read, jobs.get, user, id), lambda job: job.finished)
 
 
 @router.get("/v1/jobs/{id}/summary", responses={200: {"model": Summary}, 202: PENDING})
-async def get_summary(id: str, service: CurrentService, user: CurrentUser, wait: Wait = WAIT_SECONDS) -> Response:
+async def get_summary(id: str, service: ServiceDep, user: UserDep, wait: Wait = WAIT_SECONDS) -> Response:
     """The posterior, its diagnostics and the resolved spec. Where the service has a `min_cell`, a worker applies it."""
     if service.settings.min_cell:
-        return await ask(service, user, ResultQuery("estimates", {}, job_id=id), wait)
+        return await deliver(service, user, ResultQuery("estimates", {}, job_id=id), wait)
     return Response(await service.read(jobs.summary, user, id), media_type="application/json")
 
 
 @router.post("/v1/jobs/{id}/cancel")
-async def cancel_job(id: str, service: CurrentService, user: CurrentUser) -> Job:
+async def cancel_job(id: str, service: ServiceDep, user: UserDep) -> Job:
     """Stop a job, keeping its checkpoints for `extend`. A job that has ended stays as it is."""
     await service.write(jobs.cancel, user, id)
     return await service.read(jobs.get, user, id)
@@ -69,8 +69,8 @@ async def cancel_job(id: str, service: CurrentService, user: CurrentUser) -> Job
 @router.post("/v1/jobs/{id}/extend", status_code=202)
 async def extend_job(
     id: str,
-    service: CurrentService,
-    user: CurrentUser,
+    service: ServiceDep,
+    user: UserDep,
     response: Response,
     body: ExtendRequest | None = None,
     key: IdempotencyKey = None,
@@ -78,11 +78,13 @@ async def extend_job(
     """Make a new job that draws on from where this one's chains stopped."""
     body = body or ExtendRequest()
     parent = await service.read(jobs.get, user, id)
-    new = await service.read(submission.extension, service.settings, user, parent, body)
-    child_id = await service.write(jobs.extend, service.settings, user, id, new, once(key, id, body.model_dump()))
+    new = await service.read(submission.new_extension, service.settings, user, parent, body)
+    child_id = await service.write(
+        jobs.extend, service.settings, user, id, new, idempotency(key, id, body.model_dump())
+    )
     return await _accepted(service, user, child_id, response)
 
 
 @router.delete("/v1/jobs/{id}", status_code=204)
-async def delete_job(id: str, service: CurrentService, user: CurrentUser) -> None:
+async def delete_job(id: str, service: ServiceDep, user: UserDep) -> None:
     await service.delete(jobs.remove, user, id)

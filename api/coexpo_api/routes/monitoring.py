@@ -10,7 +10,7 @@ from pydantic import Field
 
 import coexpo
 from coexpo.schemas.service import Account, Resource
-from coexpo_api.dependencies import CurrentService, CurrentUser
+from coexpo_api.dependencies import ServiceDep, UserDep
 from coexpo_store import quotas
 from coexpo_store.queue import steps
 
@@ -34,7 +34,7 @@ async def get_health() -> Health:
 
 
 @router.get("/health/ready")
-async def get_readiness(service: CurrentService) -> Readiness:
+async def get_readiness(service: ServiceDep) -> Readiness:
     """Whether this process can serve requests: 503 while the database cannot be used."""
     workers = await service.read(steps.list_workers)
     broker = await to_thread.run_sync(service.broker.reachable)
@@ -42,12 +42,12 @@ async def get_readiness(service: CurrentService) -> Readiness:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(request: Request, _: CurrentUser) -> Response:
+def get_metrics(request: Request, _: UserDep) -> Response:
     """Prometheus metrics: this process's requests, and the whole service's jobs, queue and workers."""
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/v1/me")
-async def get_account(service: CurrentService, user: CurrentUser) -> Account:
+async def get_account(service: ServiceDep, user: UserDep) -> Account:
     used = await service.read(quotas.usage, user.id)
     return Account.model_validate({**service.settings.model_dump(), **used._mapping})

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from coexpo.wording import counted
+from coexpo_cli.options import AsJson
+
 if TYPE_CHECKING:
     from coexpo_store.database import Database
     from coexpo_store.tables import DbRow
@@ -16,15 +19,14 @@ if TYPE_CHECKING:
 keys = typer.Typer(help="Create, list, expire and revoke API keys.", no_args_is_help=True)
 admin = typer.Typer(help="Usage, workers, the queue, the audit record and retention.", no_args_is_help=True)
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 KeyId = Annotated[str, typer.Argument(metavar="ID", help="From `coexpo keys list`. The key itself will do too.")]
 
 
 @contextmanager
 def _database() -> Iterator["Database"]:
-    from coexpo_cli.service_setup import opened, require_current
+    from coexpo_cli.service_setup import open_database, require_current
 
-    with opened() as (_, database):
+    with open_database() as (_, database):
         require_current(database)
         yield database
 
@@ -45,7 +47,7 @@ def _cell(column: str, value: Any) -> str:
     return value if isinstance(value, str) else f"{value:,.0f}"
 
 
-def _show(rows: Sequence["DbRow"], as_json: bool, if_none: str) -> None:
+def _print_rows(rows: Sequence["DbRow"], as_json: bool, if_none: str) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -79,8 +81,8 @@ def create_key(
 
     if not (user[:1].isalnum() and user.isprintable() and user == user.strip() and len(user) <= 100):
         raise typer.BadParameter("Use at most 100 printable characters, starting with a letter or a digit.")
-    with _database() as database, database.write() as tx:
-        key = accounts.create_key(tx, user, days)
+    with _database() as database:
+        key = database.transact(accounts.create_key, user, days)
     typer.echo(key)
 
 
@@ -89,8 +91,12 @@ def list_keys(user: Annotated[str | None, typer.Argument()] = None, as_json: AsJ
     """List everyone's keys, or one user's."""
     from coexpo_store import accounts
 
-    with _database() as database, database.read() as db:
-        _show(accounts.list_keys(db, user), as_json, "There are no keys. Make one with `coexpo keys create USER`.")
+    with _database() as database:
+        _print_rows(
+            database.query(accounts.list_keys, user),
+            as_json,
+            "There are no keys. Make one with `coexpo keys create USER`.",
+        )
 
 
 @keys.command("expire")
@@ -98,8 +104,8 @@ def expire_key(id: KeyId, days: Annotated[float, typer.Option(min=0, max=36_500,
     """Set when a key stops working. The date can be moved again."""
     from coexpo_store import accounts
 
-    with _database() as database, database.write() as tx:
-        accounts.expire_key(tx, _key_id(id), days)
+    with _database() as database:
+        database.transact(accounts.expire_key, _key_id(id), days)
     typer.echo(f"The key expires in {days:g} days." if days else "The key has expired.")
 
 
@@ -108,8 +114,8 @@ def revoke_key(id: KeyId) -> None:
     """Stop a key from working, for good. The user's data stay."""
     from coexpo_store import accounts
 
-    with _database() as database, database.write() as tx:
-        accounts.revoke_key(tx, _key_id(id))
+    with _database() as database:
+        database.transact(accounts.revoke_key, _key_id(id))
     typer.echo("The key is revoked.")
 
 
@@ -118,8 +124,8 @@ def usage(as_json: AsJson = False) -> None:
     """Each user's datasets, jobs, stored bytes and compute time."""
     from coexpo_store import quotas
 
-    with _database() as database, database.read() as db:
-        _show(quotas.usage_by_user(db), as_json, "There are no users.")
+    with _database() as database:
+        _print_rows(database.query(quotas.usage_by_user), as_json, "There are no users.")
 
 
 @admin.command()
@@ -130,9 +136,9 @@ def workers(
     """The workers, and how many of their slots are busy."""
     from coexpo_store.queue import steps
 
-    with _database() as database, database.read() as db:
-        rows = steps.list_workers(db)
-    _show(rows, as_json, "No worker is running.")
+    with _database() as database:
+        rows = database.query(steps.list_workers)
+    _print_rows(rows, as_json, "No worker is running.")
     if check and not any(row.alive and row.name.startswith(f"{socket.gethostname()}:") for row in rows):
         raise typer.Exit(1)
 
@@ -142,8 +148,8 @@ def queue(as_json: AsJson = False) -> None:
     """Each user's running and waiting steps."""
     from coexpo_store.queue import steps
 
-    with _database() as database, database.read() as db:
-        _show(steps.queue_by_user(db), as_json, "The queue is empty.")
+    with _database() as database:
+        _print_rows(database.query(steps.queue_by_user), as_json, "The queue is empty.")
 
 
 @admin.command("audit")
@@ -156,8 +162,8 @@ def show_audit(
     """Who uploaded, downloaded and deleted what."""
     from coexpo_store import audit
 
-    with _database() as database, database.read() as db:
-        _show(audit.latest(db, limit, user, subject), as_json, "Nothing is recorded.")
+    with _database() as database:
+        _print_rows(database.query(audit.latest, limit, user, subject), as_json, "Nothing is recorded.")
 
 
 @admin.command()
@@ -166,7 +172,6 @@ def purge(
     yes: Annotated[bool, typer.Option("--yes", help="Delete. Without this, only count.")] = False,
 ) -> None:
     """Delete everyone's old finished jobs, and the old datasets that are left with none."""
-    from coexpo.wording import counted
     from coexpo_store import retention
 
     with _database() as database:

@@ -9,10 +9,10 @@ import typer
 
 from coexpo.errors import Fault, InputError
 from coexpo_cli import flags
-from coexpo_cli.flags import ReadFlags, SpecFlags, document, given
-from coexpo_cli.options import AsJson, Data, grouped
+from coexpo_cli.flags import ReadFlags, SpecFlags, load_object, non_empty
+from coexpo_cli.options import AsJson, Data, with_flag_groups
 from coexpo_cli.outputs import print_tables, require_writable
-from coexpo_cli.runtime import Exit, connected, dataset, phrasing, say, warm_up
+from coexpo_cli.runtime import ExitCode, connect, open_dataset, phrasing, preload, print_note
 
 
 def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path()) -> None:
@@ -34,11 +34,11 @@ def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     )
 
 
-@grouped
+@with_flag_groups
 def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
     """Show how a file is read, and each column's type, missing count, and range or levels."""
     options = read.options()
-    with connected() as client, dataset(client, data, options) as stored:
+    with connect() as client, open_dataset(client, data, options) as stored:
         from coexpo.report import tabulate
         from coexpo.table.description import Description
 
@@ -48,24 +48,24 @@ def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
         print_tables([tabulate(stored)])
 
 
-@grouped
+@with_flag_groups
 def check(data: Data, model: SpecFlags, read: ReadFlags, as_json: AsJson = False) -> None:
     """Show the rows and terms that a fit would use, or every problem in its way, without fitting."""
-    warm_up()
+    preload()
     spec, options = model.build(), read.options()
-    with connected() as client, dataset(client, data, options) as stored:
+    with connect() as client, open_dataset(client, data, options) as stored:
         from coexpo.report import overview
 
         found = client.check(stored, spec)
     if as_json:
         typer.echo(found.model_dump_json(indent=2))
-        raise typer.Exit(0 if found.ok else Exit.BAD_INPUT)
+        raise typer.Exit(0 if found.ok else ExitCode.BAD_INPUT)
     if not found.ok:
         raise InputError(*(Fault(each.pointer, each.detail) for each in found.problems))
     print_tables(overview(found))
     typer.echo()
     for warning in found.warnings:
-        say(f"Warning: {phrasing.get().text(warning)}")
+        print_note(f"Warning: {phrasing.get().text(warning)}")
     typer.echo(f"Ready to fit: the family is {found.family}.")
 
 
@@ -84,10 +84,10 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Show what a prior says before any data: the range of effects, the clusters and the share of zeros."""
-    warm_up()
-    written = document(spec)
+    preload()
+    written = load_object(spec)
     stated = written.get("prior", "P2")
-    stated = (stated if isinstance(stated, dict) else {"model": stated}) | given(
+    stated = (stated if isinstance(stated, dict) else {"model": stated}) | non_empty(
         model=prior and prior.upper(),
         ratio_range=ratio_range,
         difference_range=difference_range,
@@ -95,12 +95,12 @@ def preview(
         null_probability=null_probability,
     )
     family = family or written.get("family") or ("gaussian" if difference_range or outcome_sd else None)
-    fields = given(prior=stated, exposures=exposures, flags=binary, family=family, outcome_sd=outcome_sd)
+    fields = non_empty(prior=stated, exposures=exposures, flags=binary, family=family, outcome_sd=outcome_sd)
     if save:
         require_writable(save)
-    with connected() as client:
+    with connect() as client:
         found = client.preview(**fields)
         typer.echo(found.model_dump_json(indent=2) if as_json else "\n".join(found.statements))
         if save:
             client.prior_figure(**fields).save(save)
-            say(f"Saved {save}.")
+            print_note(f"Saved {save}.")

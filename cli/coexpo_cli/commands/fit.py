@@ -5,26 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from coexpo.errors import Fault, InputError
-from coexpo_cli.flags import List, ReadFlags, SpecFlags, document, given
-from coexpo_cli.options import Data, grouped, panel, split
-from coexpo_cli.outputs import Outputs
-from coexpo_cli.runtime import connected, dataset, is_remote, say, warm_up
+from coexpo_cli.flags import List, ReadFlags, SpecFlags, load_object, non_empty
+from coexpo_cli.options import Data, Detach, on_a_server, panel, split, with_flag_groups
+from coexpo_cli.outputs import OutputFlags
+from coexpo_cli.runtime import connect, open_dataset, preload, print_note
 
 if TYPE_CHECKING:
     from coexpo.schemas.service import Dataset
     from coexpo.spec import Grid
-    from coexpo_cli.outputs import JobOrBatch
+    from coexpo_cli.runtime import JobOrBatch
     from coexpo_client import Client
 
-on_a_server, varying = panel("With COEXPO_SERVER"), panel("What varies")
-Detach = Annotated[bool, on_a_server(None, "Print the id and return at once.", "--detach")]
+varying = panel("What varies")
 
 
 @dataclass
-class Submission:
+class SubmitFlags:
     label: Annotated[str | None, on_a_server("TEXT", "A name for lists of jobs.")] = None
     detach: Detach = False
 
@@ -49,70 +46,47 @@ class GridFlags:
             axes[name] = [text.split(":") for text in axes[name]]
             if any(len(ends) != 2 for ends in axes[name]):
                 raise InputError(Fault(f"/{name}", "Write each range as LOW:HIGH, as in 0.5:2,0.25:4."))
-        return Grid.parse(document(self.grid) | given(**axes))
-
-
-def follow(work: "JobOrBatch", outputs: Outputs, lead: str, detach: bool, note: str = "") -> None:
-    """See work that this command has just queued through to its results."""
-    if detach:
-        typer.echo(work.id)
-        return
-    try:
-        with work.cancelled_if_interrupted():
-            if is_remote() and not outputs.quiet:
-                say(f"Queued {work.id}{note}.")
-            work.wait()
-    except SystemExit:
-        if is_remote() and work.state.status == "cancelled":
-            say(f"Cancelled {work.id}. `coexpo jobs extend` resumes a job.")
-        raise
-    outputs.deliver(work, lead)
-
-
-def check_outputs(outputs: Outputs, detach: bool, several: bool) -> None:
-    if detach and outputs.wants_results:
-        raise InputError(Fault("", "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later."))
-    outputs.check(several)
+        return Grid.parse(load_object(self.grid) | non_empty(**axes))
 
 
 def _run(
     data: str,
     read: ReadFlags,
-    outputs: Outputs,
-    submission: Submission,
-    lead: str,
+    outputs: OutputFlags,
+    submission: SubmitFlags,
+    default: str,
     submit: Callable[["Client", "Dataset"], "JobOrBatch"],
 ) -> None:
     options = read.options()
-    check_outputs(outputs, submission.detach, several=lead != "estimates")
+    outputs.check(default != "estimates", submission.detach)
     if Path(data).resolve() in (target.path.resolve() for target in outputs.targets()):
         raise InputError(Fault("/save", f"{data} is the data. Save the result under another name, as NAME=FILE."))
     with (
-        connected(must_last=submission.detach, quiet=outputs.quiet) as client,
-        dataset(client, data, options) as stored,
+        connect(needs_server=submission.detach, quiet=outputs.quiet) as client,
+        open_dataset(client, data, options) as stored,
     ):
         for note in [] if outputs.quiet else stored.reading.notes:
-            say(f"{stored.name}: {note}")
-        follow(submit(client, stored), outputs, lead, submission.detach, f" on the dataset {stored.id}")
+            print_note(f"{stored.name}: {note}")
+        outputs.wait_and_deliver(submit(client, stored), default, submission.detach, f" on the dataset {stored.id}")
 
 
-@grouped
-def fit(data: Data, model: SpecFlags, outputs: Outputs, read: ReadFlags, submission: Submission) -> None:
+@with_flag_groups
+def fit(data: Data, model: SpecFlags, outputs: OutputFlags, read: ReadFlags, submission: SubmitFlags) -> None:
     """Fit one model, and print each exposure's effect.
 
     For example: coexpo fit study.csv --outcome diabetes --exposures 'pcb_*' --covariates age,bmi --prior SP2
 
     Exits with 0 if the fit converged, 1 on a failure, 2 on bad input and 3 if it did not converge.
     """
-    warm_up()
+    preload()
     spec, label = model.build(), submission.label
     _run(data, read, outputs, submission, "estimates", lambda client, stored: client.submit(stored, spec, label=label))
 
 
-@grouped
-def compare(data: Data, model: SpecFlags, outputs: Outputs, read: ReadFlags, submission: Submission) -> None:
+@with_flag_groups
+def compare(data: Data, model: SpecFlags, outputs: OutputFlags, read: ReadFlags, submission: SubmitFlags) -> None:
     """Fit P1, P2, SP1 and SP2 to the same rows, and set them beside maximum likelihood."""
-    warm_up()
+    preload()
     from coexpo_client.client import FOUR_PRIORS
 
     if model.prior:
@@ -125,26 +99,26 @@ def compare(data: Data, model: SpecFlags, outputs: Outputs, read: ReadFlags, sub
     _run(data, read, outputs, submission, "comparison", submit)
 
 
-@grouped
+@with_flag_groups
 def batch(
     data: Data,
     axes: GridFlags,
     *,
     jobs: Annotated[Path | None, varying("FILE", "In place of a grid: a list of specs, or specs by label.")] = None,
     model: SpecFlags,
-    outputs: Outputs,
+    outputs: OutputFlags,
     read: ReadFlags,
-    submission: Submission,
+    submission: SubmitFlags,
 ) -> None:
     """Fit every combination in a grid, or a list of specs, and say which conclusions change.
 
     For example: coexpo batch study.csv --spec spec.json --priors P2,SP2 --ratio-ranges 0.5:2,0.25:4
     """
-    warm_up()
+    preload()
     grid = axes.build()
     if bool(jobs) == bool(grid.model_dump()):
         raise InputError(Fault("", "Say what varies, either by a grid (such as --priors P2,SP2) or by --jobs FILE."))
-    listed, spec = (_listed(jobs, model), None) if jobs else ([], model.build())
+    listed, spec = (_load_jobs(jobs, model), None) if jobs else ([], model.build())
 
     def submit(client: "Client", stored: "Dataset") -> "JobOrBatch":
         if spec is None:
@@ -154,7 +128,7 @@ def batch(
     _run(data, read, outputs, submission, "sensitivity", submit)
 
 
-def _listed(path: Path, model: SpecFlags) -> list[dict[str, Any]]:
+def _load_jobs(path: Path, model: SpecFlags) -> list[dict[str, Any]]:
     """Each job's spec has what it leaves out from --spec, and the flags overrule both."""
     from coexpo.spec.files import load_document
 

@@ -18,7 +18,7 @@ LOCAL_USER = "local"
 LINK_DAYS = 1
 
 
-def _start_up(settings: "Settings", database: "Database") -> None:
+def _prepare_process(settings: "Settings", database: "Database") -> None:
     """Prepare to run until told to stop. An absent database is waited for; an outdated one is an error."""
     from coexpo_cli.service_setup import require_current
     from coexpo_store import logs
@@ -36,7 +36,7 @@ def _start_up(settings: "Settings", database: "Database") -> None:
         logs.log.warning("starting without the database", extra={"cause": error.cause})
 
 
-def _greet(database: "Database", listener: socket.socket) -> None:
+def _print_sign_in(database: "Database", listener: socket.socket) -> None:
     """Keys are stored hashed, so a link that signs in needs a new one. Only the first is printed off a terminal."""
     from coexpo_store import accounts
 
@@ -63,35 +63,35 @@ def serve(
         processes.start_fork_server()
     from coexpo_api.server import listen, serving
     from coexpo_api.service import Service
-    from coexpo_cli.service_setup import fail, opened
+    from coexpo_cli.service_setup import fail, open_database
     from coexpo_store.logs import log
     from coexpo_store.queue.broker import Broker
     from coexpo_worker.worker import Worker
 
-    with opened() as (settings, database), ExitStack() as stack:
+    with open_database() as (settings, database), ExitStack() as stack:
         try:
             listener = stack.enter_context(listen(host, port))
         except OSError as error:
             fail(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port or --host.")
-        _start_up(settings, database)
+        _prepare_process(settings, database)
         broker = stack.enter_context(Broker(settings, database).publishing())
         if settings.embedded:
             stack.enter_context(Worker(settings, database, broker).running())
-            _greet(database, listener)
+            _print_sign_in(database, listener)
         log.info("serving", extra={"host": host, "port": listener.getsockname()[1]})
         stack.enter_context(serving(Service(settings, database, broker))).run([listener])
 
 
 def worker() -> None:
     """Run a worker of a shared service, with one compute process for each core."""
-    from coexpo_cli.service_setup import fail, opened
+    from coexpo_cli.service_setup import fail, open_database
     from coexpo_store.queue.broker import Broker
     from coexpo_worker.worker import Worker
 
-    with opened() as (settings, database):
+    with open_database() as (settings, database):
         if settings.embedded:
             fail("Set COEXPO_BROKER_URL, such as redis://HOST. Without a broker, `coexpo serve` runs its own workers.")
-        _start_up(settings, database)
+        _prepare_process(settings, database)
         with Broker(settings, database).publishing() as broker, Worker(settings, database, broker).running():
             while True:
                 time.sleep(3600)
@@ -99,8 +99,8 @@ def worker() -> None:
 
 def migrate() -> None:
     """Bring the database up to date."""
-    from coexpo_cli.service_setup import opened
+    from coexpo_cli.service_setup import open_database
     from coexpo_migrations import runner
 
-    with opened() as (_, database):
+    with open_database() as (_, database):
         typer.echo("The database is now up to date." if runner.migrate(database) else "The database was up to date.")

@@ -94,7 +94,7 @@ def requeue(tx: Connection, lease: Lease, **values: Any) -> None:
 
 
 def heartbeat(tx: Connection, worker: str, slots: int, tokens: Collection[str], seconds: float) -> set[str]:
-    """DbRow that a worker lives and renew its leases. Return the tokens that are still good."""
+    """Mark a worker as alive and renew its leases. Return the tokens that are still valid."""
     if not tx.execute(update(workers).filter_by(name=worker).values(alive_until=Now() + seconds)).rowcount:
         tx.execute(insert(workers).values(name=worker, slots=slots, started_at=Now(), alive_until=Now() + seconds))
     held = steps.c.token.in_(tokens)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import sys
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
@@ -9,10 +10,8 @@ _FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a
 
 
 def start_fork_server() -> None:
-    """Have the fork server import the library once, in the background. Every compute process is then a quick fork of it."""
+    """Import the library once, in the background, so that every compute process is a quick fork."""
     if _FORKS:
-        from multiprocessing import forkserver
-
         forkserver.set_forkserver_preload(["coexpo_worker.compute.preload"])
         forkserver.ensure_running()
 
@@ -28,6 +27,6 @@ def start(cache_bytes: int) -> tuple[BaseProcess, Connection]:
 
 
 def _serve(connection: Connection, cache_bytes: int) -> None:
-    from coexpo_worker.compute import preload
+    from coexpo_worker.compute import preload  # it changes signal handlers, so only a compute process imports it
 
     preload.child.serve(connection, cache_bytes)

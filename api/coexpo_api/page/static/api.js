@@ -9,7 +9,7 @@ const ROUTES = new URL("../v1/", import.meta.url);
 let screen = new AbortController();
 
 /** An RFC 9457 problem. Its status is 0 if there was no answer. */
-export class Problem extends Error {
+export class ApiError extends Error {
   constructor({ status, detail, errors = [] }) {
     super(reworded(errors.length ? errors.map((each) => each.detail).join("\n") : detail));
     Object.assign(this, { status, errors });
@@ -29,7 +29,7 @@ export async function pause(seconds, signal = screen.signal) {
   signal.throwIfAborted();
 }
 
-function refusal(status, text, ofSession = true) {
+function problemOf(status, text, ofSession = true) {
   let problem = {
     status,
     detail: status ? `The service answered with status ${status}. Try again soon.` : UNREACHABLE,
@@ -39,22 +39,22 @@ function refusal(status, text, ofSession = true) {
   } catch {
     // A proxy's error page is no problem document.
   }
-  const error = new Problem(problem);
+  const error = new ApiError(problem);
   if (status === 401 && ofSession) dispatchEvent(new CustomEvent("keyrefused", { detail: error.message }));
   return error;
 }
 
 /** A result that a worker is still computing comes as a 202 with no Location, and is asked for again. */
-async function send(path, { method, body, key, once, signal = screen.signal } = {}) {
+async function send(path, { method, body, key, idempotencyKey, signal = screen.signal } = {}) {
   const headers = { Authorization: `Bearer ${key ?? session.key()}` };
   if (body) headers["Content-Type"] = "application/json";
-  if (once) headers["Idempotency-Key"] = once;
+  if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
   const request = { method: method ?? (body ? "POST" : "GET"), headers, body: body && JSON.stringify(body), signal };
   for (;;) {
     const response = await fetch(new URL(path, ROUTES), request).catch((error) => {
-      throw error.name === "AbortError" ? error : refusal(0);
+      throw error.name === "AbortError" ? error : problemOf(0);
     });
-    if (!response.ok) throw refusal(response.status, await response.text(), !key);
+    if (!response.ok) throw problemOf(response.status, await response.text(), !key);
     if (response.status !== 202 || response.headers.has("Location")) return response;
   }
 }
@@ -95,10 +95,10 @@ export function upload(form, progress) {
     request.setRequestHeader("Authorization", `Bearer ${session.key()}`);
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onabort = () => reject(new DOMException("The user left.", "AbortError"));
-    request.onerror = () => reject(refusal(0));
+    request.onerror = () => reject(problemOf(0));
     request.onload = () => {
       if (request.status === 201) resolve(JSON.parse(request.responseText));
-      else reject(refusal(request.status, request.responseText));
+      else reject(problemOf(request.status, request.responseText));
     };
     screen.signal.addEventListener("abort", () => request.abort());
     request.send(form);

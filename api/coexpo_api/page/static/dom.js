@@ -62,7 +62,7 @@ export function failure(error, retry) {
 export const waiting = (text) => h("p.waiting", { role: "status" }, text);
 
 /** A place that shows a waiting state, then what `load` gives, or else the error and a way to try again. */
-export function later(text, load) {
+export function loading(text, load) {
   const place = h("div");
   const attempt = async () => {
     fill(place, waiting(text));

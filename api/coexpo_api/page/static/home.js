@@ -1,12 +1,12 @@
 // The first screen: a new file, and past work.
 
 import * as api from "./api.js";
-import { action, fill, h, heading, later } from "./dom.js";
-import { badge, follow, jobTitle } from "./results/work.js";
+import { action, fill, h, heading, loading } from "./dom.js";
+import { badge, follow, jobTitle } from "./results/status.js";
 import { uploader } from "./upload.js";
 import { counted, when } from "./words.js";
 
-const AT_A_TIME = 8;
+const PAGE_SIZE = 8;
 const LISTS = {
   datasets: {
     title: "Datasets",
@@ -71,12 +71,12 @@ async function listing(kind, refresh) {
   let cursor = "";
 
   async function showMore() {
-    for (let limit = 50; cursor !== null && found.length <= AT_A_TIME; limit = 1000) {
+    for (let limit = 50; cursor !== null && found.length <= PAGE_SIZE; limit = 1000) {
       const page = await api.json(`${kind}?limit=${limit}${cursor && `&cursor=${cursor}`}`);
       found.push(...page.items.filter(shown));
       cursor = page.next_cursor;
     }
-    const entries = found.splice(0, AT_A_TIME).map((item) => [item, entry(kind, item, errors, refresh)]);
+    const entries = found.splice(0, PAGE_SIZE).map((item) => [item, entry(kind, item, errors, refresh)]);
     list.append(...entries.map(([, each]) => each.element));
     more.hidden = cursor === null && !found.length;
     watch(
@@ -96,7 +96,7 @@ export function homeScreen({ account, refresh }) {
       "section.card",
       { "aria-label": title },
       h("h2", title),
-      later("Loading", () => listing(kind, refresh)),
+      loading("Loading", () => listing(kind, refresh)),
     ),
   );
   return [

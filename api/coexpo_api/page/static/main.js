@@ -42,7 +42,7 @@ async function show() {
     account ??= await api.json("me");
     [userName.textContent, accountBar.hidden] = [account.user, false];
     if (!Object.hasOwn(SCREENS, kind) || (kind && !/^\w+$/.test(id)))
-      throw new api.Problem({ status: 404, detail: "There is no such page." });
+      throw new api.ApiError({ status: 404, detail: "There is no such page." });
     const content = await SCREENS[kind]({ id, tab, account, refresh: show });
     if (!signal.aborted) fill(screen, content);
   } catch (error) {

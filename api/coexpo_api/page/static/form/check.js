@@ -71,7 +71,7 @@ export function checkPanel(form, problems, report) {
     form.changed();
   });
   const missing = h("div.notice.caution", { hidden: true }, h("p"), drop);
-  let [latest, current, once] = [0, null, null];
+  let [latest, current, idempotencyKey] = [0, null, null];
 
   function showProblems(found) {
     const { used, homeless } = problems.show(found);
@@ -142,7 +142,7 @@ export function checkPanel(form, problems, report) {
     current = check(turn)
       .catch((error) => void (turn === latest && fill(body, failure(error, refresh))))
       .finally(() => turn === latest && (body.ariaBusy = null));
-    once = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    idempotencyKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
   }
 
   const run = action("button.primary.run", "Fit", errors, async () => {
@@ -155,7 +155,7 @@ export function checkPanel(form, problems, report) {
       throw new Error("Tick the box above to use the complete rows only, or choose columns with no missing values.");
     }
     const [kind, request] = submissionOf(dataset, draft);
-    location.hash = `#/${kind}/${(await api.json(kind, { body: request, once })).id}`;
+    location.hash = `#/${kind}/${(await api.json(kind, { body: request, idempotencyKey })).id}`;
   });
   form.onChange(refresh);
   return h("aside.card.check", { "aria-label": "Check" }, h("h2", "Check"), body, missing, errors, run);

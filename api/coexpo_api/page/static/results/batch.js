@@ -1,15 +1,15 @@
 // Several fits side by side: their progress, or their results.
 
 import * as api from "../api.js";
-import { h, heading, notice } from "../dom.js";
+import { h, notice } from "../dom.js";
 import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
 import { cautions } from "./job.js";
 import { running } from "./running.js";
-import { badge, isRunning, progressText } from "./work.js";
+import { badge, isRunning, progressText, statusHeading } from "./status.js";
 
-const MOST_LISTED = 200;
-const MOST_IN_FULL = 12;
+const MAX_LISTED = 200;
+const MAX_IN_FULL = 12;
 
 function members({ jobs }, linked) {
   const line = (job) =>
@@ -19,8 +19,8 @@ function members({ jobs }, linked) {
       badge(job),
       h("span.hint", isRunning(job) ? progressText(job.progress) : job.error?.detail),
     );
-  const rest = jobs.length > MOST_LISTED && h("p.hint", `And ${count(jobs.length - MOST_LISTED)} more.`);
-  return [h("ul.members", jobs.slice(0, MOST_LISTED).map(line)), rest];
+  const rest = jobs.length > MAX_LISTED && h("p.hint", `And ${count(jobs.length - MAX_LISTED)} more.`);
+  return [h("ul.members", jobs.slice(0, MAX_LISTED).map(line)), rest];
 }
 
 function panels(show, batch, summaries) {
@@ -65,35 +65,28 @@ export async function batchScreen({ id, tab, refresh }) {
     counted(batch.jobs.length, "fit"),
     when(batch.created_at),
   ];
-  const top = heading(
-    batch.label,
-    !isRunning(batch) && badge(batch),
-    h(
-      "p.about",
-      about.filter(Boolean).map((each) => h("span", each)),
-    ),
-  );
+  const top = statusHeading(batch.label, batch, about);
   if (isRunning(batch)) return [top, running("batches", batch, (now) => [now.fraction, members(now, false)], refresh)];
 
   const done = batch.jobs.filter(({ status }) => status === "succeeded");
-  const amiss = batch.jobs.filter(({ converged }) => !converged);
+  const unconverged = batch.jobs.filter(({ converged }) => !converged);
   const lacking =
     done.length < batch.jobs.length
       ? "did not finish or did not converge"
       : "did not converge, and must not be reported";
   const trouble =
-    amiss.length > 0 &&
+    unconverged.length > 0 &&
     notice(
       "bad",
       h(
         "p",
-        `${count(amiss.length)} of ${counted(batch.jobs.length, "fit")} ${lacking}. Open one to see why, or to run it further.`,
+        `${count(unconverged.length)} of ${counted(batch.jobs.length, "fit")} ${lacking}. Open one to see why, or to run it further.`,
       ),
-      members({ jobs: amiss }, true),
+      members({ jobs: unconverged }, true),
     );
   if (!done.length) return [top, trouble];
   const summaries = await Promise.all(
-    (done.length <= MOST_IN_FULL ? done : []).map((job) => api.json(`jobs/${job.id}/summary`)),
+    (done.length <= MAX_IN_FULL ? done : []).map((job) => api.json(`jobs/${job.id}/summary`)),
   );
   const show = exhibits(`batches/${id}`);
   return [

@@ -1,18 +1,19 @@
 // The tables and figures of a finished job or batch, in tabs, each with its downloads.
 
 import * as api from "../api.js";
-import { action, field, fill, h, later, select } from "../dom.js";
+import { action, field, fill, h, loading, select } from "../dom.js";
 import * as session from "../session.js";
 import { table } from "../table.js";
 
 const LEVELS = ["0.8", "0.9", "0.95", "0.99"];
 const FORMATS = { csv: "CSV", xlsx: "Excel", svg: "SVG", pdf: "PDF", png: "PNG" };
-const MOST_ROWS = 2000;
+const MAX_ROWS = 2000;
 
 const level = () => session.recall("level") ?? "0.95";
 const fileName = (name, format) => `${name}${level() === "0.95" ? "" : `-${100 * level()}pct`}.${format}`;
+const exhibit = (text, load) => h("div.exhibit", loading(text, load));
 
-/** The makers of one subject's tables, figures and download buttons. `path` is like jobs/ID. */
+/** Builds a job's or a batch's tables, figures and download buttons. `path` is like jobs/ID. */
 export function exhibits(path) {
   const address = (route, format) => `${path}/${route}?level=${level()}${format ? `&format=${format}` : ""}`;
 
@@ -31,9 +32,9 @@ export function exhibits(path) {
   async function shownTable(name) {
     const found = await api.json(address(`tables/${name}`));
     const notes =
-      found.rows.length > MOST_ROWS ? [`Only the first ${MOST_ROWS} rows are shown. Download the table for all.`] : [];
+      found.rows.length > MAX_ROWS ? [`Only the first ${MAX_ROWS} rows are shown. Download the table for all.`] : [];
     return [
-      table({ ...found, rows: found.rows.slice(0, MOST_ROWS), notes: [...notes, ...found.notes] }),
+      table({ ...found, rows: found.rows.slice(0, MAX_ROWS), notes: [...notes, ...found.notes] }),
       downloads(`tables/${name}`, name, ["csv", "xlsx"]),
     ];
   }
@@ -47,16 +48,8 @@ export function exhibits(path) {
   }
 
   return {
-    table: (name) =>
-      h(
-        "div.exhibit",
-        later("Computing", () => shownTable(name)),
-      ),
-    figure: (name, alt) =>
-      h(
-        "div.exhibit",
-        later("Drawing", () => shownFigure(name, alt)),
-      ),
+    table: (name) => exhibit("Computing", () => shownTable(name)),
+    figure: (name, alt) => exhibit("Drawing", () => shownFigure(name, alt)),
     files: (errors) => [
       action("button.primary", "Download the report", errors, () =>
         api.download(address("report"), fileName("report", "html")),

@@ -1,16 +1,16 @@
 // One fit: its progress, or its results.
 
 import * as api from "../api.js";
-import { action, failure, h, heading, later, notice } from "../dom.js";
+import { action, failure, h, loading, notice } from "../dom.js";
 import { FAMILIES } from "../form/draft.js";
 import { reworded } from "../remedies.js";
 import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
-import { repeatPanel } from "./repeat.js";
+import { rerunPanel } from "./rerun.js";
 import { running } from "./running.js";
-import { badge, isRunning, jobTitle, progressText } from "./work.js";
+import { isRunning, jobTitle, progressText, statusHeading } from "./status.js";
 
-function extender(job, selector, label, errors) {
+function extendButton(job, selector, label, errors) {
   return action(selector, label, errors, async () => {
     location.hash = `#/jobs/${(await api.json(`jobs/${job.id}/extend`, { method: "POST" })).id}`;
   });
@@ -30,7 +30,7 @@ export function cautions(warnings) {
   );
 }
 
-function panels(show, summary, repeat) {
+function panels(show, summary, rerun) {
   const { prior, family, exposures, covariates, hyperparameters, same_effect: clustered } = summary;
   const several = exposures.length > 1;
   return {
@@ -71,30 +71,30 @@ function panels(show, summary, repeat) {
         show.table("diagnostics"),
       ],
     ],
-    repeat: ["Spec and command", repeat],
+    repeat: ["Spec and command", rerun],
   };
 }
 
-function results(job, summary, tab, repeat) {
+function results(job, summary, tab, rerun) {
   const [path, errors] = [`jobs/${job.id}`, h("div")];
   const [show, { converged, verdict, warnings }] = [exhibits(path), summary.diagnostics];
   const draws = action("button", "Draws (CSV)", errors, () => api.download(`${path}/draws?format=csv`, "draws.csv"));
-  const extend = extender(job, converged ? "button" : "button.primary", "Run twice as long", errors);
+  const extend = extendButton(job, converged ? "button" : "button.primary", "Run twice as long", errors);
   return [
     converged ? h("p.hint", verdict) : notice("bad", h("p", reworded(verdict)), extend),
     cautions(warnings.filter((text) => text !== verdict)),
     h("div.buttons", show.files(errors), draws, converged && extend),
     errors,
-    tabs(path, panels(show, summary, repeat), tab),
+    tabs(path, panels(show, summary, rerun), tab),
   ];
 }
 
 function stopped(job) {
   const errors = h("div");
   const cause = job.error
-    ? failure(new api.Problem(job.error))
+    ? failure(new api.ApiError(job.error))
     : h("p", "This fit was cancelled. Its draws so far are kept.");
-  const resume = job.error?.status !== 422 && extender(job, "button.primary", "Resume", errors);
+  const resume = job.error?.status !== 422 && extendButton(job, "button.primary", "Resume", errors);
   return h(
     "section.card",
     cause,
@@ -109,7 +109,7 @@ export async function jobScreen({ id, tab, refresh }) {
     api.json(`datasets/${job.dataset_id}`),
     job.status === "succeeded" && api.json(`jobs/${id}/summary`),
   ]);
-  const repeat = () => later("Loading", () => repeatPanel(job, dataset));
+  const rerun = () => loading("Loading", () => rerunPanel(job, dataset));
   const about = [
     h("a", { href: `#/datasets/${dataset.id}` }, dataset.name),
     FAMILIES[job.spec.family]?.text,
@@ -119,19 +119,12 @@ export async function jobScreen({ id, tab, refresh }) {
     job.batch_id && h("a", { href: `#/batches/${job.batch_id}` }, "Part of a batch"),
     job.parent_id && h("a", { href: `#/jobs/${job.parent_id}` }, "Extends an earlier fit"),
   ];
-  const top = heading(
-    jobTitle(job),
-    !isRunning(job) && badge(job),
-    h(
-      "p.about",
-      about.filter(Boolean).map((each) => h("span", each)),
-    ),
-  );
-  if (summary) return [top, results(job, summary, tab, repeat)];
+  const top = statusHeading(jobTitle(job), job, about);
+  if (summary) return [top, results(job, summary, tab, rerun)];
   const describe = ({ progress }) => [progress.fraction, h("p", progressText(progress))];
   return [
     top,
     isRunning(job) ? running("jobs", job, describe, refresh) : stopped(job),
-    h("details.card", h("summary", "Spec and command"), repeat()),
+    h("details.card", h("summary", "Spec and command"), rerun()),
   ];
 }

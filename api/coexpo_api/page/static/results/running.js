@@ -2,7 +2,7 @@
 
 import * as api from "../api.js";
 import { action, failure, fill, h, notice } from "../dom.js";
-import { follow } from "./work.js";
+import { follow } from "./status.js";
 
 /** `describe(work)` gives the fraction done and what to say of it. `ended` is called when there is no more to wait for. */
 export function running(kind, work, describe, ended) {

@@ -10,7 +10,7 @@ const quoted = (word) =>
 const exact = (key, value, { source } = {}) =>
   key === "seed" && source && JSON.rawJSON ? JSON.rawJSON(source) : value;
 
-export async function repeatPanel(job, dataset) {
+export async function rerunPanel(job, dataset) {
   const finished = job.status === "succeeded";
   const { spec } = JSON.parse(await api.text(`jobs/${job.id}${finished ? "/summary" : ""}`), exact);
   const { options } = dataset.reading;

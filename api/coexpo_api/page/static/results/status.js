@@ -1,7 +1,7 @@
 // What jobs and batches have in common: a state, progress, and waiting for the end.
 
 import * as api from "../api.js";
-import { h } from "../dom.js";
+import { h, heading } from "../dom.js";
 import { capital, count, duration, state } from "../words.js";
 
 const RETRY_SECONDS = 3;
@@ -16,6 +16,12 @@ export const jobTitle = ({ spec, label }) => `Effects on ${spec.outcome.column} 
 export function badge(work) {
   const [text, kind] = state(work);
   return h(`span.badge.${kind}`, text);
+}
+
+/** The top of a job's or a batch's screen. Empty items of `about` are left out. */
+export function statusHeading(title, work, about) {
+  const items = about.filter(Boolean).map((each) => h("span", each));
+  return heading(title, !isRunning(work) && badge(work), h("p.about", items));
 }
 
 export function progressText({ phase, draws, target_draws: target, seconds_left: left }) {
