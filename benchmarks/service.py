@@ -24,8 +24,9 @@ from benchmarks import workloads
 from coexpo.mcmc.compiling import compile_all
 from coexpo.schemas.design import Size
 from coexpo_api.submission import memory_needed
-from tests.support.http import STUDY, ended, fitted, ok, spec, submit, upload
+from tests.support.http import ended, fitted, ok, submit, upload
 from tests.support.servers import Postgres, Redis, Server, Site, eventually
+from tests.support.studies import STUDY_CSV, csv_spec
 
 SMALL_JOBS, POLLERS, POLL_SECONDS = 1000, 200, 2.0
 
@@ -60,16 +61,16 @@ def warmed(server: Server, file: Path) -> Iterator[tuple[Any, str]]:
     """A client and its dataset, once every compute process has loaded the kernels."""
     client = server.client(server.new_key())
     dataset = ok(upload(client, file))["id"]
-    fitted(client, spec("SP2", draws=10_000), dataset)
+    fitted(client, csv_spec("SP2", draws=10_000), dataset)
     yield client, dataset
 
 
 def batch(folder: Path) -> None:
     """A batch of small jobs, while a second user submits single jobs and, at first, many clients poll."""
-    with shared(folder, 2) as server, warmed(server, STUDY) as (client, dataset):
+    with shared(folder, 2) as server, warmed(server, STUDY_CSV) as (client, dataset):
         other, readers = server.client(server.new_key()), [server.client(key) for key in POLLERS * [server.new_key()]]
-        theirs, watched = ok(upload(other))["id"], fitted(readers[0], spec())
-        members = [{"spec": spec(seed=seed, draws=1000)} for seed in range(SMALL_JOBS)]
+        theirs, watched = ok(upload(other))["id"], fitted(readers[0], csv_spec())
+        members = [{"spec": csv_spec(seed=seed, draws=1000)} for seed in range(SMALL_JOBS)]
         began = time.perf_counter()
         id = ok(client.post("/v1/batches", json={"dataset_id": dataset, "jobs": members}))["id"]
         print(f"submitting {SMALL_JOBS:,} jobs: {time.perf_counter() - began:.2f} s")
@@ -85,7 +86,7 @@ def batch(folder: Path) -> None:
         start = time.perf_counter()
         with ThreadPoolExecutor(POLLERS) as pool:
             polling = pool.map(poll, range(POLLERS))
-            singles = [ended(other, submit(other, spec(), theirs)) for _ in range(10)]
+            singles = [ended(other, submit(other, csv_spec(), theirs)) for _ in range(10)]
             statuses, seconds = zip(*(answer for answers in polling for answer in answers), strict=True)
         counts = ended(client, id, "batches")["counts"]
         print(f"the batch: {counts['succeeded']:,} succeeded in {time.perf_counter() - began:.1f} s")
@@ -98,7 +99,7 @@ def batch(folder: Path) -> None:
         print(f"its comparison table: {timed(lambda: ok(client.get(f'/v1/batches/{id}/comparison'))):.1f} s")
 
 
-LONG = spec("SP2", draws=150_000)
+LONG = csv_spec("SP2", draws=150_000)
 
 
 @contextmanager
@@ -122,7 +123,7 @@ def workers(folder: Path) -> None:
     file, seconds = workload(folder, "herbicides"), []
     for count in 1, 2:
         with shared(folder, count) as server, warmed(server, file) as (client, dataset):
-            body = {"dataset_id": dataset, "jobs": 3 * [{"spec": spec("SP2", draws=100_000)}]}
+            body = {"dataset_id": dataset, "jobs": 3 * [{"spec": csv_spec("SP2", draws=100_000)}]}
             began = time.perf_counter()
             assert ended(client, ok(client.post("/v1/batches", json=body))["id"], "batches")["status"] == "succeeded"
             seconds.append(time.perf_counter() - began)
@@ -132,7 +133,7 @@ def workers(folder: Path) -> None:
 def overhead(folder: Path) -> None:
     """One long job in the library, and through the service on one core and on two."""
     file = workload(folder, "herbicides")
-    coexpo.fit(table := coexpo.read_table(file), spec("SP2"))
+    coexpo.fit(table := coexpo.read_table(file), csv_spec("SP2"))
     library, embedded = timed(coexpo.fit, table, LONG, threads=2), {}
     for slots in 1, 2:
         with on_cores(slots), Site(folder, slots=slots).server() as server:
@@ -149,7 +150,7 @@ def command(folder: Path) -> None:
     """`coexpo fit`, as a whole process."""
     file, site = workload(folder, "herbicides"), Site(folder)
     for prior in "P2", "SP2":
-        (path := folder / "spec.json").write_text(json.dumps(spec(prior)))
+        (path := folder / "spec.json").write_text(json.dumps(csv_spec(prior)))
         seconds = [timed(site.run, "fit", file, "--spec", path) for _ in range(7)]
         print(f"{prior}: median {statistics.median(seconds):.2f} s, fastest {min(seconds):.2f} s")
 
@@ -178,7 +179,7 @@ def draws(folder: Path) -> None:
         processes = [psutil.Process(server.popen.pid), *server.compute_processes()]
         for length in 1_000, 50_000, 500_000:
             with peak_memory(processes) as peaks:
-                job = submit(client, spec(draws=length), dataset)
+                job = submit(client, csv_spec(draws=length), dataset)
                 while (seen := ok(client.get(f"/v1/jobs/{job}?wait=0.05")))["progress"]["draws"] < length:
                     assert not seen["error"]
             print(f"4 x {length:,} draws: the server and the compute process peak at {peaks()} while sampling")
@@ -205,7 +206,7 @@ def large(folder: Path) -> None:
         print(f"{file.stat().st_size / 1e9:.2f} GB in {time.perf_counter() - began:.1f} s, the API at {peaks()}")
         [worker] = [p for p in psutil.Process().children() if p.cmdline()[-1:] == ["worker"]]
         with peak_memory([worker, *(p for helper in worker.children() for p in helper.children())]) as peaks:
-            seconds = timed(fitted, client, spec(draws=100) | {"covariates": []}, dataset["id"])
+            seconds = timed(fitted, client, csv_spec(draws=100) | {"covariates": []}, dataset["id"])
         estimate = memory_needed(Size(dataset["rows"], 40, 1)) / 1e6
         print(f"a short fit in {seconds:.1f} s; the worker and its process at {peaks()}, estimated {estimate:.0f} MB")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.client.study import DATA
 from tests.support.servers import free_port
+from tests.support.studies import STUDY_CSV
 
 MODEL = ["--outcome", "y", "--exposures", "x*"]
 UNTIDY = "sick,grade,lead,zinc,age,race\n" + "".join(
@@ -32,25 +32,25 @@ def test_every_remedy_is_a_flag_and_following_them_works(run):
     [
         (["absent.csv", *MODEL], "Cannot open absent.csv: No such file"),
         ([".", *MODEL], "Is a directory"),
-        ([DATA], "with --outcome and --exposures, or with --spec"),
-        ([DATA, "--spec", "absent.json"], "Cannot open absent.json"),
-        ([DATA, "--spec", DATA], "is not valid JSON"),
-        ([DATA, *MODEL, "--prior", "SP3"], '--prior: "SP3" is not a choice'),
-        ([DATA, *MODEL, "--covariates", "c11"], '--covariates: There is no column "c11". Did you mean "c1"?'),
-        ([DATA, *MODEL, "--transform", "ln"], '--transform: "ln" is not a choice'),
-        ([DATA, *MODEL, "--outcome-transform", "ln"], '--outcome-transform: "ln" is not a choice'),
-        ([DATA, *MODEL, "--ratio-range", 2, 1], "--ratio-range: Give the lower end"),
-        ([DATA, *MODEL, "--chains", 0], "--chains: "),
-        ([DATA, *MODEL, "--sheet", 2], "--sheet is for workbooks"),
-        ([DATA, *MODEL, "--level", 95], "--level 0.95"),
-        ([DATA, *MODEL, "--show", "joints"], 'Did you mean "joint"?'),
-        ([DATA, *MODEL, "--save", "figure1.pdf"], "--save NAME=figure1.pdf"),
-        ([DATA, *MODEL, "--save", "forest.gif"], ".png"),
-        ([DATA, *MODEL, "--save", "absent/forest.pdf"], "Cannot write absent/forest.pdf"),
-        ([DATA, *MODEL, "--contrast", "x1-x2"], "as in a=1,b=-1"),
-        ([DATA, *MODEL, "--contrast", "x1=one"], "--contrast: "),
-        ([DATA, *MODEL, "--out", DATA / "results"], "folder"),
-        ([DATA, *MODEL, "--detach", "--out", "new"], "no results yet"),
+        ([STUDY_CSV], "with --outcome and --exposures, or with --spec"),
+        ([STUDY_CSV, "--spec", "absent.json"], "Cannot open absent.json"),
+        ([STUDY_CSV, "--spec", STUDY_CSV], "is not valid JSON"),
+        ([STUDY_CSV, *MODEL, "--prior", "SP3"], '--prior: "SP3" is not a choice'),
+        ([STUDY_CSV, *MODEL, "--covariates", "c11"], '--covariates: There is no column "c11". Did you mean "c1"?'),
+        ([STUDY_CSV, *MODEL, "--transform", "ln"], '--transform: "ln" is not a choice'),
+        ([STUDY_CSV, *MODEL, "--outcome-transform", "ln"], '--outcome-transform: "ln" is not a choice'),
+        ([STUDY_CSV, *MODEL, "--ratio-range", 2, 1], "--ratio-range: Give the lower end"),
+        ([STUDY_CSV, *MODEL, "--chains", 0], "--chains: "),
+        ([STUDY_CSV, *MODEL, "--sheet", 2], "--sheet is for workbooks"),
+        ([STUDY_CSV, *MODEL, "--level", 95], "--level 0.95"),
+        ([STUDY_CSV, *MODEL, "--show", "joints"], 'Did you mean "joint"?'),
+        ([STUDY_CSV, *MODEL, "--save", "figure1.pdf"], "--save NAME=figure1.pdf"),
+        ([STUDY_CSV, *MODEL, "--save", "forest.gif"], ".png"),
+        ([STUDY_CSV, *MODEL, "--save", "absent/forest.pdf"], "Cannot write absent/forest.pdf"),
+        ([STUDY_CSV, *MODEL, "--contrast", "x1-x2"], "as in a=1,b=-1"),
+        ([STUDY_CSV, *MODEL, "--contrast", "x1=one"], "--contrast: "),
+        ([STUDY_CSV, *MODEL, "--out", STUDY_CSV / "results"], "folder"),
+        ([STUDY_CSV, *MODEL, "--detach", "--out", "new"], "no results yet"),
     ],
 )
 def test_bad_input_is_named_before_anything_is_queued(run, words, message):
@@ -77,11 +77,11 @@ def test_a_fault_in_a_file_is_placed_in_that_file(run):
 
 
 def test_results_never_replace_the_users_files(run):
-    Path("draws.csv").write_bytes(DATA.read_bytes())
+    Path("draws.csv").write_bytes(STUDY_CSV.read_bytes())
     assert "is the data" in run("fit", "draws.csv", *MODEL, "--save", "./draws.csv", code=2).stderr
-    assert Path("draws.csv").read_bytes() == DATA.read_bytes()
+    assert Path("draws.csv").read_bytes() == STUDY_CSV.read_bytes()
     Path("spec.json").write_text(mine := '{"outcome": "y", "exposures": "x*"}')
-    assert "spec.json" in run("fit", DATA, "--spec", "spec.json", "--out", ".", code=2).stderr
+    assert "spec.json" in run("fit", STUDY_CSV, "--spec", "spec.json", "--out", ".", code=2).stderr
     assert (Path("spec.json").read_text(), run("jobs", "list", "--json").stdout) == (mine, "[]\n")
 
 
@@ -97,7 +97,7 @@ def test_results_never_replace_the_users_files(run):
     ids=["absent server", "no scheme", "wrong key", "garbled key", "no key"],
 )
 def test_a_wrong_setting_is_a_failure(run, variable, value, message):
-    assert message in run("fit", DATA, *MODEL, code=1, env={variable: value}).stderr
+    assert message in run("fit", STUDY_CSV, *MODEL, code=1, env={variable: value}).stderr
 
 
 def test_kept_work_needs_a_service(run):

@@ -8,9 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from coexpo_client import Client, ClientError, InputError, ServiceError, Unreachable
-from tests.client.study import DATA, SPEC
 from tests.support.servers import PATIENCE, free_port
+from tests.support.studies import STUDY_CSV, csv_spec
 
+SPEC = csv_spec("SP2", seed=7)
 FORWARDED = ("authorization", "content-type", "idempotency-key")
 
 
@@ -55,7 +56,7 @@ def proxy(server):
 def test_lost_answers_create_and_delete_once(proxy, tmp_path):
     proxy.faults += [("POST", "/datasets", "lose"), ("POST", "/jobs", "lose"), ("GET", "/draws", "cut")]
     proxy.faults += [("GET", "/joint", (202, {}, b'{"status": "pending"}')), ("GET", "/summary", (502, {}, b"<html>"))]
-    fit = proxy.client.fit(DATA, SPEC)
+    fit = proxy.client.fit(STUDY_CSV, SPEC)
     assert [each.id for each in proxy.client.jobs()] == [fit.id]
     assert [each.rows for each in proxy.client.datasets()] == [120]
     fit.save_draws(path := tmp_path / "draws.csv")
@@ -76,7 +77,7 @@ def test_an_interrupt_before_the_id_is_known_leaves_nothing(proxy, request, meth
     request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, before))
     proxy.faults.append(("POST", path, "interrupt"))
     with pytest.raises(KeyboardInterrupt):
-        getattr(proxy.client, method)(DATA, SPEC)
+        getattr(proxy.client, method)(STUDY_CSV, SPEC)
     assert [*proxy.client.jobs(), *proxy.client.batches(), *proxy.client.datasets()] == []
 
 
@@ -102,16 +103,16 @@ def test_another_site_is_named(proxy, answer, words):
 
 
 def test_a_rerun_with_the_same_key_finds_its_job(client):
-    first, again = (client.submit(DATA, SPEC, idempotency_key="table 2") for _ in range(2))
+    first, again = (client.submit(STUDY_CSV, SPEC, idempotency_key="table 2") for _ in range(2))
     assert first.id == again.id
     with pytest.raises(InputError, match="Idempotency-Key"):
-        client.submit(DATA, SPEC | {"prior": "P1"}, idempotency_key="table 2")
+        client.submit(STUDY_CSV, SPEC | {"prior": "P1"}, idempotency_key="table 2")
     assert first.wait().converged
 
 
 def test_a_list_spans_pages(client):
     labels = [str(number) for number in range(230)]
-    batch = client.submit_batch(DATA, dict.fromkeys(labels, SPEC)).cancel()
+    batch = client.submit_batch(STUDY_CSV, dict.fromkeys(labels, SPEC)).cancel()
     assert [fit.state.label for fit in batch] == labels
     batch.delete()
 
@@ -120,7 +121,7 @@ def test_a_wrong_address_or_key_fails_without_retrying(server, caplog, monkeypat
     with pytest.raises(Unreachable, match="Cannot reach"):
         Client(f"http://127.0.0.1:{free_port()}", "key").account()
     with pytest.raises(ServiceError, match="unknown, expired or revoked"):
-        Client(server.url, "key").upload(DATA)
+        Client(server.url, "key").upload(STUDY_CSV)
     assert not [record for record in caplog.records if record.name == "coexpo_client"]
     monkeypatch.delenv("COEXPO_API_KEY", raising=False)
     for url, key, words in ("127.0.0.1:1", "key", "should look like"), (server.url, None, "COEXPO_API_KEY"):

@@ -14,14 +14,16 @@ import coexpo
 from coexpo.report import tabulate
 from coexpo.table import ReadOptions
 from coexpo_client import Client, InputError, JobError, ServiceError, uploads
-from tests.client.study import DATA, ENDLESS, SPEC
 from tests.support.servers import eventually
+from tests.support.studies import STUDY_CSV, csv_spec
+
+SPEC = csv_spec("SP2", seed=7)
 
 
 @pytest.fixture(scope="module")
 def fits(server):
     with Client(server.url, server.new_key(), progress=False) as client:
-        yield client.fit(DATA, SPEC), coexpo.fit(DATA, SPEC)
+        yield client.fit(STUDY_CSV, SPEC), coexpo.fit(STUDY_CSV, SPEC)
 
 
 def test_the_draws_are_the_librarys(fits):
@@ -66,12 +68,12 @@ def test_files_are_saved_whole_or_not_at_all(fits, tmp_path):
 def test_bad_input_raises_the_librarys_error_and_leaves_nothing(client):
     spec = SPEC | {"outcome": "why"}
     with pytest.raises(InputError) as local:
-        coexpo.fit(DATA, spec)
+        coexpo.fit(STUDY_CSV, spec)
     with pytest.raises(InputError) as remote:
-        client.fit(DATA, spec)
+        client.fit(STUDY_CSV, spec)
     assert remote.value.faults == local.value.faults
-    assert client.check(DATA, spec) == coexpo.check(DATA, spec)
-    assert client.check(DATA, {"outcom": "y"}) == coexpo.check(DATA, {"outcom": "y"})
+    assert client.check(STUDY_CSV, spec) == coexpo.check(STUDY_CSV, spec)
+    assert client.check(STUDY_CSV, {"outcom": "y"}) == coexpo.check(STUDY_CSV, {"outcom": "y"})
     assert list(client.datasets()) == []
 
 
@@ -94,8 +96,16 @@ def test_a_frame_arrives_as_the_library_reads_it(client):
 
 
 def test_every_kind_of_source_is_the_same_table(client):
-    sources = DATA, DATA.read_bytes(), io.BytesIO(DATA.read_bytes()), io.StringIO(DATA.read_text()), pl.read_csv(DATA)
-    assert {client.upload(source).data_hash for source in sources} == {coexpo.read_table(DATA).description.data_hash}
+    sources = (
+        STUDY_CSV,
+        STUDY_CSV.read_bytes(),
+        io.BytesIO(STUDY_CSV.read_bytes()),
+        io.StringIO(STUDY_CSV.read_text()),
+        pl.read_csv(STUDY_CSV),
+    )
+    assert {client.upload(source).data_hash for source in sources} == {
+        coexpo.read_table(STUDY_CSV).description.data_hash
+    }
 
 
 @pytest.mark.parametrize(
@@ -117,8 +127,8 @@ def test_records_survive_the_trip(records):
 
 
 def test_a_job_times_out_is_cancelled_extended_and_deleted(client):
-    dataset = client.upload(DATA)
-    job = client.submit(dataset, ENDLESS, label="long")
+    dataset = client.upload(STUDY_CSV)
+    job = client.submit(dataset, csv_spec("SP2", seed=7, draws=1_000_000), label="long")
     with pytest.raises(TimeoutError, match=job.id):
         job.wait(timeout=0.05)
     assert not job.refresh().state.finished
@@ -139,20 +149,20 @@ def test_a_job_times_out_is_cancelled_extended_and_deleted(client):
 def test_a_fit_that_did_not_converge_warns_once_in_the_library_and_the_client(client):
     short = SPEC | {"sampling": {"seed": 7, "draws": 20}}
     with pytest.warns(coexpo.ConvergenceWarning, match="Not converged") as caught:
-        coexpo.fit(DATA, short)
+        coexpo.fit(STUDY_CSV, short)
     assert [each.filename for each in caught] == [__file__]
-    job, batch = client.submit(DATA, short), client.submit_batch(DATA, {"long": SPEC, "short": short})
+    job, batch = client.submit(STUDY_CSV, short), client.submit_batch(STUDY_CSV, {"long": SPEC, "short": short})
     for work, label in (job, "SP2"), (batch, "short"):
         with pytest.warns(coexpo.ConvergenceWarning, match=f'Not converged: "{label}" '):
             work.table()
         work.table("joint")
     assert batch["long"].summary.diagnostics.converged
-    assert coexpo.fit(DATA, SPEC).converged
+    assert coexpo.fit(STUDY_CSV, SPEC).converged
 
 
 def test_a_batch_gives_its_fits_and_sets_them_side_by_side(client):
-    batch = client.submit_grid(DATA, SPEC, {"priors": ["P2", "SP2"]})
-    local = {prior: coexpo.fit(DATA, SPEC | {"prior": prior}) for prior in ("P2", "SP2")}
+    batch = client.submit_grid(STUDY_CSV, SPEC, {"priors": ["P2", "SP2"]})
+    local = {prior: coexpo.fit(STUDY_CSV, SPEC | {"prior": prior}) for prior in ("P2", "SP2")}
     assert batch.sensitivity(0.8) == coexpo.sensitivity(local, 0.8)
     assert batch.comparison() == coexpo.compare(local)
     assert batch.ranking() == coexpo.rank(local)
@@ -163,7 +173,7 @@ def test_a_batch_gives_its_fits_and_sets_them_side_by_side(client):
 
 def test_a_batch_outlives_one_jobs_failure(client):
     nobody = SPEC | {"filter": {"column": "c1", "greater_than": 1e6}}
-    batch = client.submit_batch(DATA, {"all": SPEC, "nobody": nobody}).wait()
+    batch = client.submit_batch(STUDY_CSV, {"all": SPEC, "nobody": nobody}).wait()
     assert [job.label for job in batch.unsuccessful] == ["nobody"]
     assert [column.label for column in batch.sensitivity().columns] == ["all"]
     assert not batch.converged
@@ -174,7 +184,12 @@ def test_a_batch_outlives_one_jobs_failure(client):
 @pytest.mark.parametrize("finished", [["P1"], ["P1", "P2"]])
 def test_all_that_shows_a_half_cancelled_batch_names_the_fits_that_are_absent(client, tmp_path, finished):
     jobs = {"nobody": SPEC | {"filter": {"column": "c1", "greater_than": 1e6}}}
-    batch = client.submit_batch(DATA, jobs | {prior: SPEC | {"prior": prior} for prior in finished} | {"slow": ENDLESS})
+    batch = client.submit_batch(
+        STUDY_CSV,
+        jobs
+        | {prior: SPEC | {"prior": prior} for prior in finished}
+        | {"slow": csv_spec("SP2", seed=7, draws=1_000_000)},
+    )
     eventually(lambda: sum(job.finished for job in batch.refresh().state.jobs) == len(batch) - 1)
     batch.cancel().save(tmp_path)
     notice = "INCOMPLETE: there is no result for nobody (failed) and slow (cancelled)."

@@ -7,21 +7,10 @@ import numpy as np
 import polars as pl
 
 import coexpo
-from tests.support.exact import EXACT
 from tests.support.servers import PATIENCE, eventually
+from tests.support.studies import STUDY_CSV
 
-STUDY = EXACT / "logistic.csv"
 ENDLESS = 5_000_000
-
-
-def spec(prior="P2", **sampling):
-    return {
-        "outcome": "y",
-        "exposures": ["x*"],
-        "covariates": ["c*"],
-        "prior": prior,
-        "sampling": {"seed": 1} | sampling,
-    }
 
 
 def ok(response):
@@ -29,7 +18,7 @@ def ok(response):
     return response.json()
 
 
-def upload(client, file=STUDY, **options):
+def upload(client, file=STUDY_CSV, **options):
     content = file if isinstance(file, bytes) else Path(file).read_bytes()
     return client.post("/v1/datasets", files={"file": ("study.csv", content)}, data=options)
 
@@ -62,7 +51,7 @@ def draws(client, id):
     return values.reshape(frame["chain"].n_unique(), -1, values.shape[1])
 
 
-def assert_undisturbed(client, id, spec, file=STUDY):
+def assert_undisturbed(client, id, spec, file=STUDY_CSV):
     """The job succeeded, with the draws that the library gives in this process, bit for bit."""
     job = ended(client, id)
     assert job["status"] == "succeeded", job["error"]

@@ -1,5 +1,7 @@
 """Small simulated studies, and fits made from given draws."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -12,6 +14,7 @@ from coexpo.schemas.summary import Timing
 from coexpo.spec import parse_spec
 
 PRIORS = ("P1", "P2", "SP1", "SP2")
+STUDY_CSV = Path(__file__).parents[1] / "exact" / "logistic.csv"
 OUTCOMES = {
     "logistic": "case",
     "gaussian": "measure",
@@ -41,6 +44,12 @@ def study(rows=400, effects=(0.6, 0.6, 0, 0), correlation=0.5, seed=1):
 def spec(prior="P2", family="logistic", sampling=(), **changes):
     common = {"family": family, "outcome": OUTCOMES[family], "exposures": ["x*"], "covariates": ["age"]}
     return common | {"prior": prior, "sampling": {"seed": 1, **dict(sampling)}} | changes
+
+
+def csv_spec(prior="P2", **sampling):
+    """The spec of `STUDY_CSV`, the study for tests that need a file. It leaves the family to be inferred."""
+    model = {"outcome": "y", "exposures": ["x*"], "covariates": ["c*"], "prior": prior}
+    return model | {"sampling": {"seed": 1} | sampling}
 
 
 def fitted(table, *arguments, **changes):

@@ -2,15 +2,14 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 from typer.testing import CliRunner
 
 from coexpo_cli.main import app
-from tests.support.http import STUDY, fitted, ok, problem, spec, upload
+from tests.support.http import fitted, ok, problem, upload
 from tests.support.servers import Site, free_port
+from tests.support.studies import STUDY_CSV, csv_spec
 
 
 def run(site, *arguments):
@@ -43,7 +42,7 @@ def test_a_key_is_created_listed_expired_and_revoked(server):
 def test_usage_workers_and_the_audit_record(server):
     client = server.client(server.new_key("bo"))
     dataset = ok(upload(client))["id"]
-    job = fitted(client, spec(draws=100), dataset)
+    job = fitted(client, csv_spec(draws=100), dataset)
     download = client.get(f"/v1/jobs/{job}/draws")
     [usage] = [row for row in rows(server.site, "admin", "usage") if row["user"] == "bo"]
     assert (usage["datasets"], usage["jobs"], usage["unfinished_jobs"]) == (1, 1, 0)
@@ -78,14 +77,9 @@ def test_a_wrong_setting_is_named(tmp_path, command, variables, words):
 def test_a_wrong_setting_is_named_by_a_command_with_its_own_service(tmp_path):
     site = Site(tmp_path)
     site.environment["COEXPO_SLOTS"] = "many"
-    done = site.run("describe", STUDY, check=False)
+    done = site.run("describe", STUDY_CSV, check=False)
     assert (done.returncode, done.stderr[:20]) == (1, "Error: COEXPO_SLOTS:"), done.stderr
 
 
 def test_a_port_in_use_is_named(server):
     assert "Choose another with --port" in server.site.run("serve", "--port", server.port, check=False).stderr
-
-
-def test_the_api_process_imports_no_numba():
-    code = "import sys, coexpo_api.server, coexpo_worker.worker; assert not {'numba', 'matplotlib'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,13 +4,14 @@ Set THOROUGH=1 to try every boundary of every field as well, which takes a few m
 """
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.http import STUDY, ended, ok, upload
+from tests.support.http import STUDY_CSV, ended, ok, upload
 from tests.support.servers import Site
 
 CHECKS = "--checks=not_a_server_error,status_code_conformance,response_schema_conformance"
@@ -34,7 +35,7 @@ def before_call(context, case, kwargs):
 def test_no_request_causes_a_server_error(tmp_path):
     with Site(tmp_path, quota_job_seconds=2, requests_per_minute=0).server() as server:
         client = server.client(key := server.new_key())
-        rows = STUDY.read_bytes().partition(b"\n")[2]
+        rows = STUDY_CSV.read_bytes().partition(b"\n")[2]
         dataset = ok(upload(client, b"diabetes,pcb_1,pcb_2,pcb_3,bmi,age\n" + rows))["id"]  # the examples' names
         grid = {"dataset_id": dataset, "spec": SPEC, "grid": {"priors": ["P1", "SP2"]}}
         batch = ended(client, ok(client.post("/v1/batches", json=grid))["id"], "batches")
@@ -46,3 +47,10 @@ def test_no_request_causes_a_server_error(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert '"level": "error"' not in server.log.read_text()
+
+
+def test_the_docs_load_nothing_from_another_host(server):
+    page = server.client().get("/docs").text
+    assert "//" not in page
+    for link in re.findall(r'(?:src|href)="([^"]+)"', page):
+        assert server.client().get(f"/{link}").is_success

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from coexpo import limits
-from tests.support.http import ended, ok, problem, spec, upload
+from tests.support.http import ended, ok, problem, upload
 from tests.support.servers import Site, eventually
+from tests.support.studies import csv_spec
 
 OPEN = {"/health", "/health/ready"}
 
@@ -21,7 +21,7 @@ def owner(server):
 def requests(owner):
     """For each operation in the OpenAPI document: its template, and a request that is valid for the owner."""
     dataset = ok(upload(owner))["id"]
-    fit = {"dataset_id": dataset, "spec": spec("SP2", draws=100)}
+    fit = {"dataset_id": dataset, "spec": csv_spec("SP2", draws=100)}
     grid = fit | {"grid": {"priors": ["P1", "SP2"]}}
     ids = {"datasets": dataset, "jobs": ok(owner.post("/v1/jobs", json=fit))["id"]}
     ids["batches"] = ok(owner.post("/v1/batches", json=grid))["id"]
@@ -41,7 +41,7 @@ def requests(owner):
 
 
 @pytest.mark.parametrize("key", [None, "cx_00000000_wrong"])
-def test_nobody_gets_past_the_gate(server, requests, key):
+def test_nobody_gets_in_without_a_valid_key(server, requests, key):
     nobody = server.client(key)
     for template, method, path, body in requests:
         response = nobody.request(method, path, json=body)
@@ -64,43 +64,6 @@ def test_another_user_finds_nothing_and_changes_nothing(owner, client, requests)
     assert [ok(owner.get(path)) for path in lists] == before
 
 
-def test_the_docs_load_nothing_from_another_host(server):
-    page = server.client().get("/docs").text
-    assert "//" not in page
-    for link in re.findall(r'(?:src|href)="([^"]+)"', page):
-        assert server.client().get(f"/{link}").is_success
-
-
-@pytest.mark.parametrize(
-    ("content", "content_type", "status", "words"),
-    [
-        (b"{oops", "application/json", 422, "not valid JSON"),
-        (b"", "application/json", 422, "needs a body"),
-        (b"{}", "application/x-www-form-urlencoded", 415, "Content-Type: application/json"),
-        (100_000 * b"[", "application/json", 400, "nested"),
-        (2 * limits.SPEC_BYTES * b" ", "application/json", 413, "limit"),
-        (b'{"dataset_id": "\\ud800", "spec": {"outcome": NaN, "\\ud800": 1}}', "application/json", 422, "/spec"),
-        ('{"label": "Müller"}'.encode("cp1252"), "application/json", 400, "as UTF-8"),
-        (b'{"label": "a\\u0000"}', "application/json", 422, "/label: Use no control characters"),
-    ],
-    ids=["syntax", "empty", "form", "deep", "large", "unencodable", "code page", "control"],
-)
-def test_a_malformed_body_is_named(client, content, content_type, status, words):
-    response = client.post("/v1/jobs", content=content, headers={"Content-Type": content_type})
-    assert words in problem(response, status)["detail"]
-
-
-def test_an_upload_is_exactly_one_file(client):
-    two = [("file", (name, b"y,x\n1,2\n")) for name in ("a.csv", "b.csv")]
-    assert "/file: A dataset is one file" in problem(client.post("/v1/datasets", files=two), 422)["detail"]
-    assert "/file: This is text" in problem(client.post("/v1/datasets", data={"file": "a.csv"}), 422)["detail"]
-    assert ok(client.get("/v1/datasets"))["items"] == []
-
-
-def test_a_bad_cursor_is_named(client):
-    assert "/cursor: This is not an id" in problem(client.get("/v1/jobs?cursor=2"), 422)["detail"]
-
-
 def test_metrics_count_requests_and_work(client, requests):
     text = client.get("/metrics").text
     assert re.search(r'coexpo_requests_total\{method="POST",route="/v1/jobs",status="202"\} [1-9]', text)
@@ -110,7 +73,8 @@ def test_metrics_count_requests_and_work(client, requests):
 
 def test_logs_have_request_ids_and_neither_keys_nor_cells(server):
     client = server.client(key := server.new_key())
-    dataset = ok(upload(client, b"y,x1\n" + b"".join(b"%d,%d.5\n" % (n % 2, n) for n in range(30)) + b"1,Smithers\n"))
+    rows = b"".join(b"%d,%d.5\n" % (n % 2, n % 7) for n in range(30))
+    dataset = ok(upload(client, b"y,x1\n" + rows + b"1,Smithers\n"))
     body = {"dataset_id": dataset["id"], "spec": {"outcome": "y", "exposures": ["x1"]}}
     assert "Smithers" in client.post("/v1/checks", json=body).text
     assert "Smithers" in client.post("/v1/jobs", json=body, headers={"X-Request-ID": "traced-1"}).text
@@ -127,7 +91,7 @@ def test_limits_refuse_with_the_remedy(tmp_path):
         unmeasured = iter([b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n', bytes(200_000)])
         multipart = {"Content-Type": "multipart/form-data; boundary=x"}
         problem(client.post("/v1/datasets", content=unmeasured, headers=multipart), 413)
-        body = {"dataset_id": ok(upload(client))["id"], "spec": spec()}
+        body = {"dataset_id": ok(upload(client))["id"], "spec": csv_spec()}
         for route in "/v1/jobs", "/v1/checks":
             assert "COEXPO_SLOT_MEMORY" in problem(client.post(route, json=body), 422)["detail"]
         refused = next(response for _ in range(20) if not (response := client.get("/v1/me")).is_success)

@@ -18,8 +18,9 @@ from coexpo_store.errors import StorageUnavailable
 from coexpo_store.queue import steps
 from coexpo_store.queue.broker import Broker
 from tests.support.exact import PRIORS
-from tests.support.http import assert_undisturbed, ok, problem, spec, submit, upload
+from tests.support.http import assert_undisturbed, ok, problem, submit, upload
 from tests.support.servers import Postgres, Redis, Site, eventually
+from tests.support.studies import csv_spec
 
 FAULTS, SEED = int(os.environ.get("FAULTS", 8)), int(os.environ.get("FAULT_SEED", 1))
 LEASE_SECONDS = 1.5
@@ -50,7 +51,7 @@ class Cluster:
         """Submit jobs as they are needed, and say whether the worker is in the middle of a slice."""
         client = self.random.choice(self.clients)
         if ok(client.get("/v1/me"))["unfinished_jobs"] < 2:
-            wanted = spec(PRIORS[len(self.jobs) % 4], seed=len(self.jobs), chains=3, target_ess=700)
+            wanted = csv_spec(PRIORS[len(self.jobs) % 4], seed=len(self.jobs), chains=3, target_ess=700)
             wanted["sampling"] |= {"kernel": "gibbs"} if len(self.jobs) % 3 else {"target_ess": 30_000}
             self.jobs[submit(client, wanted, self.dataset)] = wanted
         return self.leases(worker)
@@ -114,8 +115,8 @@ def test_every_job_ends_with_the_draws_of_an_undisturbed_run(tmp_path):
         for job, wanted in cluster.jobs.items():
             assert_undisturbed(cluster.clients[1], job, wanted)
         cluster.redis.kill()  # now under idle workers, who depend on it to be woken
-        waiting = submit(cluster.clients[0], spec(), cluster.dataset)
+        waiting = submit(cluster.clients[0], csv_spec(), cluster.dataset)
         cluster.redis.start()
-        assert_undisturbed(cluster.clients[1], waiting, spec())
+        assert_undisturbed(cluster.clients[1], waiting, csv_spec())
         assert [worker.stop() for worker in cluster.workers] == [0, 0]
         print(f"{len(cluster.jobs)} jobs through {FAULTS} faults: {dict(Counter(faults))}")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import coexpo
-from tests.page.steps import (
+from tests.support.page import (
     choose,
     describe,
     download,
@@ -245,7 +245,7 @@ def test_a_rate_of_a_status_asks_for_its_event(page):
 
 
 def test_the_case_is_preset_only_where_the_service_would_take_it(page):
-    upload(page, (Path(__file__).parents[1] / "inputs" / "zero_is_case.sav").read_bytes(), "study.sav")
+    upload(page, (Path(__file__).parents[2] / "inputs" / "zero_is_case.sav").read_bytes(), "study.sav")
     choose(page, "Outcome", "case")
     page.get_by_role("group", name="Columns for exposures").get_by_label("a", exact=True).check()
     case = page.get_by_label("A case is")

@@ -15,11 +15,12 @@ import pytest
 import coexpo
 from coexpo_client import Client
 from coexpo_client.progress import COMPILING
-from tests.client.study import DATA, SPEC
 from tests.support.servers import COEXPO, PATIENCE, eventually, is_gone
+from tests.support.studies import STUDY_CSV, csv_spec
 
+SPEC = csv_spec("SP2", seed=7)
 CHECKOUT = Path(__file__).parents[2]
-FIT = ["fit", DATA, "--outcome", "y", "--exposures", "x*", "--covariates", "c*", "--seed", 7]
+FIT = ["fit", STUDY_CSV, "--outcome", "y", "--exposures", "x*", "--covariates", "c*", "--seed", 7]
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def until_sampling(process):
 def test_two_private_fits_at_once_give_the_librarys_results_and_leave_nothing(start, tmp_path):
     processes = {prior: start(*FIT, "--prior", prior, "--json") for prior in ("P2", "SP2")}
     for prior, process in processes.items():
-        expected = coexpo.fit(DATA, SPEC | {"prior": prior}).summary.model_dump(mode="json")
+        expected = coexpo.fit(STUDY_CSV, SPEC | {"prior": prior}).summary.model_dump(mode="json")
         assert json.loads(output(process))["exposures"] == expected["exposures"]
     assert list(tmp_path.iterdir()) == []
 

@@ -12,12 +12,12 @@ import xarray
 
 import coexpo
 from coexpo.results.schema import catalog
-from tests.support.http import STUDY, ended, fitted, ok, problem, spec, submit, upload
+from tests.support.http import ended, fitted, ok, problem, submit, upload
 from tests.support.servers import Site, program
-from tests.support.studies import study
+from tests.support.studies import STUDY_CSV, csv_spec, study
 
 PRIORS = ["P2", "SP2"]
-INPUTS = Path(__file__).parents[1] / "inputs"
+INPUTS = Path(__file__).parents[2] / "inputs"
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def owner(server):
 
 @pytest.fixture(scope="module")
 def batch(owner):
-    body = {"dataset_id": ok(upload(owner))["id"], "spec": spec(), "grid": {"priors": PRIORS}}
+    body = {"dataset_id": ok(upload(owner))["id"], "spec": csv_spec(), "grid": {"priors": PRIORS}}
     return ended(owner, ok(owner.post("/v1/batches", json=body))["id"], "batches")
 
 
@@ -38,7 +38,7 @@ def paths(batch):
 
 @pytest.fixture(scope="module")
 def fits():
-    return {prior: coexpo.fit(STUDY, spec(prior)) for prior in PRIORS}
+    return {prior: coexpo.fit(STUDY_CSV, csv_spec(prior)) for prior in PRIORS}
 
 
 def untimed(answer):
@@ -107,8 +107,8 @@ def test_a_result_that_is_not_ready_is_pending_and_then_served(owner, paths):
 @pytest.mark.long
 def test_the_documented_curl_commands_work(server, tmp_path):
     program("curl"), program("jq")
-    [script] = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs" / "http.md").read_text(), re.DOTALL)
-    (tmp_path / "study.csv").write_bytes(STUDY.read_bytes())
+    [script] = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[3] / "docs" / "http.md").read_text(), re.DOTALL)
+    (tmp_path / "study.csv").write_bytes(STUDY_CSV.read_bytes())
     environment = {"PATH": os.environ["PATH"], "COEXPO_SERVER": server.url, "COEXPO_API_KEY": server.new_key()}
     output = subprocess.check_output(
         ["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=environment, text=True
@@ -120,7 +120,7 @@ def test_the_documented_curl_commands_work(server, tmp_path):
 
 def test_an_administrators_min_cell_holds_for_earlier_fits_and_cannot_be_lowered(tmp_path):
     table = study(200).assign(y=lambda t: (t.index < 4).astype(int), x4=lambda t: (t.index % 3 == 1).astype(int))
-    content, model = table.to_csv(index=False).encode(), spec(draws=50) | {"covariates": []}
+    content, model = table.to_csv(index=False).encode(), csv_spec(draws=50) | {"covariates": []}
     with Site(tmp_path).server() as server:
         client = server.client(key := server.new_key())
         dataset = ok(upload(client, content))["id"]

@@ -10,8 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.http import assert_undisturbed, fitted, ok, spec, submit, under_way
+from tests.support.http import assert_undisturbed, fitted, ok, submit, under_way
 from tests.support.servers import COEXPO, Process, Redis, Site, eventually, free_port, program
+from tests.support.studies import csv_spec
 
 ROOT = Path(__file__).parents[2]
 
@@ -75,7 +76,7 @@ def test_the_composed_commands_and_settings_run_a_fit(services, postgres, tmp_pa
         key = subprocess.check_output([COEXPO, "keys", "create", "ada"], env=environment("api"), text=True).strip()
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=None) as client:
             client.headers["Authorization"] = f"Bearer {key}"
-            assert_undisturbed(client, submit(client, spec()), spec())
+            assert_undisturbed(client, submit(client, csv_spec()), csv_spec())
         assert "cx_" not in (tmp_path / "0.log").read_text()
 
 
@@ -84,11 +85,11 @@ def test_a_backup_taken_mid_fit_restores_results_keys_and_the_running_job(postgr
     original, restored = (
         Site(tmp_path, database_url=postgres.new_database(), slice_seconds=0.05, lease_seconds=2) for _ in range(2)
     )
-    slow = spec("SP1", chains=2, draws=5000, kernel="gibbs")
+    slow = csv_spec("SP1", chains=2, draws=5000, kernel="gibbs")
     original.run("migrate")
     with original.server() as server:
         client = server.client(key := server.new_key())
-        finished = fitted(client, spec())
+        finished = fitted(client, csv_spec())
         summary = ok(client.get(f"/v1/jobs/{finished}/summary"))
         under_way(client, running := submit(client, slow))
         dump = [program("pg_dump"), "--format=custom", "--compress=0", "--dbname", original.settings.database_url]
@@ -104,4 +105,4 @@ def test_a_backup_taken_mid_fit_restores_results_keys_and_the_running_job(postgr
         client = server.client(key)
         assert ok(client.get(f"/v1/jobs/{finished}/summary")) == summary
         assert_undisturbed(client, running, slow)
-        fitted(client, spec())
+        fitted(client, csv_spec())

@@ -16,18 +16,19 @@ from coexpo_worker.protocol import FetchDraws
 from coexpo_worker.tasks import sampling
 from coexpo_worker.tasks.job_cache import JobCache
 from coexpo_worker.tasks.results import lazy_fits
-from tests.support.http import ENDLESS, STUDY, spec
+from tests.support.http import ENDLESS
+from tests.support.studies import STUDY_CSV, csv_spec
 
 
 @pytest.fixture(scope="module")
 def fit():
-    return coexpo.fit(STUDY, spec(draws=100))
+    return coexpo.fit(STUDY_CSV, csv_spec(draws=100))
 
 
 @pytest.fixture
 def cache(tmp_path, fit):
     """A cache with no room to spare."""
-    read_table(STUDY, None).save(table := tmp_path / "table")
+    read_table(STUDY_CSV, None).save(table := tmp_path / "table")
 
     def provide(request):
         if not isinstance(request, FetchDraws):
@@ -41,7 +42,7 @@ def cache(tmp_path, fit):
 
 
 def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(cache, fit):
-    jobs = [SucceededJob(JobInput(name, "data", spec()), name, fit.summary.model_dump_json()) for name in "abc"]
+    jobs = [SucceededJob(JobInput(name, "data", csv_spec()), name, fit.summary.model_dump_json()) for name in "abc"]
     fits, loaded = lazy_fits(cache, jobs, {}), []
     for label in "abca":
         loaded += weakref.ref(fits[label].design), weakref.ref(fits[label].draws)
@@ -52,7 +53,7 @@ def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(cache, fit):
 
 def test_memory_does_not_grow_with_the_draws_while_sampling(cache, monkeypatch):
     monkeypatch.setattr(sampling, "SLICE_BYTES", 2**18)
-    job, checkpoint, peaks = JobInput("job", "data", spec()), None, []
+    job, checkpoint, peaks = JobInput("job", "data", csv_spec()), None, []
     for _ in range(12):
         if checkpoint and not tracemalloc.is_tracing():  # the first slice loads the kernels
             tracemalloc.start()
@@ -65,7 +66,7 @@ def test_memory_does_not_grow_with_the_draws_while_sampling(cache, monkeypatch):
     assert peaks[-1] < peaks[2] + sampling.SLICE_BYTES
 
 
-def test_a_compute_process_is_replaced_between_orders_before_small_leaks_add_up(tmp_path, monkeypatch):
+def test_a_compute_process_is_replaced_between_tasks_before_small_leaks_add_up(tmp_path, monkeypatch):
     monkeypatch.setattr(slot, "TASKS_PER_PROCESS", 2)
     task, connections = ResultTask(ResultQuery("preview", {"prior": "P1", "exposures": 3}), [], {}), []
     one = slot.Slot(cache_bytes=0)

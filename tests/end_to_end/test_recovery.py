@@ -11,10 +11,11 @@ from sqlalchemy import select
 
 from coexpo_store import tables
 from coexpo_store.queue import commits, steps
-from tests.support.http import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, spec, submit, under_way, upload
+from tests.support.http import ENDLESS, assert_undisturbed, ended, fitted, ok, problem, submit, under_way, upload
 from tests.support.servers import Site, eventually, is_gone
+from tests.support.studies import csv_spec
 
-SLOW = spec("SP2", chains=2, draws=5000, kernel="gibbs")
+SLOW = csv_spec("SP2", chains=2, draws=5000, kernel="gibbs")
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_sigterm_to_every_process_keeps_the_slice_under_way(tmp_path):
     site = Site(tmp_path, slice_seconds=2)
     with site.server() as server:
         client = server.client(server.new_key())
-        job = submit(client, spec(chains=1, draws=ENDLESS, kernel="gibbs"))
+        job = submit(client, csv_spec(chains=1, draws=ENDLESS, kernel="gibbs"))
         eventually(lambda: leased_steps(site, kind="chain"))
         for helper in server.descendants():
             helper.send_signal(signal.SIGTERM)
@@ -69,7 +70,7 @@ def test_the_first_compilation_is_announced(tmp_path):
     site.environment["NUMBA_CACHE_DIR"] = str(tmp_path / "kernels")
     with site.server() as server:
         client = server.client(server.new_key())
-        job = submit(client, spec())
+        job = submit(client, csv_spec())
         eventually(lambda: ok(client.get(f"/v1/jobs/{job}"))["progress"]["phase"] == "compiling")
         assert ok(client.post(f"/v1/jobs/{job}/cancel"))["status"] == "cancelled"
 
@@ -78,14 +79,14 @@ def test_a_job_that_kills_its_process_every_time_fails_with_the_reason_and_other
     site = Site(tmp_path, slots=1, slice_seconds=3600)
     with site.server() as server:
         client = server.client(server.new_key())
-        doomed = submit(client, spec(chains=1, draws=ENDLESS, kernel="gibbs"))
-        other = submit(neighbour := server.client(server.new_key()), spec())
+        doomed = submit(client, csv_spec(chains=1, draws=ENDLESS, kernel="gibbs"))
+        other = submit(neighbour := server.client(server.new_key()), csv_spec())
         for deaths in range(commits.MAX_DEATHS):
             eventually(lambda deaths=deaths: leased_steps(site, job_id=doomed, kind="chain", deaths=deaths))
             [child] = server.compute_processes()
             child.kill()
         assert "ended by SIGKILL" in ended(client, doomed)["error"]["detail"]
-        assert_undisturbed(neighbour, other, spec())
+        assert_undisturbed(neighbour, other, csv_spec())
 
 
 @pytest.mark.long
@@ -94,13 +95,13 @@ def test_a_full_disk_gives_503_and_loses_nothing(tmp_path):
     with Site(tmp_path, slice_seconds=0.05).server() as server:
         client = server.client(server.new_key())
         dataset = ok(upload(client))["id"]
-        finished, job = fitted(client, spec(), dataset), submit(client, SLOW, dataset)
+        finished, job = fitted(client, csv_spec(), dataset), submit(client, SLOW, dataset)
         under_way(client, job)
         process = psutil.Process(server.popen.pid)
         room = process.rlimit(psutil.RLIMIT_FSIZE)
         process.rlimit(psutil.RLIMIT_FSIZE, (0, room[1]))
         refusals = upload(client), upload(client, os.urandom(2**21))
-        for response in *refusals, client.post("/v1/jobs", json={"dataset_id": dataset, "spec": spec()}):
+        for response in *refusals, client.post("/v1/jobs", json={"dataset_id": dataset, "spec": csv_spec()}):
             problem(response, 503)
             assert response.headers["retry-after"]
         ok(client.get(f"/v1/jobs/{finished}/summary"))

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.design.study import INPUTS
-from tests.page.steps import choose, describe, forest, press, run, upload
+from tests.support.page import choose, describe, forest, press, run, upload
 from tests.support.studies import study
 
 SPEC_WORDS = re.compile(r"[{}]|missing_codes|as_recorded|random_intercepts|negative_limits|\"levels\"")

@@ -13,9 +13,10 @@ import polars as pl
 import pytest
 
 import coexpo
-from tests.client.study import DATA, SPEC
 from tests.support.servers import COEXPO, program
+from tests.support.studies import STUDY_CSV, csv_spec
 
+SPEC = csv_spec("SP2", seed=7)
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "examples"
 
@@ -27,9 +28,12 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def script(run, tmp_path, monkeypatch):
+def script(server, tmp_path, monkeypatch):
     """Runs code beside the files that the manual speaks of, as a new user of the shared service."""
-    shutil.copy(DATA, "study.csv")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COEXPO_SERVER", server.url)
+    monkeypatch.setenv("COEXPO_API_KEY", server.new_key())
+    shutil.copy(STUDY_CSV, "study.csv")
     Path("spec.json").write_text(json.dumps(SPEC))
     monkeypatch.setenv("PATH", str(Path(COEXPO).parent), os.pathsep)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -80,7 +84,7 @@ def test_the_r_script(script):
         pytest.skip("needs R's httr2")
     Path("fit.R").write_text(*blocks("scripting.md", "r"))
     script("Rscript", "fit.R")
-    expected = coexpo.fit(DATA, SPEC | {"sampling": {"seed": 1}}).summary.exposures
+    expected = coexpo.fit(STUDY_CSV, SPEC | {"sampling": {"seed": 1}}).summary.exposures
     assert pl.read_csv("odds_ratios.csv")["upper"].to_list() == pytest.approx([each.ratio.upper for each in expected])
 
 

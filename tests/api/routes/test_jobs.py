@@ -1,4 +1,4 @@
-"""Datasets, jobs and batches through HTTP."""
+"""Jobs through HTTP."""
 
 import io
 
@@ -7,22 +7,9 @@ import polars as pl
 import pytest
 import xarray
 
-from coexpo import example
 from tests.support.exact import KERNELS, PRIORS, assert_matches, exact_case
-from tests.support.http import (
-    ENDLESS,
-    STUDY,
-    assert_undisturbed,
-    draws,
-    ended,
-    fitted,
-    ok,
-    problem,
-    spec,
-    submit,
-    under_way,
-    upload,
-)
+from tests.support.http import ENDLESS, assert_undisturbed, draws, ended, fitted, ok, problem, submit, under_way, upload
+from tests.support.studies import STUDY_CSV, csv_spec
 
 
 @pytest.mark.parametrize(
@@ -41,10 +28,10 @@ def test_the_exact_cases_match(client, family, kernel, prior):
 
 
 def test_a_job_gives_the_librarys_draws_in_every_format(client):
-    response = client.post("/v1/jobs", json={"dataset_id": ok(upload(client))["id"], "spec": spec("SP2")})
+    response = client.post("/v1/jobs", json={"dataset_id": ok(upload(client))["id"], "spec": csv_spec("SP2")})
     assert (response.status_code, response.headers["location"]) == (202, f"/v1/jobs/{response.json()['id']}")
     job = response.json()["id"]
-    assert_undisturbed(client, job, spec("SP2"))
+    assert_undisturbed(client, job, csv_spec("SP2"))
     expected = draws(client, job)
     as_csv = pl.read_csv(client.get(f"/v1/jobs/{job}/draws").content, infer_schema_length=None)
     assert np.array_equal(as_csv.drop("chain", "draw").to_numpy(), np.concatenate(expected))
@@ -53,36 +40,36 @@ def test_a_job_gives_the_librarys_draws_in_every_format(client):
 
 
 def test_a_job_with_no_seed_records_one_that_repeats_it(client):
-    job = fitted(client, spec(seed=None))
+    job = fitted(client, csv_spec(seed=None))
     assert_undisturbed(client, job, ok(client.get(f"/v1/jobs/{job}/summary"))["spec"])
 
 
 def test_imputed_copies_are_more_chains(client, tmp_path):
-    study = pl.read_csv(STUDY)
+    study = pl.read_csv(STUDY_CSV)
     copies = [study.with_columns(pl.col("c1") + 0.1 * n * pl.col("x1"), copy=n) for n in (1, 2, 3)]
     pl.concat(copies).write_csv(file := tmp_path / "imputed.csv")
-    imputed = spec(chains=2, draws=300) | {"imputation": "copy", "covariates": ["c1"]}
+    imputed = csv_spec(chains=2, draws=300) | {"imputation": "copy", "covariates": ["c1"]}
     job = submit(client, imputed, ok(upload(client, file))["id"])
     assert_undisturbed(client, job, imputed, file)
     assert len(draws(client, job)) == 6
 
 
 def test_extending_draws_on_and_leaves_the_parent_alone(client):
-    parent = fitted(client, spec(draws=130))
+    parent = fitted(client, csv_spec(draws=130))
     summary = client.get(f"/v1/jobs/{parent}/summary").content
     assert (
         problem(client.post(f"/v1/jobs/{parent}/extend", json={"draws": 130}), 422)["errors"][0]["pointer"] == "/draws"
     )
     doubled = ok(client.post(f"/v1/jobs/{parent}/extend"))
     assert doubled["parent_id"] == parent
-    assert_undisturbed(client, doubled["id"], spec(draws=260))
+    assert_undisturbed(client, doubled["id"], csv_spec(draws=260))
     precise = ended(client, ok(client.post(f"/v1/jobs/{parent}/extend", json={"target_ess": 3000}))["id"])
     assert ok(client.get(f"/v1/jobs/{precise['id']}/summary"))["diagnostics"]["min_ess_bulk"] >= 3000
     assert client.get(f"/v1/jobs/{parent}/summary").content == summary
 
 
 def test_a_cancelled_job_keeps_its_work_for_an_extension(client):
-    slow = spec(chains=1, draws=ENDLESS, kernel="gibbs")
+    slow = csv_spec(chains=1, draws=ENDLESS, kernel="gibbs")
     job = submit(client, slow)
     under_way(client, job)
     running = ok(client.get(f"/v1/jobs/{job}", params={"wait": 0.01}))
@@ -93,16 +80,7 @@ def test_a_cancelled_job_keeps_its_work_for_an_extension(client):
     assert cancelled["status"] == "cancelled"
     length = cancelled["progress"]["draws"] + 7
     child = ok(client.post(f"/v1/jobs/{job}/extend", json={"draws": length}))["id"]
-    assert_undisturbed(client, child, spec(chains=1, draws=length, kernel="gibbs"))
-
-
-def test_deleting_a_dataset_takes_its_running_job_along(client):
-    dataset = ok(upload(client))["id"]
-    job = submit(client, spec(draws=ENDLESS, kernel="gibbs"), dataset)
-    assert "cascade=true" in problem(client.delete(f"/v1/datasets/{dataset}"), 409)["detail"]
-    assert client.delete(f"/v1/datasets/{dataset}?cascade=true").status_code == 204
-    problem(client.get(f"/v1/jobs/{job}"), 404)
-    assert ok(client.get("/v1/me"))["stored_bytes"] == 0
+    assert_undisturbed(client, child, csv_spec(chains=1, draws=length, kernel="gibbs"))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +98,7 @@ def test_deleting_a_dataset_takes_its_running_job_along(client):
 def test_a_bad_spec_is_refused_before_anything_is_queued(client, change, pointer, words):
     rows = [f"{n % 2},{n * 0.37 % 1},{n * 0.61 % 1},1,{'oops' if n == 7 else n / 3}" for n in range(40)]
     dataset = ok(upload(client, "\n".join(["y,x1,c1,constant,untidy", *rows]).encode()))["id"]
-    faults = problem(client.post("/v1/jobs", json={"dataset_id": dataset, "spec": spec() | change}), 422)["errors"]
+    faults = problem(client.post("/v1/jobs", json={"dataset_id": dataset, "spec": csv_spec() | change}), 422)["errors"]
     assert any(fault["pointer"].startswith(pointer) and words in fault["detail"] for fault in faults), faults
     assert ok(client.get("/v1/jobs"))["items"] == []
 
@@ -136,57 +114,15 @@ def test_a_fault_that_only_the_rows_show_fails_the_job_with_the_same_kind_of_pro
     assert [each["detail"] for each in found] == [each["detail"] for each in job["error"]["errors"]]
 
 
-def test_an_upload_takes_read_options_and_names_what_is_wrong(client):
-    dataset = ok(upload(client, b"a;b\nkg;m\nmean;mean\n1,5;x\n2,5;3\n", skip_rows=[2, 3], missing="x", decimal=","))
-    assert [(column["maximum"], column["missing"]) for column in dataset["columns"]] == [(2.5, 0), (3, 1)]
-    assert ok(client.get(f"/v1/datasets/{dataset['id']}")) == dataset
-    for missing, count in ("", 1), (" ", 0):
-        assert ok(upload(client, b"a,b\nNA,1\nK,2\n", missing=missing, skip_rows=""))["columns"][0]["missing"] == count
-    assert problem(upload(client, b""), 422)["errors"][0]["pointer"] == "/file"
-    assert problem(upload(client, decimal="!"), 422)["errors"][0]["pointer"] == "/decimal"
-    assert problem(client.post("/v1/datasets", data={"sheet": "1"}), 422)["errors"][0]["pointer"] == "/file"
-
-
-def test_the_example_passes_its_check(client):
-    dataset = ok(client.post("/v1/datasets/example"))
-    check = ok(client.post("/v1/checks", json={"dataset_id": dataset["id"], "spec": example.SPEC}))
-    assert (check["ok"], len(check["exposures"]), check["flow"]["rows_used"]) == (True, 18, example.ROWS)
-
-
 def test_every_creating_call_can_be_repeated(client):
     def twice(path, **request):
         first, second = (ok(client.post(path, headers={"Idempotency-Key": path}, **request)) for _ in range(2))
         assert first["id"] == second["id"]
         return first["id"]
 
-    body = {"dataset_id": twice("/v1/datasets", files={"file": STUDY.read_bytes()}), "spec": spec(seed=None)}
+    body = {"dataset_id": twice("/v1/datasets", files={"file": STUDY_CSV.read_bytes()}), "spec": csv_spec(seed=None)}
     job = ended(client, twice("/v1/jobs", json=body))["id"]
     twice(f"/v1/jobs/{job}/extend")
     twice("/v1/batches", json=body | {"grid": {"priors": ["P1", "P2"]}})
     assert len(ok(client.get("/v1/jobs"))["items"]) == 4
-    problem(client.post("/v1/jobs", headers={"Idempotency-Key": "/v1/jobs"}, json=body | {"spec": spec()}), 422)
-
-
-def test_a_batch_is_created_whole_or_not_at_all(client):
-    dataset = ok(upload(client))["id"]
-    members = [{"spec": spec()}, {"spec": spec(seed=2)}, {"spec": spec() | {"outcome": "absent"}}]
-    [fault] = problem(client.post("/v1/batches", json={"dataset_id": dataset, "jobs": members}), 422)["errors"]
-    assert fault["pointer"].startswith("/jobs/2/spec/outcome")
-    grid = {"dataset_id": dataset, "spec": spec(), "grid": {"outcomes": ["y", "absent"]}}
-    assert "In the grid" in problem(client.post("/v1/batches", json=grid), 422)["detail"]
-    assert ok(client.get("/v1/jobs"))["items"] == []
-    batch = ended(
-        client, ok(client.post("/v1/batches", json={"dataset_id": dataset, "jobs": members[:2]}))["id"], "batches"
-    )
-    assert (batch["status"], batch["converged"], batch["fraction"]) == ("succeeded", True, 1)
-    assert [job["label"] for job in batch["jobs"]] == ["P2 (1)", "P2 (2)"]
-    assert_undisturbed(client, batch["jobs"][1]["id"], spec(seed=2))
-
-
-def test_one_users_batch_does_not_hold_up_anothers_fit(server, client):
-    body = {"dataset_id": ok(upload(client))["id"], "jobs": 50 * [{"spec": spec(draws=ENDLESS, kernel="gibbs")}]}
-    batch = ok(client.post("/v1/batches", json=body))["id"]
-    fitted(server.client(server.new_key()), spec(draws=100))
-    assert ok(client.post(f"/v1/batches/{batch}/cancel"))["counts"]["cancelled"] == 50
-    assert client.delete(f"/v1/batches/{batch}").status_code == 204
-    assert ok(client.get("/v1/batches"))["items"] == ok(client.get("/v1/jobs"))["items"] == []
+    problem(client.post("/v1/jobs", headers={"Idempotency-Key": "/v1/jobs"}, json=body | {"spec": csv_spec()}), 422)
