@@ -22,14 +22,11 @@ class ServiceCollector(Collector):
         for status, count in by_status.items():
             family.add_metric([status], count)
         yield family
+        waits = (row.longest_wait_seconds for row in queue)
         for name, meaning, value in [
             ("steps_running", "Steps that a worker holds.", sum(row.running_steps for row in queue)),
             ("steps_waiting", "Steps that wait for a slot.", sum(row.waiting_steps for row in queue)),
-            (
-                "longest_wait_seconds",
-                "The age of the oldest waiting step.",
-                max((row.longest_wait_seconds for row in queue), default=0),
-            ),
+            ("longest_wait_seconds", "The age of the oldest waiting step.", max(waits, default=0)),
             ("workers", "Workers that are alive.", len(workers)),
             ("slots", "Their compute processes.", sum(row.slots for row in workers)),
             ("stored_bytes", "Datasets, draws and results.", sum(row.stored_bytes for row in usage)),

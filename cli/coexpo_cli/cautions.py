@@ -27,8 +27,7 @@ def report(work: "JobOrBatch") -> list[ExitCode]:
     from coexpo_client import RemoteFit
     from coexpo_client.fit import job_error
 
-    is_job = isinstance(work, RemoteFit)
-    jobs = [work.state] if isinstance(work, RemoteFit) else work.state.jobs
+    is_job, jobs = isinstance(work, RemoteFit), work.entries()
     fits = [work] if isinstance(work, RemoteFit) else list(work) if len(jobs) <= MAX_FITS else []
     found = {fit.state.label: fit.summary for fit in fits if fit.state.status == "succeeded"}
     if not fits:

@@ -139,11 +139,8 @@ class SpecFlags:
             named[name] = named.get(name, everywhere) + split([codes])
         if not named:
             return everywhere
-        return (
-            (written if isinstance(written, dict) else non_empty(**{"*": written}))
-            | non_empty(**{"*": everywhere})
-            | named
-        )
+        earlier = written if isinstance(written, dict) else non_empty(**{"*": written})
+        return earlier | non_empty(**{"*": everywhere}) | named
 
     def _outcome(self, outcome: Any) -> dict[str, Any]:
         flags = non_empty(column=self.outcome, event=self.event, transform=self.outcome_transform)
@@ -157,10 +154,8 @@ class SpecFlags:
         return {"sampling": {key: value for key, value in written.items() if key not in replaced} | flags}
 
     def _terms(self, spec: dict[str, Any]) -> dict[str, Any]:
-        terms = TermLists(
-            split(self.exposures) or spec.get("exposures", []),
-            spec.get("covariates", []) if self.covariates is None else split(self.covariates),
-        )
+        covariates = spec.get("covariates", []) if self.covariates is None else split(self.covariates)
+        terms = TermLists(split(self.exposures) or spec.get("exposures", []), covariates)
         for label, _, names in (text.partition("=") for text in self.classes or ()):
             if not (label and names):
                 raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))

@@ -19,9 +19,8 @@ def print_list(title: str, entries: Iterable[Any], columns: Columns, as_json: bo
     found = list(islice(entries, limit + 1))
     rows, notes = found[:limit], ["There are more: raise --limit."] * (len(found) > limit)
     if as_json or not rows:
-        typer.echo(
-            json.dumps([row.model_dump(mode="json") for row in rows], indent=2) if as_json else "There are none."
-        )
+        records = [row.model_dump(mode="json") for row in rows]
+        typer.echo(json.dumps(records, indent=2) if as_json else "There are none.")
         return
     made = [building.texts(label, label, map(text, rows)) for label, text in columns.items()]
     print_tables([building.table(title, made, notes)])

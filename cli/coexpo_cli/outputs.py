@@ -76,9 +76,8 @@ class OutputFlags:
         from coexpo.report.requests import FigureRequest, TableName
 
         if detach and self.wants_results:
-            raise InputError(
-                Fault("", "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later.")
-            )
+            detail = "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later."
+            raise InputError(Fault("", detail))
         if 50 <= self.level < 100:
             raise InputError(Fault("/level", f"Give a probability, as in --level {self.level / 100:g}."))
         FigureRequest.parse({"name": "forest", "level": self.level, "most": self.plot_most})
@@ -190,7 +189,7 @@ class OutputFlags:
             for text, weights in self._weights().items()
             for fit in fits
         }
-        absent = {} if isinstance(work, RemoteFit) else {job.label: job.status for job in work.unsuccessful}
+        absent = {job.label: job.status for job in work.entries() if job.status != "succeeded"}
         return (stacked(tables) if len(tables) > 1 else tables.popitem()[1]).lacking(absent)
 
     def _print(self, work: "JobOrBatch", default: str, codes: list[ExitCode]) -> None:
@@ -224,9 +223,8 @@ class OutputFlags:
             if is_job:
                 typer.echo(f"\n{cautions.footer(result)}")
         else:
-            typer.echo(
-                f"{getattr(result, 'verdict', '')} The table is too wide to print: use --save {default}.csv.".strip()
-            )
+            verdict = getattr(result, "verdict", "")
+            typer.echo(f"{verdict} The table is too wide to print: use --save {default}.csv.".strip())
 
 
 def _require_known(name: str, names: Iterable[str], at: str, noun: str, remedy: str = "") -> None:

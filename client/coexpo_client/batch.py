@@ -30,7 +30,7 @@ class RemoteBatch(RemoteResource[Batch]):
         compiling = any(job.progress.phase == "compiling" for job in jobs)
         return ProgressUpdate("compiling" if compiling else state.status, state.fraction, left, detail, compiling)
 
-    def _jobs(self) -> list[JobEntry]:
+    def entries(self) -> list[JobEntry]:
         return self.state.jobs
 
     def _require_result(self) -> None:

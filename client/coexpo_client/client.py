@@ -38,10 +38,7 @@ class Client:
     def __init__(
         self, url: str | None = None, key: str | None = None, *, progress: bool = True, patience: float = 120
     ) -> None:
-        url, key = (
-            _required_setting(url, "COEXPO_SERVER", "service's address"),
-            _required_setting(key, "COEXPO_API_KEY", "API key"),
-        )
+        url, key = _setting(url, "COEXPO_SERVER", "service's address"), _setting(key, "COEXPO_API_KEY", "API key")
         self._connection, self._progress = Connection(url, key, patience), progress
 
     def close(self) -> None:
@@ -199,7 +196,7 @@ class Client:
         return RemoteFigure(self._connection, "/priors/figure", body, "json")
 
 
-def _required_setting(given: str | None, variable: str, what: str) -> str:
+def _setting(given: str | None, variable: str, what: str) -> str:
     if value := (given or os.environ.get(variable, "")).strip():
         return value
     raise ClientError(f"The {what} is missing. Set {variable}.")

@@ -32,7 +32,7 @@ class RemoteFit(RemoteResource[Job], Results):
     def _progress_update(self, elapsed: float) -> ProgressUpdate:
         return ProgressUpdate.of(self.state.progress)
 
-    def _jobs(self) -> list[JobEntry]:
+    def entries(self) -> list[JobEntry]:
         return [self.state]
 
     def _require_result(self) -> None:

@@ -78,8 +78,8 @@ class RemoteResource(ABC, Generic[State]):
         """Raise the reason if the work has ended with no result."""
 
     @abstractmethod
-    def _jobs(self) -> Sequence[JobEntry]:
-        """The work itself, or its members."""
+    def entries(self) -> Sequence[JobEntry]:
+        """The job itself, or the batch's jobs."""
 
     def _fetch_state(self, method: str, action: str = "", **params: Any) -> Self:
         self.state = self._connection.call(type(self.state), method, self._path + action, params=params)
@@ -109,7 +109,7 @@ class RemoteResource(ABC, Generic[State]):
         if not self.state.finished:
             self._watch(timeout)
         self._require_result()
-        if not self._warned and (labels := [job.label for job in self._jobs() if job.converged is False]):
+        if not self._warned and (labels := [job.label for job in self.entries() if job.converged is False]):
             self._warned = True
             text = f"Not converged: {listed(labels)} ({self.id}). Do not report these numbers: extend the run first."
             warnings.warn(text, ConvergenceWarning, stacklevel=2)

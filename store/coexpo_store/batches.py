@@ -9,6 +9,7 @@ from coexpo.schemas.service import UNFINISHED, Batch, BatchEntry, JobEntry, Page
 from coexpo_store import jobs, ownership, tables
 from coexpo_store.database import lock_user
 from coexpo_store.errors import StateConflict
+from coexpo_store.jobs import NewJob
 from coexpo_store.ownership import Idempotency, User
 from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
@@ -23,17 +24,12 @@ _COUNTS = select(
 
 
 def create(
-    tx: Connection,
-    settings: Settings,
-    user: User,
-    label: str,
-    new: Sequence[jobs.NewJob],
-    idempotency: Idempotency | None = None,
+    tx: Connection, settings: Settings, user: User, label: str, new: Sequence[NewJob], key: Idempotency | None = None
 ) -> str:
-    if earlier := ownership.lock_and_replay(tx, batches, user, idempotency):
+    if earlier := ownership.lock_and_replay(tx, batches, user, key):
         return earlier
     [id] = ownership.new_ids(batches)
-    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, idempotency)))
+    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, key)))
     jobs.add(tx, settings, user, new, None, id)
     return id
 
@@ -70,8 +66,7 @@ def finished(db: Connection, user: User, id: str) -> bool:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[BatchEntry]:
-    rows, cursor = ownership.page(db, ownership.select_owned(batches, user), cursor, limit)
-    return Page(items=[_entry(db, row) for row in rows], next_cursor=cursor)
+    return ownership.page(db, ownership.owned_by(batches, user), cursor, limit, lambda row: _entry(db, row))
 
 
 def require_results(db: Connection, user: User, id: str) -> None:

@@ -23,17 +23,17 @@ def create(
     name: str,
     table: Path,
     description: Description,
-    idempotency: Idempotency | None,
+    key: Idempotency | None,
 ) -> str:
     """Store a table that `Table.save` wrote."""
-    if earlier := ownership.lock_and_replay(tx, datasets, user, idempotency):
+    if earlier := ownership.lock_and_replay(tx, datasets, user, key):
         return earlier
     size = table.stat().st_size
     quotas.enforce(tx, settings, user.id, new_bytes=size)
     [id] = ownership.new_ids(datasets)
     shape = {"rows": description.rows, "column_count": len(description.columns), "stored_bytes": size}
     row = {"id": id, "name": name, "description": description.model_dump(mode="json"), **shape}
-    tx.execute(insert(datasets).values(**row, **ownership.new_row(user, idempotency)))
+    tx.execute(insert(datasets).values(**row, **ownership.new_row(user, key)))
     files.write(tx, dataset_chunks, id, table)
     audit.record(tx, user.name, "upload", id, name)
     return id
@@ -45,8 +45,8 @@ def get(db: Connection, user: User, id: str) -> Dataset:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[DatasetEntry]:
-    rows, cursor = ownership.page(db, ownership.select_owned(datasets, user, *_ENTRY), cursor, limit)
-    return Page(items=[DatasetEntry.model_validate(row._mapping) for row in rows], next_cursor=cursor)
+    query = ownership.owned_by(datasets, user, *_ENTRY)
+    return ownership.page(db, query, cursor, limit, lambda row: DatasetEntry(**row._mapping))
 
 
 def remove(tx: Connection, user: User, id: str, cascade: bool, actor: str | None = None) -> None:
@@ -54,9 +54,8 @@ def remove(tx: Connection, user: User, id: str, cascade: bool, actor: str | None
     name = ownership.find(tx, datasets, user, id, datasets.c.name).name
     of_dataset = tables.jobs.c.dataset_id == id
     if not cascade and (count := tx.scalar(select(func.count()).where(of_dataset))):
-        raise StateConflict(
-            f"This dataset has jobs ({count:,}). Delete them first, or pass cascade=true to delete all."
-        )
+        detail = f"This dataset has jobs ({count:,}). Delete them first, or pass cascade=true to delete all."
+        raise StateConflict(detail)
     jobs.remove_where(tx, actor or user.name, of_dataset)
     tx.execute(delete(datasets).filter_by(id=id))
     audit.record(tx, actor or user.name, "delete", id, name)

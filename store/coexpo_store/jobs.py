@@ -25,43 +25,31 @@ class NewJob(NamedTuple):
 
 
 def add(
-    tx: Connection,
-    settings: Settings,
-    user: User,
-    new: Sequence[NewJob],
-    idempotency: Idempotency | None,
-    batch_id: str | None,
+    tx: Connection, settings: Settings, user: User, new: Sequence[NewJob], key: Idempotency | None, batch_id: str | None
 ) -> list[str]:
     """Queue jobs, all or none. The caller holds the user's lock."""
     for dataset_id in {job.dataset_id for job in new}:
         ownership.find(tx, datasets, user, dataset_id, datasets.c.id)
     quotas.enforce(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
     ids = ownership.new_ids(jobs, len(new))
-    rows = [
-        {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec}
-        for id, job in zip(ids, new, strict=True)
-    ]
-    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, idempotency)), rows)
+    rows = [{"id": ids[n], "dataset_id": j.dataset_id, "label": j.label, "spec": j.spec} for n, j in enumerate(new)]
+    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, key)), rows)
     steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
     return ids
 
 
-def create(tx: Connection, settings: Settings, user: User, new: NewJob, idempotency: Idempotency | None = None) -> str:
-    return (
-        ownership.lock_and_replay(tx, jobs, user, idempotency) or add(tx, settings, user, [new], idempotency, None)[0]
-    )
+def create(tx: Connection, settings: Settings, user: User, new: NewJob, key: Idempotency | None = None) -> str:
+    return ownership.lock_and_replay(tx, jobs, user, key) or add(tx, settings, user, [new], key, None)[0]
 
 
-def extend(
-    tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, idempotency: Idempotency | None
-) -> str:
+def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: NewJob, key: Idempotency | None) -> str:
     """Start a job from a copy of a finished job's chains, so that either can be deleted without the other."""
-    if earlier := ownership.lock_and_replay(tx, jobs, user, idempotency):
+    if earlier := ownership.lock_and_replay(tx, jobs, user, key):
         return earlier
     parent = ownership.find(tx, jobs, user, parent_id)
     if parent.status in UNFINISHED:
         raise StateConflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
-    [id] = add(tx, settings, user, [new], idempotency, None)
+    [id] = add(tx, settings, user, [new], key, None)
     for table in chains, draw_chunks:
         _copy_rows(tx, table, parent_id, id)
     size = select(func.coalesce(func.sum(func.length(draw_chunks.c.data)), 0)).filter_by(job_id=id).scalar_subquery()
@@ -90,9 +78,8 @@ def get(db: Connection, user: User, id: str) -> Job:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
-    query = ownership.select_owned(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
-    rows, cursor = ownership.page(db, query, cursor, limit)
-    return Page(items=[Job.model_validate(resource_fields(row)) for row in rows], next_cursor=cursor)
+    query = ownership.owned_by(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    return ownership.page(db, query, cursor, limit, lambda row: Job.model_validate(resource_fields(row)))
 
 
 def count_by_status(db: Connection) -> dict[Status, int]:

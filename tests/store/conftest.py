@@ -37,16 +37,12 @@ class Store:
     def user(self, name="ada"):
         return self.read(accounts.authenticate, self.write(accounts.create_key, name))
 
-    def dataset(self, user, content=b"table", idempotency=None):
+    def dataset(self, user, content=b"table", key=None):
         (self.folder / "table").write_bytes(content)
-        return self.write(
-            datasets.create, self.settings, user, "study.csv", self.folder / "table", DESCRIPTION, idempotency
-        )
+        return self.write(datasets.create, self.settings, user, "study.csv", self.folder / "table", DESCRIPTION, key)
 
-    def job(self, user, dataset=None, idempotency=None):
-        return self.write(
-            jobs.create, self.settings, user, NewJob(dataset or self.dataset(user), "P2", {}), idempotency
-        )
+    def job(self, user, dataset=None, key=None):
+        return self.write(jobs.create, self.settings, user, NewJob(dataset or self.dataset(user), "P2", {}), key)
 
     def batch(self, user, size, dataset=None):
         dataset = dataset or self.dataset(user)

@@ -76,7 +76,7 @@ def test_racing_requests_with_one_key_create_one_job(store, ada, bo):
         [job] = set(pool.map(lambda _: store.job(ada, dataset, Idempotency("key", "same")), range(6)))
     with pytest.raises(InputError, match="different request"):
         store.job(ada, dataset, Idempotency("key", "other"))
-    assert store.job(bo, idempotency=Idempotency("key", "same")) != job
+    assert store.job(bo, key=Idempotency("key", "same")) != job
 
 
 def test_quotas_refuse_the_whole_request_and_free_up_again(store, ada, bo):

@@ -45,17 +45,15 @@ class CeleryConsumer:
 
     def run(self) -> None:
         """Consume until `stop`, restarting Celery's controller if it ends."""
+        broker, threads = self._broker, self._threads
         options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
         while not self.stopping.is_set():
-            self._controller = self._broker.celery.WorkController(
-                pool=ThreadPool, concurrency=self._threads, ready_callback=self._wake_all, **options
+            self._controller = broker.celery.WorkController(
+                pool=ThreadPool, concurrency=threads, ready_callback=lambda _: broker.wake(threads), **options
             )
             self._controller.start()
             self._controller.stop()
             self.stopping.wait(1)
-
-    def _wake_all(self, _consumer: object) -> None:
-        self._broker.wake(self._threads)
 
     def stop(self) -> None:
         self.stopping.set()

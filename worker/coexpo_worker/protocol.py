@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from coexpo.schemas.service import Phase
-from coexpo_store.queue.outcomes import TaskOutcome
+from coexpo_store.queue.outcomes import StepOutcome
 
 
 class FetchTable(NamedTuple):
@@ -25,7 +25,7 @@ class ReportPhase(NamedTuple):
 
 
 class TaskReply(NamedTuple):
-    outcome: TaskOutcome
+    outcome: StepOutcome
     error_fields: dict[str, Any] | None = None  # for the log, of an unexpected exception
 
 

@@ -13,7 +13,7 @@ from coexpo_store.database import Database
 from coexpo_store.errors import NotFound, StorageUnavailable, disk_is_full
 from coexpo_store.logs import exception_fields, log
 from coexpo_store.queue import commits
-from coexpo_store.queue.outcomes import Abandoned, Died, Failed, TaskOutcome
+from coexpo_store.queue.outcomes import Abandoned, Died, Failed, StepOutcome
 from coexpo_store.queue.steps import Lease
 from coexpo_store.queue.task_loader import load_task
 from coexpo_store.settings import Settings
@@ -43,9 +43,8 @@ class StepRunner:
             with ExitStack() as until_committed:
                 outcome = self._compute(until_committed)
                 seconds = time.monotonic() - self._started
-                kept = self._retrying(
-                    self._database.transact, commits.commit, self._settings, self._lease, outcome, seconds
-                )
+                arguments = self._settings, self._lease, outcome, seconds
+                kept = self._retrying(self._database.transact, commits.commit, *arguments)
         except Interrupted:
             return
         fields = self._fields | {"outcome": type(outcome).__name__, "seconds": round(seconds, 3), "kept": kept}
@@ -54,10 +53,9 @@ class StepRunner:
         else:
             (log.debug if self._lease.kind == "chain" else log.info)("step", extra=fields)
 
-    def _compute(self, stack: ExitStack) -> TaskOutcome:
+    def _compute(self, stack: ExitStack) -> StepOutcome:
         try:
             folder = stack.enter_context(scratch.folder())
-
             if self._lease.kind == "prepare":
                 self._serve(folder, ReportPhase("preparing"))
             task = self._retrying(self._database.query, load_task, self._lease, self._settings.slice_seconds)
@@ -77,7 +75,7 @@ class StepRunner:
             log.error("step failed", extra=self._fields | error_fields)
         return outcome
 
-    def _interruption(self) -> TaskOutcome | None:
+    def _interruption(self) -> StepOutcome | None:
         if self.interrupted.is_set():
             return Abandoned()
         if time.monotonic() - self._started > self._settings.quota_job_seconds + self._settings.slice_seconds:

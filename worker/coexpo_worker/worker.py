@@ -88,9 +88,7 @@ class Worker:
     def _heartbeat(self) -> None:
         runs = self._runs.copy()
         try:
-            held = self._database.transact(
-                steps.heartbeat, self.name, self.size, list(runs), self._settings.lease_seconds
-            )
+            held = self._database.transact(steps.heartbeat, self.name, self.size, runs, self._settings.lease_seconds)
         except Exception as error:  # no failure may end the heartbeats
             if not isinstance(error, StorageUnavailable):
                 log.error("a heartbeat failed", extra=exception_fields(error))

@@ -79,9 +79,8 @@ async def extend_job(
     body = body or ExtendRequest()
     parent = await service.read(jobs.get, user, id)
     new = await service.read(submission.new_extension, service.settings, user, parent, body)
-    child_id = await service.write(
-        jobs.extend, service.settings, user, id, new, idempotency(key, id, body.model_dump())
-    )
+    request = idempotency(key, id, body.model_dump())
+    child_id = await service.write(jobs.extend, service.settings, user, id, new, request)
     return await _accepted(service, user, child_id, response)
 
 

@@ -31,8 +31,9 @@ def _database() -> Iterator["Database"]:
         yield database
 
 
-def _is_time(column: str) -> bool:
-    return column == "at" or column.endswith("_at")
+def _json_value(column: str, value: Any) -> Any:
+    is_time = value and (column == "at" or column.endswith("_at"))
+    return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%dT%H:%M:%SZ}" if is_time else value
 
 
 def _cell(column: str, value: Any) -> str:
@@ -51,13 +52,7 @@ def _print_rows(rows: Sequence["DbRow"], as_json: bool, if_none: str) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    records = [
-        {
-            column: f"{datetime.fromtimestamp(value, UTC):%Y-%m-%dT%H:%M:%SZ}" if value and _is_time(column) else value
-            for column, value in row._mapping.items()
-        }
-        for row in rows
-    ]
+    records = [{column: _json_value(column, value) for column, value in row._mapping.items()} for row in rows]
     if as_json or not records:
         typer.echo(json.dumps(records, indent=2) if as_json else if_none)
         return
@@ -92,11 +87,8 @@ def list_keys(user: Annotated[str | None, typer.Argument()] = None, as_json: AsJ
     from coexpo_store import accounts
 
     with _database() as database:
-        _print_rows(
-            database.query(accounts.list_keys, user),
-            as_json,
-            "There are no keys. Make one with `coexpo keys create USER`.",
-        )
+        rows = database.query(accounts.list_keys, user)
+    _print_rows(rows, as_json, "There are no keys. Make one with `coexpo keys create USER`.")
 
 
 @keys.command("expire")

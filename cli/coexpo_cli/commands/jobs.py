@@ -75,7 +75,7 @@ def show(
         else:
             typer.echo(f"{id}: {work.progress()}")
             if is_batch:
-                print_list("Its jobs", client.batch(id).state.jobs, COMMON, False)
+                print_list("Its jobs", work.entries(), COMMON, False)
 
 
 @app.command(cls=UserCommand)

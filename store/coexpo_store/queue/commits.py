@@ -16,6 +16,7 @@ from coexpo_store.database import Now, notify
 from coexpo_store.errors import ProblemError
 from coexpo_store.queue import outcomes
 from coexpo_store.queue import steps as queue
+from coexpo_store.queue.outcomes import StepOutcome
 from coexpo_store.queue.steps import Lease
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, chains, draw_chunks, result_chunks, results, steps, summaries, users
@@ -43,9 +44,7 @@ def release_if_expired(tx: Connection, lease: Lease) -> None:
         _count_death(tx, lease, held[1], "its worker stopped answering")
 
 
-def commit(
-    tx: Connection, settings: Settings, lease: Lease, outcome: outcomes.TaskOutcome, seconds: float = 0.0
-) -> bool:
+def commit(tx: Connection, settings: Settings, lease: Lease, outcome: StepOutcome, seconds: float = 0.0) -> bool:
     """Apply an outcome that took `seconds` to compute. Return False, changing nothing, if the lease has been lost."""
     if not (held := _lock_lease(tx, lease)):
         return False
@@ -100,7 +99,7 @@ def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None
 
 
 def _advance(
-    tx: Connection, settings: Settings, lease: Lease, job: DbRow, outcome: outcomes.TaskOutcome, compute_seconds: float
+    tx: Connection, settings: Settings, lease: Lease, job: DbRow, outcome: StepOutcome, compute_seconds: float
 ) -> None:
     """Store a step's work and queue what follows it."""
     changes: dict[str, Any] = {"compute_seconds": compute_seconds, "target_draws": job.target_draws}

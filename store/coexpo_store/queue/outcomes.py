@@ -48,4 +48,4 @@ class Abandoned(NamedTuple):
     """The run was interrupted, and is queued again without counting as a death."""
 
 
-TaskOutcome = Prepared | Sampled | Continued | Summarised | ResultWritten | Failed | Died | Abandoned
+StepOutcome = Prepared | Sampled | Continued | Summarised | ResultWritten | Failed | Died | Abandoned

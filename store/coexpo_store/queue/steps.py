@@ -97,7 +97,7 @@ def heartbeat(tx: Connection, worker: str, slots: int, tokens: Collection[str], 
     """Mark a worker as alive and renew its leases. Return the tokens that are still valid."""
     if not tx.execute(update(workers).filter_by(name=worker).values(alive_until=Now() + seconds)).rowcount:
         tx.execute(insert(workers).values(name=worker, slots=slots, started_at=Now(), alive_until=Now() + seconds))
-    held = steps.c.token.in_(tokens)
+    held = steps.c.token.in_(list(tokens))
     unlocked = select(steps.c.id).where(held).with_for_update(skip_locked=True)  # a locked one is being committed
     tx.execute(update(steps).where(steps.c.id.in_(unlocked)).values(lease_until=Now() + seconds))
     return set(tx.scalars(select(steps.c.token).where(held)))

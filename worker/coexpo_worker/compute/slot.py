@@ -7,7 +7,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-from coexpo_store.queue.outcomes import Died, TaskOutcome
+from coexpo_store.queue.outcomes import Died, StepOutcome
 from coexpo_store.queue.task_types import Task
 from coexpo_worker.compute import processes
 from coexpo_worker.protocol import TaskReply, WorkerRequest
@@ -43,7 +43,7 @@ class Slot:
         task: Task,
         scratch: Path,
         serve: Callable[[WorkerRequest], Any],
-        interruption: Callable[[], TaskOutcome | None],
+        interruption: Callable[[], StepOutcome | None],
     ) -> TaskReply:
         """Run a task and `serve` its requests. The process is killed if `interruption` returns an outcome first."""
         try:

@@ -8,7 +8,7 @@ from coexpo.model import Conflict
 from coexpo.results.summary.summarise import summarise
 from coexpo.schemas.summary import Timing
 from coexpo_store import codec
-from coexpo_store.queue.outcomes import Continued, Prepared, Sampled, Summarised, TaskOutcome
+from coexpo_store.queue.outcomes import Continued, Prepared, Sampled, StepOutcome, Summarised
 from coexpo_store.queue.task_types import PrepareTask, ReviewTask, SampleTask
 from coexpo_worker.tasks.job_cache import JobCache
 
@@ -17,7 +17,7 @@ SLICE_BYTES = 16 * 2**20
 _COUNTERS = "draws", "warmup_done", "warmup_total", "warmup_seconds", "sampling_seconds"
 
 
-def run(cache: JobCache, task: PrepareTask | SampleTask | ReviewTask) -> TaskOutcome:
+def run(cache: JobCache, task: PrepareTask | SampleTask | ReviewTask) -> StepOutcome:
     design = cache.design(task.job)  # first, so that a bad spec is refused without waiting for a compilation
     cache.require_kernels()
     sampling = design.spec.sampling
