@@ -43,7 +43,7 @@ def upload(path: Path) -> None:
 
 
 def prepare_stored(path: Path) -> None:
-    from coexpo.design import prepare
+    from coexpo.design.preparing import prepare
     from coexpo.table import Table
 
     prepare(Table.load(path.with_suffix(".table")), SPEC)
@@ -51,7 +51,7 @@ def prepare_stored(path: Path) -> None:
 
 def read_and_prepare(path: Path) -> None:
     """What `coexpo.fit` does with a file."""
-    from coexpo.design import prepare
+    from coexpo.design.preparing import prepare
     from coexpo.table import read_table
 
     prepare(read_table(path), SPEC)

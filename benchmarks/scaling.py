@@ -12,11 +12,12 @@ from typing import Any
 import polars as pl
 
 from benchmarks.workloads import benchmark_spec, columns
-from coexpo.design import Design, prepare
+from coexpo.design.design import Design
+from coexpo.design.preparing import prepare
 from coexpo.fitting import sample
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.compiling import compile_all
-from coexpo.mcmc.sampler import build_problem
+from coexpo.mcmc.sampler import Sampler
 from coexpo.spec import parse_spec
 from coexpo.table import Table, read_table
 
@@ -37,7 +38,7 @@ def load(path: Path, name: str, prior: str) -> Design:
 def iteration(path: Path, name: str, prior: str) -> str:
     """As a worker does it: load the stored table, prepare it and advance one chain."""
     model = load(path, name, prior).model
-    problem = build_problem(model)
+    problem = Sampler(model)
     state, _ = advance(problem, start(problem, 1, 0), 0)
     state, _ = advance(problem, state, 10**9, seconds=3)
     peak, matrix = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024, model.copies[0].x.nbytes

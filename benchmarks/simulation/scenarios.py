@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from benchmarks.workloads import binary_outcome
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 EVENT_RATE = 0.2
 BLOCKS = 3

@@ -13,7 +13,7 @@ from coexpo_client.progress import ProgressUpdate
 from coexpo_client.remote import RemoteResource
 
 if TYPE_CHECKING:
-    from coexpo.model import Floats
+    from coexpo.numerics.arrays import Floats
     from coexpo.results.export import DrawsFormat
 
 

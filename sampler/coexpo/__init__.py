@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from coexpo.lazy import exports
 
 if TYPE_CHECKING:
-    from coexpo.design import check as check
+    from coexpo.design.checking import check as check
     from coexpo.errors import ConvergenceWarning as ConvergenceWarning
     from coexpo.errors import InputError as InputError
     from coexpo.fitting import fit as fit
@@ -30,7 +30,7 @@ __version__ = "0.2.0"
 __getattr__, __all__ = exports(
     __name__,
     {
-        "design": ["check"],
+        "design.checking": ["check"],
         "errors": ["ConvergenceWarning", "InputError"],
         "fitting": ["fit"],
         "results": ["Fit", "compare", "preview", "rank", "sensitivity"],

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 FILE_NAME = "simulated_herbicides.csv"
 ROWS, CASES = 31_173, 281

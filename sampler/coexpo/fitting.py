@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.design import Design, prepare
+from coexpo.design.design import Design
+from coexpo.design.preparing import prepare
 from coexpo.errors import ConvergenceWarning
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.compiling import compile_all, compiled
-from coexpo.mcmc.sampler import Problem, build_problem
+from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.stopping import check_progress, first_target
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.results.fit import Fit
 from coexpo.results.summary.summarise import summarise
@@ -57,18 +58,18 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
         logging.getLogger("coexpo").warning("coexpo is compiling its sampler, once for this install (under a minute).")
         compile_all()
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        copies = pool.map(partial(build_problem, model, kernel=sampling.kernel), range(len(model.copies)))
-        problems = [problem for problem in copies for _ in range(sampling.chains)]
-        states = list(pool.map(start, problems, [sampling.seed] * len(problems), range(len(problems))))
-        draws = np.empty((len(problems), 0, len(design.columns)))
-        conflicts = [problem.plan.conflict for problem in problems[:: sampling.chains]]
+        copies = pool.map(partial(Sampler, model, kernel=sampling.kernel), range(len(model.copies)))
+        samplers = [sampler for sampler in copies for _ in range(sampling.chains)]
+        states = list(pool.map(start, samplers, [sampling.seed] * len(samplers), range(len(samplers))))
+        draws = np.empty((len(samplers), 0, len(design.columns)))
+        conflicts = [sampler.plan.conflict for sampler in samplers[:: sampling.chains]]
         target, goal = first_target(design), 0.0
         while target:
-            earlier, draws = draws, np.empty((len(problems), target, draws.shape[2]))
+            earlier, draws = draws, np.empty((len(samplers), target, draws.shape[2]))
             draws[:, : earlier.shape[1]] = earlier
             del earlier
             while (done := min(state.draws for state in states)) < target:
-                states = list(pool.map(_fill, problems, states, draws))
+                states = list(pool.map(_fill, samplers, states, draws))
                 if progress:
                     progress(done / max(target, goal))
             verdict = check_progress(design, draws, conflicts)
@@ -80,8 +81,8 @@ def sample(design: Design, threads: int | None = None, progress: Callable[[float
     return Fit(design, draws, summarise(design, draws, timing, verdict, conflicts))
 
 
-def _fill(problem: Problem, state: State, draws: Floats) -> State:
+def _fill(sampler: Sampler, state: State, draws: Floats) -> State:
     """Advance a chain by one slice toward filling its draws."""
-    later, new = advance(problem, state, len(draws), _SLICE_SECONDS)
+    later, new = advance(sampler, state, len(draws), _SLICE_SECONDS)
     draws[state.draws : later.draws] = new
     return later

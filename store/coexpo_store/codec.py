@@ -5,7 +5,7 @@ import io
 import numpy as np
 import zstandard
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 CHUNK_BYTES = 4 * 2**20
 

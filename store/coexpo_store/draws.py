@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo_store import codec
 from coexpo_store.database import Database
 from coexpo_store.errors import NotFound

@@ -54,7 +54,8 @@ def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: 
         _copy_rows(tx, table, parent_id, id)
     size = select(func.coalesce(func.sum(func.length(draw_chunks.c.data)), 0)).filter_by(job_id=id).scalar_subquery()
     target = parent.target_draws if new.spec == parent.spec else None  # a resumed job stops where its parent would have
-    inherited = {"parent_id": parent_id, "draws": parent.draws, "target_draws": target, "warnings": parent.warnings}
+    inherited = {"parent_id": parent_id, "draws": parent.draws, "target_draws": target}
+    inherited["preparation"] = parent.preparation
     tx.execute(update(jobs).filter_by(id=id).values(stored_bytes=size, **inherited))
     return id
 

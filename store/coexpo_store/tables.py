@@ -123,7 +123,7 @@ jobs = _owned(
     Column("finished_at", Double),
     Column("error", Json),
     _required("spec", Json),
-    Column("warnings", Json, doc="From preparing the spec as it was submitted, which resolving it replaces."),
+    Column("preparation", Json, doc="What preparing the submitted spec found: its cautions and a fingerprint."),
     CheckConstraint("(status = 'succeeded') = (converged IS NOT NULL)", name="success_has_a_verdict"),
     CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failure_has_a_reason"),
 )

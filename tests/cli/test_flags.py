@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coexpo.design import check
+from coexpo.design.checking import check
 from coexpo.report.requests import FigureName, TableName
 from coexpo.spec import parse_spec
 from coexpo_cli import outputs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
 from coexpo.table import read_table
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -41,12 +41,19 @@ def edited(name, **cells):
     return {name: values}
 
 
+def as_plain(value):
+    if dataclasses.is_dataclass(value):
+        return {field.name: as_plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    return list(map(as_plain, value)) if type(value) is tuple else value
+
+
 def design(columns=None, **spec):
     """Prepare the study. Every design is also checked to come out the same from its resolved spec."""
     data = table(**columns or {})
     made = prepare(data, SPEC | spec)
     again = prepare(data, json.loads(made.spec.model_dump_json()))
-    np.testing.assert_equal(dataclasses.asdict(again.model), dataclasses.asdict(made.model))
+    np.testing.assert_equal(as_plain(again.model), as_plain(made.model))
+    assert again.as_prepared(made.preparation).warnings == made.warnings
     assert (again.spec, again.columns, again.exposures) == (made.spec, made.columns, made.exposures)
     return made
 

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coexpo.design import check, prepare
+from coexpo.design.checking import check
 from coexpo.design.precheck import precheck
+from coexpo.design.preparing import prepare
 from coexpo.errors import InputError
 from coexpo.spec import parse_spec
 from coexpo.table import Table, read_table

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coexpo.design import check, prepare
+from coexpo.design.checking import check
+from coexpo.design.preparing import prepare
 from coexpo.table import read_table
 from tests.design.study import INPUTS, SPEC, STUDY, N, design, dropped, edited, table, warned, x
 from tests.support.faults import refused

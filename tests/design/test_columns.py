@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coexpo import limits
-from coexpo.design import prepare
 from coexpo.design.lookup import captures
+from coexpo.design.preparing import prepare
 from coexpo.table import Table, read_table
 from tests.design.study import SPEC, STUDY, N, design, edited, table, warned, x
 from tests.support.faults import refused

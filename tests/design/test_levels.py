@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import coexpo
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
 from coexpo.table import Table
 from tests.design.study import INPUTS, SPEC, STUDY, N, design, table, warned, x
 from tests.support.faults import refused

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coexpo.model import InverseGamma
+from coexpo.numerics.distributions import InverseGamma
 from tests.design.study import STUDY, design
 from tests.support.faults import refused
 
@@ -101,7 +101,7 @@ def test_given_priors_are_on_the_columns_as_they_are():
     normal = {"mean": 1, "variance": 4}
     spec = {"covariate_prior": normal, "intercept_prior": normal, "residual_prior": {"variance": 9}}
     model = design(outcome="weight", covariates=["age"], **spec).model
-    assert (model.covariate_mean, model.covariate_variance, model.residual) == ([1], [4], 9)
+    assert (model.covariate_mean, model.covariate_variance, model.parameter) == ([1], [4], 9)
     assert (model.intercept.mean, model.intercept.variance, model.intercept.at.tolist()) == (1, 4, [0, 0, 0])
 
 
@@ -112,7 +112,7 @@ def test_default_priors_follow_the_units(prior):
     kilos = design({"weight": STUDY["weight"] / 1000, "a": STUDY["a"] * 7, "age": STUDY["age"] * 12}, **spec).model
 
     def widths(model):
-        return np.array([np.ravel(model.effects.variances[0])[-1], model.intercept.variance, model.residual.scale])
+        return np.array([np.ravel(model.effects.variances[0])[-1], model.intercept.variance, model.parameter.scale])
 
     np.testing.assert_allclose(kilos.copies[0].x, grams.copies[0].x * [1, 1, 12])
     np.testing.assert_allclose(widths(kilos), widths(grams) / 1000**2)

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coexpo
-from coexpo.design import check, prepare
+from coexpo.design.checking import check
 from coexpo.design.precheck import precheck
+from coexpo.design.preparing import prepare
 from coexpo.report.methods import methods
 from coexpo.spec import parse_spec
 from coexpo.table import read_table

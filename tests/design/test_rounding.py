@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 import coexpo
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
 from coexpo.table import read_table
 from tests.design.study import INPUTS, LOGS, STUDY, N, design, warned, x
 

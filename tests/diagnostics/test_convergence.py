@@ -3,13 +3,13 @@ import sys
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from coexpo.diagnostics.arviz import array_stats
 from coexpo.diagnostics.convergence import diagnose, monte_carlo_error
-from coexpo.results.intervals import quantiles
+from coexpo.numerics.arrays import quantiles
 
 
 def autoregressive(seed, correlation, shape):

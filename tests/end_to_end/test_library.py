@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,6 +8,7 @@ import coexpo
 from benchmarks.workloads import columns, correlated_blocks
 from coexpo import example
 from coexpo.example import binary_outcome
+from tests.support.exact import exact_case
 
 SPEC = {"outcome": "y", "exposures": ["x*"], "sampling": {"seed": 1}}
 
@@ -55,3 +58,8 @@ def test_shuffling_the_rows_changes_no_estimate(name):
     for a, b in zip(first.exposures, second.exposures, strict=True):
         assert a.mean == pytest.approx(b.mean, abs=4 * np.hypot(a.mcse_mean, b.mcse_mean))
         assert a.prob_zero == pytest.approx(b.prob_zero, abs=4 * np.hypot(a.mcse_prob_zero, b.mcse_prob_zero))
+
+
+def test_a_fit_can_be_pickled():
+    fit = coexpo.fit(*exact_case("poisson", "P2")[:2])
+    assert pickle.loads(pickle.dumps(fit)).loo() == fit.loo()

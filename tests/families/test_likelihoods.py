@@ -8,17 +8,18 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.families.logistic import polya_gamma
 from coexpo.families.maximum_likelihood import maximise
-from coexpo.model import InverseGamma, Rows
 from coexpo.numerics import elementary
+from coexpo.numerics.distributions import InverseGamma
 from tests.support.likelihoods import KINDS, log_likelihood, study
 
 RESIDUAL = InverseGamma(2.0, 3.0)
 
 
 def build(rows):
-    return FAMILIES[rows.family].build(rows, RESIDUAL)
+    return rows.family.build(rows, RESIDUAL)
 
 
 def reference(rows, likelihood, *thetas):
@@ -66,9 +67,8 @@ def test_a_poisson_predictor_of_700_stays_finite():
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_order_of_the_rows_does_not_matter(kind):
     rows, order = study(kind), np.random.default_rng(1).permutation(60)
-    fields = {name: value[order] for name, value in vars(rows).items() if isinstance(value, np.ndarray)}
-    first, second = maximise(rows), maximise(replace(rows, **fields))
-    assert second.coefficients == pytest.approx(first.coefficients, abs=1e-6)
+    first, second = maximise(rows), maximise(rows.take(order))
+    assert second.values == pytest.approx(first.values, abs=1e-6)
     assert second.covariance == pytest.approx(first.covariance, abs=1e-6)
 
 
@@ -80,14 +80,14 @@ def test_a_large_set_with_many_cases_does_not_underflow():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((2000, 1))
     y = (rng.random(2000) < expit(x[:, 0] - 1)).astype(float)
-    conditional = maximise(Rows("conditional_logistic", x, y, group=np.zeros(2000, np.int64)))
-    assert conditional.coefficients[0] == pytest.approx(maximise(Rows("logistic", x, y)).coefficients[0], abs=0.002)
+    conditional = maximise(Rows(FAMILIES["conditional_logistic"], x, y, group=np.zeros(2000, np.int64)))
+    assert conditional.values[0] == pytest.approx(maximise(Rows(FAMILIES["logistic"], x, y)).values[0], abs=0.002)
 
 
 @pytest.mark.parametrize("kind", ["logistic", "poisson", "gaussian", "matched"])
 def test_pointwise_terms_add_up_to_the_likelihood(kind):
     rows, eta = study(kind), np.random.default_rng(0).standard_normal((2, 60))
-    totals = FAMILIES[rows.family].pointwise(rows, eta, np.full(2, 1.7)).sum(1)
+    totals = rows.family.pointwise(rows, eta, np.full(2, 1.7)).sum(1)
     assert np.diff(totals) == pytest.approx(np.diff(log_likelihood(rows, eta, 1.7)))
 
 
@@ -96,7 +96,7 @@ def test_replicates_have_the_mean_that_the_likelihood_implies(kind):
     rows, rng = study(kind), np.random.default_rng(0)
     eta, steps = rng.standard_normal(60) / 2, 1e-5 * np.eye(60)
     score = (log_likelihood(rows, eta + steps, 1.0) - log_likelihood(rows, eta - steps, 1.0)) / 2e-5
-    replicates = FAMILIES[rows.family].replicate(rows, np.tile(eta, (20_000, 1)), np.ones(20_000), rng)
+    replicates = rows.family.replicate(rows, np.tile(eta, (20_000, 1)), np.ones(20_000), rng)
     assert replicates.mean(0) == pytest.approx(rows.y - score, abs=0.04)
 
 

@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
-from coexpo.design import prepare
-from coexpo.families.base import Study, comparable
+from coexpo.design.preparing import prepare
+from coexpo.design.validation.separation import comparable
+from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.table import read_table
 from tests.design.study import SPEC, STUDY, N, design, dropped, edited, warned
 from tests.support.faults import refused
@@ -158,7 +160,7 @@ def test_rows_are_compared_when_risk_sets_join_them(rows):
     at_risk = (entry[:, None] < time) & (time <= time[:, None]) & (group[:, None] == group) & (y == 1)
     joined = connected_components(at_risk @ at_risk.T)[1]
     expected = {frozenset(np.flatnonzero(joined == part)) for part in joined[at_risk.any(axis=1)]}
-    order, starts = comparable(Study(np.arange(len(y)), 0 * y, y, None, group, time, entry))
+    order, starts = comparable(Rows(FAMILIES["cox"], np.empty((0, 0)), y, None, group, time, entry))
     assert set(map(frozenset, np.split(order, starts[1:]))) == expected
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from coexpo.families import FAMILIES
-from coexpo.mcmc.kernels.gibbs import gibbs_walk
-from coexpo.mcmc.sampler import build_problem
+from coexpo.mcmc.kernels.gibbs import GibbsKernel
+from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.walker import Walker
 from tests.support.likelihoods import study
 from tests.support.models import PRIORS, K, features, mean_and_error, model_of, predictor, prior_draws, run_chains
@@ -18,7 +17,7 @@ pytestmark = [pytest.mark.long, pytest.mark.parametrize("prior", ["P1", "P2", "S
 
 def with_outcome_from(model, draw, rng):
     rows = model.copies[0]
-    y = FAMILIES[rows.family].replicate(rows, predictor(model, draw[None]), draw[-1:], rng)[0]
+    y = rows.family.replicate(rows, predictor(model, draw[None]), draw[-1:], rng)[0]
     return replace(model, copies=(replace(rows, y=y),))
 
 
@@ -38,13 +37,13 @@ def test_the_gibbs_kernel_keeps_the_joint_law(prior, kind):
     """Geweke (2004): alternating a step of the chain with new data leaves the parameters with their prior."""
     rng, model = np.random.default_rng(0), model_of(study(kind, n=6, columns=K + 1), PRIORS[prior])
     draws = [prior_draws(model, 1, rng)[0]]
-    frame = build_problem(model).parameters.prior.start(rng)
+    frame = Sampler(model).parameters.prior.start(rng)
     for _ in range(4100):
-        problem = build_problem(with_outcome_from(model, draws[-1], rng))
+        problem = Sampler(with_outcome_from(model, draws[-1], rng))
         theta = draws[-1][: K + 2].copy()
         theta[-1] += theta[:-1] @ problem.likelihood.centre
         walker = Walker(problem.likelihood, problem.parameters, frame, np.zeros(K + 2), rng)
-        draws.append(problem.draws(gibbs_walk(walker, theta, 1), rng)[0])
+        draws.append(problem.draws(GibbsKernel().walk(walker, theta, 1), rng)[0])
         frame = walker.frame
     found, error = mean_and_error(features(model, np.array(draws[101:])))
     expected = features(model, prior_draws(model, 400_000, rng)).mean(axis=0)

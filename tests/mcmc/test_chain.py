@@ -10,7 +10,7 @@ from coexpo.mcmc import checkpoint as stored
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.quadratics import at_mode
-from coexpo.mcmc.sampler import build_problem
+from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.transition import Move
 from coexpo.mcmc.walker import make_space
 from tests.support.likelihoods import study
@@ -20,8 +20,8 @@ from tests.support.models import PRIORS, K, model_of, run_chains
 @cache
 def undisturbed(kind, prior, kernel):
     model = model_of(study(kind, columns=K + 1), PRIORS[prior])
-    other = build_problem(model, 0, kernel)
-    return build_problem(model, 0, kernel), advance(other, start(other, 7, 0), 200)[1]
+    other = Sampler(model, 0, kernel)
+    return Sampler(model, 0, kernel), advance(other, start(other, 7, 0), 200)[1]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_chains_and_seeds_differ_and_start_apart():
 def test_a_checkpoint_from_a_later_format_is_refused(monkeypatch):
     state = start(undisturbed("logistic", "SP2", "auto")[0], 1, 0)
     with monkeypatch.context() as patch:
-        patch.setattr(stored, "_FORMAT", 2)
+        patch.setattr(stored, "_FORMAT", 99)
         later = state.to_bytes()
     with pytest.raises(ValueError, match="Upgrade"):
         State.from_bytes(later)
@@ -82,12 +82,13 @@ def test_doubling_person_time_moves_only_the_intercept():
 @pytest.mark.parametrize("prior", ["P1", "P2 second stage", "P2 by class", "SP2"])
 @pytest.mark.parametrize(("kind", "rows"), [("logistic", 60), ("gaussian", 8)])
 def test_a_chain_keeps_its_place_under_another_surrogate(kind, rows, prior):
-    problem = build_problem(model_of(study(kind, n=rows, columns=K + 1), PRIORS[prior]))
+    problem = Sampler(model_of(study(kind, n=rows, columns=K + 1), PRIORS[prior]))
     state, before = advance(problem, start(problem, 1, 0), 50)
     other = make_space(
         problem.likelihood, problem.parameters, at_mode(problem.likelihood, problem.parameters, np.ones(K)), kicks=False
     )
-    problem._plan = problem.plan._replace(space=other, moves=(Move(0, 0, 0),))
+    still = problem.plan.surrogate._replace(space=other, moves=(Move(0, 0, 0),))
+    problem._plan = problem.plan._replace(surrogate=still, kernel=still)
     later, after = advance(problem, state, 51)
     assert not np.allclose(later.z, state.z)
     assert after[0, : K + 2] == pytest.approx(before[-1, : K + 2], abs=1e-9)

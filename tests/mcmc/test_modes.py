@@ -13,12 +13,14 @@ import pytest
 from scipy import optimize, special, stats
 
 import coexpo
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
+from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.kernels import mode_jumping
-from coexpo.mcmc.sampler import build_problem
-from coexpo.model import InverseGamma, Rows
+from coexpo.mcmc.sampler import Sampler
+from coexpo.numerics.distributions import InverseGamma
 from tests.support.likelihoods import log_likelihood
 
 INPUTS = Path(__file__).parents[1] / "inputs"
@@ -43,15 +45,17 @@ def twins(kind):
     shared, apart = (v := rng.standard_normal((2, n))) - v.mean(axis=1, keepdims=True)
     x, eta, sets = np.c_[shared + 0.002 * apart, shared - 0.002 * apart], effect * apart, np.arange(n) // 3
     if kind in ("gaussian", "precise", "weak"):
-        return Rows("gaussian", x, eta + rng.normal(0, 0.05 if kind == "precise" else 1, n))
+        return Rows(FAMILIES["gaussian"], x, eta + rng.normal(0, 0.05 if kind == "precise" else 1, n))
     if kind == "poisson":
-        return Rows(kind, x, 1.0 * rng.poisson(np.exp(eta)), person_time=np.ones(n))
+        return Rows(FAMILIES[kind], x, 1.0 * rng.poisson(np.exp(eta)), person_time=np.ones(n))
     if kind == "cox":
-        return Rows(kind, x, np.ones(n), group=0 * sets, time=rng.exponential(np.exp(-eta)), entry=np.zeros(n))
+        return Rows(
+            FAMILIES[kind], x, np.ones(n), group=0 * sets, time=rng.exponential(np.exp(-eta)), entry=np.zeros(n)
+        )
     if kind == "logistic":
-        return Rows(kind, x, 1.0 * (rng.random(n) < special.expit(eta)))
+        return Rows(FAMILIES[kind], x, 1.0 * (rng.random(n) < special.expit(eta)))
     noisy = (eta + rng.gumbel(size=n)).reshape(-1, 3)
-    return Rows(kind, x, 1.0 * (noisy == noisy.max(axis=1, keepdims=True)).ravel(), group=sets)
+    return Rows(FAMILIES[kind], x, 1.0 * (noisy == noisy.max(axis=1, keepdims=True)).ravel(), group=sets)
 
 
 def marginal_likelihood(kind, effects):
@@ -129,10 +133,14 @@ def table_and_spec(kind, prior, variance, **sampling):
     rows = twins(kind)
     columns = {"y": rows.y, "a": rows.x[:, 0], "b": rows.x[:, 1], "set": rows.group, "time": rows.time}
     law = variance if prior == "P1" else {"shape": SHAPE, "scale": (SHAPE - 1) * variance}
-    spec = {"family": rows.family, "outcome": OUTCOMES[kind], "exposures": {"columns": ["a", "b"], "scale": "none"}}
+    spec = {
+        "family": rows.family.name,
+        "outcome": OUTCOMES[kind],
+        "exposures": {"columns": ["a", "b"], "scale": "none"},
+    }
     spec |= {"prior": {"model": prior, "variance": law}, "sampling": {"seed": 1} | sampling}
     spec |= {"intercept_prior": {"variance": INTERCEPT_SD**2}} if rows.group is None else {}
-    spec |= {"residual_prior": RESIDUAL._asdict()} if rows.family == "gaussian" else {}
+    spec |= {"residual_prior": RESIDUAL._asdict()} if rows.family.name == "gaussian" else {}
     return pl.DataFrame({name: column for name, column in columns.items() if column is not None}), spec
 
 
@@ -201,7 +209,7 @@ def test_chains_that_cannot_change_mode_have_not_converged(monkeypatch, chains):
 
 def test_jumps_do_not_depend_on_slices_or_checkpoints():
     table, spec = table_and_spec("gaussian", "SP2", variance_giving("gaussian", "SP2", 0.35))
-    one, other = (build_problem(prepare(coexpo.read_table(table), spec).model) for _ in range(2))
+    one, other = (Sampler(prepare(coexpo.read_table(table), spec).model) for _ in range(2))
     state, pieces = start(other, 1, 1), []
     while state.draws < 90:
         state, draws = advance(other, State.from_bytes(state.to_bytes()), min(state.draws + 7, 90), seconds=0)
@@ -269,4 +277,4 @@ def test_an_ordinary_study_takes_the_tuned_path(public_data, prior):
     spec |= {"covariates": ["RIDAGEYR", "BMXBMI"], "missing": "drop"}
     fit = coexpo.fit(public_data / "nhanes" / "pops_diabetes_2001.csv", spec)
     assert fit.converged
-    assert build_problem(fit.design.model).plan.conflict is None
+    assert Sampler(fit.design.model).plan.conflict is None

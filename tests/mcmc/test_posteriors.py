@@ -8,11 +8,13 @@ import numba
 import numpy as np
 import pytest
 
+from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.mcmc import transition, walker
-from coexpo.mcmc.sampler import build_problem
+from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.transition import LOCAL, Move
-from coexpo.model import Beta, Gamma, InverseGamma, Rows
-from coexpo.numerics.jit import Kernel, helper
+from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
+from coexpo.numerics.jit import Compiled, helper
 from coexpo.priors import dirichlet, label_moves
 from tests.support.likelihoods import log_likelihood, study
 from tests.support.models import (
@@ -38,7 +40,7 @@ def known(kind, prior):
     model = model_of(rows, PRIORS[prior])
     draws = prior_draws(model, 200_000, np.random.default_rng(0))
     rows, eta = model.copies[0], predictor(model, draws)
-    if rows.family == "gaussian":
+    if rows.family.name == "gaussian":
         log_weights = log_likelihood(rows, eta, draws[:, -1]) - len(rows.y) / 2 * np.log(draws[:, -1])
     else:
         log_weights = log_likelihood(rows, eta)
@@ -109,8 +111,8 @@ def without(function, term, **others):
 
 
 def compile_like(kernel, function):
-    mutant = Kernel(function, kernel.signature)
-    mutant.compiled = numba.njit(kernel.signature, _nrt=False, error_model="numpy")(function)
+    mutant = Compiled(function)
+    mutant.dispatcher = numba.njit(kernel.signature, _nrt=False, error_model="numpy")(function)
     return mutant
 
 
@@ -125,9 +127,9 @@ def test_a_term_dropped_from_the_metropolis_test_is_caught(monkeypatch, term, mo
 
 @pytest.mark.long
 def test_a_term_dropped_from_the_swap_with_zero_is_caught(monkeypatch):
-    swap = helper(without(label_moves.swap_with_zero.py_func, " + math.log(choices)"))
+    swap = helper(without(label_moves.swap_with_zero.function, " + math.log(choices)"))
     sweep = without(dirichlet.sweep.function, "", swap_with_zero=swap)
-    monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
+    monkeypatch.setattr(dirichlet.DirichletSampler, "sweep", compile_like(dirichlet.sweep, sweep))
     assert error_of_move(Move(3, 2, 4.0)) > LIMIT
 
 
@@ -143,7 +145,9 @@ def test_a_term_dropped_from_the_swap_with_zero_is_caught(monkeypatch):
 )
 def test_with_the_likelihood_switched_off_the_prior_returns(prior):
     rng = np.random.default_rng(0)
-    model = model_of(Rows("gaussian", rng.standard_normal((60, len(prior.mean))), np.zeros(60)), prior, residual=1e40)
+    model = model_of(
+        Rows(FAMILIES["gaussian"], rng.standard_normal((60, len(prior.mean))), np.zeros(60)), prior, residual=1e40
+    )
     draws, expected = run_chains(model, 50_000), prior_draws(model, 400_000, rng)
     for cut in np.quantile(expected, [0.1, 0.5, 0.9], axis=0):
         found, error = mean_and_error((draws <= cut).astype(float))
@@ -170,7 +174,7 @@ def test_orthogonal_exposures_give_the_precision_weighted_average():
     rng = np.random.default_rng(0)
     x = np.linalg.qr(np.c_[np.ones(40), rng.standard_normal((40, K))])[0][:, 1:] * [1, 2, 4, 8]
     y = x @ [1.0, -1.0, 0.5, 0.0] + rng.standard_normal(40)
-    model = model_of(Rows("gaussian", x, y), effects("P1", (0.35,), mean=0.2), residual=1.5)
+    model = model_of(Rows(FAMILIES["gaussian"], x, y), effects("P1", (0.35,), mean=0.2), residual=1.5)
     draws = run_chains(replace(model, intercept=replace(model.intercept, variance=1e8)), 100_000)[..., :K].reshape(
         -1, K
     )
@@ -184,7 +188,7 @@ def test_orthogonal_exposures_give_the_precision_weighted_average():
 def test_splits_and_merges_alone_reach_the_posterior(monkeypatch):
     idle = helper(lambda clusters, sites, rng: None)
     sweep = without(dirichlet.sweep.function, "", scan=idle, exchange=idle, _SPLIT_SHARE=1.0)
-    monkeypatch.setattr(dirichlet.DirichletPrior, "sweep", compile_like(dirichlet.sweep, sweep))
+    monkeypatch.setattr(dirichlet.DirichletSampler, "sweep", compile_like(dirichlet.sweep, sweep))
     assert error_of_move(Move(3, 0, 1.9)) < LIMIT
 
 
@@ -193,12 +197,12 @@ def test_the_far_tail_of_a_separable_study_is_reached():
     rng = np.random.default_rng(0)
     x = rng.standard_normal((18, 16))
     prior = effects("P2", (InverseGamma(3.0, 0.14),), k=16, mean=0)
-    model = model_of(Rows("logistic", x, (x.sum(axis=1) > 0).astype(float)), prior)
+    model = model_of(Rows(FAMILIES["logistic"], x, (x.sum(axis=1) > 0).astype(float)), prior)
     wider = InverseGamma(1.0, 0.14)  # reweighted below; it puts enough draws in the tail
     draws = prior_draws(replace(model, effects=replace(prior, variances=(wider,))), 1_000_000, rng)
     weights = np.exp(log_likelihood(model.copies[0], predictor(model, draws))) / draws[:, -1] ** 2
     weights, far = weights / weights.sum(), draws[:, -1] > 0.6
     expected, error = weights @ far, np.sqrt(weights**2 @ (far - weights @ far) ** 2)
-    draws = run_chains(model, 25_000, thinning=build_problem(model).plan.thinning)
+    draws = run_chains(model, 25_000, thinning=Sampler(model).plan.surrogate.thinning)
     (found,), (own_error,) = mean_and_error((draws[..., -1:] > 0.6).astype(float))
     assert abs(found - expected) < 3 * np.hypot(error, own_error) < expected / 2

@@ -3,8 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 import coexpo
+from coexpo.diagnostics.columns import WORTH_THREADS, map_columns
 from coexpo.mcmc.stopping import check_progress, first_target
-from coexpo.results.intervals import WORTH_THREADS, map_columns
 from tests.support.studies import designed, fitted, independent_draws, study
 
 

@@ -13,8 +13,10 @@ import pandas as pd
 import pytest
 
 import coexpo
-from coexpo import masking, report
-from coexpo.model import Rows
+from coexpo import report
+from coexpo.design import masking
+from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.report.requests import FigureName, TableName
 from coexpo.results.batch import labelled
 from coexpo.results.schema.catalog import OF_A_FIT
@@ -97,7 +99,7 @@ def published(cells, min_cell):
     y = np.repeat(1.0 - np.arange(len(cells)) % 2, cells)
     x = (level[:, None] == np.arange(1, len(cells) // 2)).astype(float)
     terms = [Term(name="", column="", kind="flag", per="", exposed=f.sum(), exposed_cases=f @ y) for f in x.T]
-    mask = masking.Mask(Rows("logistic", x, y), terms, min_cell)
+    mask = masking.Mask(Rows(FAMILIES["logistic"], x, y), terms, min_cell)
     counts = [(each.exposed, each.exposed_cases) for each in map(mask.term, range(len(terms)), terms)]
     return len(y), "masked" if mask.hides_events else y.sum(), *counts, *np.equal(cells, 0)
 
@@ -125,7 +127,7 @@ def test_what_reveals_nothing_is_shown():
 
 
 def test_no_small_count_follows_from_what_is_shown_of_the_flow():
-    mask, alike = masking.Mask(Rows("gaussian", np.empty((50, 0)), np.zeros(50)), [], 3), defaultdict(list)
+    mask, alike = masking.Mask(Rows(FAMILIES["gaussian"], np.empty((50, 0)), np.zeros(50)), [], 3), defaultdict(list)
     for filtered, only_a, only_b, both in (each for each in product(range(13), repeat=4) if sum(each) < 13):
         steps = {"filter": filtered, "missing": only_a + only_b + both}
         missing, total = {"a": only_a + both, "b": only_b + both}, sum(steps.values())

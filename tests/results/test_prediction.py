@@ -2,10 +2,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from scipy import special, stats
 
 import coexpo
-from coexpo.diagnostics.arviz import array_stats
 from coexpo.families import FAMILIES
 from coexpo.results.loo import leave_one_out
 from tests.support.studies import fitted, study

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from coexpo import InputError, preview
-from coexpo.model import Beta, EffectPrior, Gamma
+from coexpo.numerics.distributions import Beta, Gamma
+from coexpo.priors.effects import EffectPrior
 from coexpo.priors.marginal import prob_all_zero
 
 

@@ -5,7 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from coexpo.model import Rows
+from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 
 KINDS = ("logistic", "merged", "poisson", "gaussian", "matched", "cox")
 
@@ -21,29 +22,33 @@ def study(kind, seed=0, n=60, columns=3):
     y = (rng.random(n) < expit(eta - 0.5)).astype(float)
     if kind == "poisson":
         person_time = rng.uniform(0.2, 1, n)
-        return Rows("poisson", x, rng.poisson(person_time * np.exp(eta)).astype(float), person_time=person_time)
+        return Rows(
+            FAMILIES["poisson"], x, rng.poisson(person_time * np.exp(eta)).astype(float), person_time=person_time
+        )
     if kind in ("gaussian", "few rows"):
-        return Rows("gaussian", x, 2 + eta + 3 * rng.standard_normal(n))
+        return Rows(FAMILIES["gaussian"], x, 2 + eta + 3 * rng.standard_normal(n))
     if kind == "matched":
         group = rng.permutation(n) % (n // 5)
         for label in range(n // 5):
             y[np.flatnonzero(group == label)[:2]] = 1, 0
-        return Rows("conditional_logistic", x, y, group=group)
+        return Rows(FAMILIES["conditional_logistic"], x, y, group=group)
     if kind == "cox":
         entry = rng.integers(0, 4, n).astype(float)
         time = entry + np.ceil(3 * rng.exponential(np.exp(-eta)))
-        return Rows("cox", x, (rng.random(n) < 0.6).astype(float), group=rng.integers(0, 3, n), time=time, entry=entry)
-    return Rows("logistic", x, y)
+        return Rows(
+            FAMILIES["cox"], x, (rng.random(n) < 0.6).astype(float), group=rng.integers(0, 3, n), time=time, entry=entry
+        )
+    return Rows(FAMILIES["logistic"], x, y)
 
 
 def log_likelihood(rows, eta, residual=None):
     """For each row of `eta`, up to a constant."""
     y = rows.y
-    if rows.family == "logistic":
+    if rows.family.name == "logistic":
         return (y * eta - np.logaddexp(0, eta)).sum(1)
-    if rows.family == "poisson":
+    if rows.family.name == "poisson":
         return (y * eta - rows.person_time * np.exp(eta)).sum(1) / rows.dispersion
-    if rows.family == "gaussian":
+    if rows.family.name == "gaussian":
         half = ((y - eta) ** 2).sum(1) / 2
         if isinstance(residual, tuple):
             return -(residual.shape + len(y) / 2) * np.log(residual.scale + half)
@@ -51,7 +56,7 @@ def log_likelihood(rows, eta, residual=None):
     total = eta @ y
     for label in np.unique(rows.group):
         members = rows.group == label
-        if rows.family == "conditional_logistic":
+        if rows.family.name == "conditional_logistic":
             choices = combinations(np.flatnonzero(members), int(y[members].sum()))
             total -= logsumexp([eta[:, list(choice)].sum(1) for choice in choices], axis=0)
             continue

@@ -3,8 +3,11 @@
 import numpy as np
 
 from coexpo.mcmc.chain import advance, start
-from coexpo.mcmc.sampler import build_problem
-from coexpo.model import Beta, EffectPrior, Gamma, InterceptPrior, InverseGamma, Model, SecondStage
+from coexpo.mcmc.sampler import Sampler
+from coexpo.model import LevelPrior, Model
+from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
+from coexpo.priors.effects import EffectPrior, SecondStage
+from coexpo.priors.models import PRIORS as MODELS
 
 K = 4
 VARIANCE = InverseGamma(5.0, 2.0)
@@ -16,7 +19,7 @@ RANDOM_MEAN = SecondStage(("mu",), np.ones((K, 1)), np.r_[0.3], np.r_[0.4])
 
 def effects(model, variances=(VARIANCE,), group=None, mean=0.1, k=K, **rest):
     names = tuple(f"variance_{g}" for g in range(len(variances))) if group else ("variance",)
-    return EffectPrior(model, np.zeros(k) + mean, variances, np.array(group or [0] * k), names, **rest)
+    return EffectPrior(MODELS[model], np.zeros(k) + mean, variances, np.array(group or [0] * k), names, **rest)
 
 
 PRIORS = {
@@ -41,16 +44,18 @@ PRIORS = {
 
 def model_of(rows, prior, residual=InverseGamma(6.0, 50.0)):  # noqa: B008
     """The columns after the first k are covariates."""
-    columns, gaussian = rows.x.shape[1], rows.family == "gaussian"
+    columns, gaussian = rows.x.shape[1], rows.family.name == "gaussian"
     q, level = columns - len(prior.mean), 2.0 if gaussian else -0.5
-    intercept = InterceptPrior(level, 0.5, np.full(columns, 0.2)) if rows.group is None else None
+    intercept = LevelPrior(level, 0.5, np.full(columns, 0.2)) if rows.group is None else None
     return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, residual if gaussian else None)
 
 
 def run_chains(model, draws, kernel="auto", chains=2, seed=1, **plan):
     """Every move is kept unless `plan` gives a thinning."""
-    problem = build_problem(model, 0, kernel)
-    problem._plan = problem.plan._replace(**{"thinning": 1} | plan)
+    problem = Sampler(model, 0, kernel)
+    if problem.plan.kernel is (surrogate := problem.plan.surrogate):
+        surrogate = surrogate._replace(**{"thinning": 1} | plan)
+        problem._plan = problem.plan._replace(surrogate=surrogate, kernel=surrogate)
     return np.array([advance(problem, start(problem, seed, chain), draws)[1] for chain in range(chains)])
 
 
@@ -84,7 +89,8 @@ def prior_draws(model, size, rng):
             beta[:, j] = np.where(rng.random(size) < j / (j + concentration), earlier, beta[:, j])
         ordered = np.sort(beta, axis=1)
         named["clusters"] = ((np.diff(ordered, prepend=-np.inf) > 0) & (ordered != 0)).sum(axis=1)
-    named["residual_variance"] = _draw(model.residual, size, rng)
+    if own := model.family.parameter:
+        named[own.name] = _draw(model.parameter, size, rng)
     gamma = rng.normal(model.covariate_mean, np.sqrt(model.covariate_variance), (size, len(model.covariate_mean)))
     theta = np.c_[beta * prior.units, gamma]
     if intercept := model.intercept:

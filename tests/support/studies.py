@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 import coexpo
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
 from coexpo.results import Fit
 from coexpo.results.summary.summarise import summarise
 from coexpo.schemas.summary import Timing

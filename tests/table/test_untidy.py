@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coexpo.design import prepare
+from coexpo.design.preparing import prepare
 from coexpo.errors import InputError
 from tests.support.faults import refused
 from tests.table.sample import as_csv, cells, contents, each_cell, read, study_rows

@@ -9,7 +9,7 @@ from anyio import to_thread
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from coexpo import masking
+from coexpo.results import masking
 from coexpo.results.export import Chunks, DrawsFormat, csv_pieces, write_draws
 from coexpo.schemas.summary import Summary
 from coexpo_api import downloads

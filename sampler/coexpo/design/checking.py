@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.design.preparing import Design, prepare
+from coexpo.design.design import Design
+from coexpo.design.preparing import prepare
 from coexpo.errors import InputError
 from coexpo.priors import marginal
 from coexpo.schemas.design import Check, Correlation, Problem

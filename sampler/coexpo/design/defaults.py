@@ -7,6 +7,7 @@ chosen by benchmarks/simulation; docs/priors.md has the figures.
 
 from typing import Any
 
+from coexpo.priors.models import PRIORS
 from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, Normal, Prior, ShapeScale
 
 FLAG_VARIANCE = 0.35
@@ -32,22 +33,20 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
     a variance that has to be shared lies between the two.
     """
 
+    model = PRIORS[prior.model]
+
     def variance(flag_share: float) -> float | ShapeScale:
         fixed = flag_share * FLAG_VARIANCE + (1 - flag_share) * PER_SD_VARIANCE
         fixed *= GAUSSIAN_FACTOR * spread**2 if spread else 1
-        return fixed if prior.model == "P1" else ShapeScale(shape=VARIANCE_SHAPE, scale=(VARIANCE_SHAPE - 1) * fixed)
+        return ShapeScale(shape=VARIANCE_SHAPE, scale=(VARIANCE_SHAPE - 1) * fixed) if model.learns else fixed
 
     defaults: dict[str, Any] = {"mean": 0.0, "variance": variance(flags / (flags + others))}
-    apart = flags and others and prior.model in ("P1", "P2") and prior.variance_by in (None, "exposure")
+    apart = flags and others and "flags" in model.keys and prior.variance_by in (None, "exposure")
     if apart and prior.variance is None:
         own = prior.flags or Belief()
         prior = prior.replace(variance=variance(0), flags=own.replace(variance=own.variance or variance(1)))
-    if prior.model == "P2":
-        defaults["variance_by"] = "shared"
-    if prior.model in ("SP1", "SP2"):
-        defaults["concentration"] = CONCENTRATION
-    if prior.model == "SP2":
-        defaults["null_probability"] = NULL_PROBABILITY
+    usual = {"variance_by": "shared", "concentration": CONCENTRATION, "null_probability": NULL_PROBABILITY}
+    defaults |= {key: value for key, value in usual.items() if key in model.keys}
     return prior.replace(**{key: value for key, value in defaults.items() if getattr(prior, key) is None})
 
 
@@ -62,8 +61,3 @@ def covariates(spread: float | None) -> CovariatePrior:
 
 def intercept(level: float, spread: float | None) -> InterceptPrior:
     return InterceptPrior(mean=level, variance=WIDE * (spread or 1) ** 2, at="means")
-
-
-def residual(spread: float) -> ShapeScale:
-    """Worth a fiftieth of a row, and small enough not to mask a residual that is a thousandth of the outcome's."""
-    return ShapeScale(shape=0.01, scale=1e-6 * spread**2)

@@ -12,9 +12,9 @@ from coexpo.design.lookup import Wanted, as_number
 from coexpo.design.rounding import snapped
 from coexpo.design.selection import Variable
 from coexpo.design.validation import column_types, missing_codes
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Bools, Floats, Ints
 from coexpo.spec.variables import Detection
-from coexpo.table.column import Column, Mask
+from coexpo.table.column import Column
 from coexpo.table.notation import BELOW_LIMIT
 from coexpo.table.stored import Table
 from coexpo.wording import counted, quoted
@@ -26,10 +26,10 @@ class Cleaned(NamedTuple):
     """`below` marks the cells under the detection limit, if there is a rule."""
 
     column: Column
-    below: Mask | None = None
+    below: Bools | None = None
 
 
-def equal_to(column: Column, wanted: Sequence[Any]) -> Mask:
+def equal_to(column: Column, wanted: Sequence[Any]) -> Bools:
     """Which cells hold one of these values from a spec."""
 
     values = Wanted(wanted)
@@ -55,7 +55,7 @@ def substitute(rule: Detection) -> str:
 def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
     """Some rows of a variable's column."""
 
-    def read(name: str, missing: Sequence[Any]) -> tuple[Column, Mask | np.bool_]:
+    def read(name: str, missing: Sequence[Any]) -> tuple[Column, Bools | np.bool_]:
         """A column without its missing codes, and where they were."""
         column = table[name]
         column = column if len(rows) == len(column) and (rows[1:] > rows[:-1]).all() else column.take(rows)
@@ -71,7 +71,7 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     if not (rule := variable.detection) or column.type in ("text", "date"):
         return Cleaned(column)
 
-    def refuse(where: Mask, what: str) -> None:
+    def refuse(where: Bools, what: str) -> None:
         if where.any():
             findings.fault(
                 variable.pointer_to("detection"),
@@ -133,13 +133,13 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     return Cleaned(_with(column, below, np.where(unknown, 1.0, filled)), below)
 
 
-def _upside_down(values: Floats, raised: Mask) -> bool:
+def _upside_down(values: Floats, raised: Bools) -> bool:
     """Whether the flagged values lie above all the others, and vary as measurements do."""
     flagged, others = (values[rows & ~np.isnan(values)] for rows in (raised, ~raised))
     return bool(len(others) and len(flagged) and flagged.min() >= others.max() and len(np.unique(flagged)) >= 5)
 
 
-def _written_limits(column: Column) -> tuple[Mask, Floats]:
+def _written_limits(column: Column) -> tuple[Bools, Floats]:
     """Which cells say that they are below the limit, and the limit where they state it."""
     found = [BELOW_LIMIT.fullmatch(word) for word in column.words] + [None]
     stated = [as_number(match["limit"]) if match and match["limit"] else None for match in found]
@@ -147,6 +147,6 @@ def _written_limits(column: Column) -> tuple[Mask, Floats]:
     return np.array(list(map(bool, found)))[places], np.array(stated, float)[places]
 
 
-def _with(column: Column, where: Mask, values: Floats | float) -> Column:
+def _with(column: Column, where: Bools, values: Floats | float) -> Column:
     places = None if column.codes is None else np.where(where, -1, column.codes).astype(np.int32)
     return replace(column, values=np.where(where, values, column.values), codes=places)

@@ -5,14 +5,17 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design import terms
 from coexpo.design.detection import cleaned, substitute
 from coexpo.design.findings import Findings
-from coexpo.design.levels import Levels, levels_of, order_of, unordered
+from coexpo.design.lookup import shown
 from coexpo.design.selection import Variable
+from coexpo.design.terms.building import numeric_encoding, scale_of, spread_of
+from coexpo.design.terms.encodings import EncodedVariable, Encoding, Indicators
+from coexpo.design.terms.levels import Levels, levels_of, order_of, unordered
 from coexpo.design.validation import missing_codes, sparse_data
-from coexpo.families.base import Family, Study, comparable
-from coexpo.model import Floats
+from coexpo.design.validation.separation import comparable, constant_within, separates
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats, two_valued
 from coexpo.schemas.design import Term
 from coexpo.table.column import Column
 from coexpo.table.stored import Table, in_threads
@@ -22,16 +25,15 @@ LARGEST = 1e40
 """Beyond this size, or below its reciprocal in range, sums of squares would leave the range of a float."""
 
 
-class Matrix:
+class DesignMatrix:
     """The terms of some variables. Scales, knots, levels and means come from all imputed copies together.
 
-    Counts are those of the first copy. `units` has each covariate's SD or, if it has two values, their distance.
+    Counts are those of the first copy. `units` has each column's SD or, if it has two values, their distance.
     """
 
-    def __init__(
-        self, table: Table, variables: list[Variable], study: Study, family: Family, findings: Findings
-    ) -> None:
-        self.table, self.variables, self.study, self.family, self.findings = table, variables, study, family, findings
+    def __init__(self, table: Table, variables: list[Variable], study: Rows, findings: Findings) -> None:
+        self.table, self.variables, self.study, self.findings = table, variables, study, findings
+        self.family = family = study.family
         self.levels = {
             v.name: levels_of(v, cleaned(table, v, study.row, Findings()).column, findings)
             for v in variables
@@ -52,10 +54,11 @@ class Matrix:
         return sum(width for v, width in zip(self.variables, self.widths, strict=True) if v.role == role)
 
     def fill(self) -> tuple[list[Floats], list[Term]]:
-        """One column-major matrix for each imputed copy, and its terms."""
+        """One column-major matrix for each imputed copy, and its terms. This also sets `encoded`."""
         width = sum(self.widths)
         self.x = [np.empty((rows.stop - rows.start, width), order="F") for rows in self.copies]
-        self.means, self.units = np.empty(width), np.empty(width)
+        self.means, self.units, self.two_valued = np.empty(width), np.ones(width), np.zeros(width, bool)
+        self.encoded: dict[int, EncodedVariable] = {}
         made: list[Term] = []
         starts = list(zip(self.variables, accumulate(self.widths, initial=0), strict=False))
         for found, findings in in_threads(lambda pair: self._fill(*pair), starts, len(self.study.y)):
@@ -82,31 +85,37 @@ class Matrix:
         if not levels and not moderate(variable, ordered, findings):
             return [], findings
         missing_codes.undeclared(variable, column, ordered, findings)
+        encoding: Encoding | None
         if levels:
-            cases = None if self.family.outcome == "measurement" else self.cases
-            sparse_data.thin_levels(column, levels.terms, cases, findings)
-            pieces = terms.indicators(column, levels.terms)
+            sparse_data.thin_levels(column, levels.terms, None if self.family.measured else self.cases, findings)
+            encoding, values = Indicators(tuple(map(shown, levels.terms))), levels.numbers(column)
         else:
-            shared["spread"] = spread = terms.spread_of(ordered)
-            pieces = terms.numbers(variable, column, ordered, spread, findings)
+            shared["spread"] = spread = spread_of(ordered)
             if is_exposure:
                 sparse_data.nearly_constant(variable.name, ordered, len(self.copies), findings)
+            encoding, values = numeric_encoding(variable, column, ordered, spread, findings), column.values
+        if not encoding:
+            return [], findings
         made, weights = [], _joint_weights(variable, column, ordered, levels, findings) if is_exposure else None
-        for place, (values, fields) in enumerate(pieces, start):
+        for place, (encoded, fields) in enumerate(
+            zip(encoding.encode(values), encoding.describe(variable.name), strict=True), start
+        ):
             for x, rows in zip(self.x, self.copies, strict=True):
-                x[:, place] = values[rows]
-            self.means[place] = values.mean()
-            if not is_exposure:
-                self.units[place] = np.ptp(values) if levels or terms.two_valued(ordered) else values.std(ddof=1)
+                x[:, place] = encoded[rows]
+            self.means[place], self.two_valued[place] = encoded.mean(), bool(levels) or two_valued(ordered)
+            if getattr(encoding, "scale", None) != "sd":
+                self.units[place] = np.ptp(encoded) if self.two_valued[place] else encoded.std(ddof=1)
             shared["joint_weight"] = weights and weights[place - start]
             made.append(Term(**shared | fields | self._information(variable, fields, self.x[0][:, place], findings)))
+        recorded = None if encoding.decode else values[self.copies[0]].copy()
+        self.encoded[start] = EncodedVariable(variable.name, encoding, range(start, start + len(made)), recorded)
         return made, findings
 
     def _information(
         self, variable: Variable, fields: dict[str, object], values: Floats, findings: Findings
     ) -> dict[str, object]:
         """What the outcome can say about one term."""
-        if self.sets is not None and sparse_data.constant_within(values, self.sets):
+        if self.sets is not None and constant_within(values, self.sets):
             among = (
                 f"within any {self.family.groups}"
                 if self.study.group is not None
@@ -118,12 +127,12 @@ class Matrix:
                 "likelihood and cannot be estimated. Leave it out: the design already holds it fixed.",
             )
         facts: dict[str, object] = {"exposed": int(values.sum())} if fields["kind"] == "flag" else {}
-        if self.family.outcome != "measurement":
+        if not self.family.measured:
             if facts:
                 cases = int((values * self.first.y).sum())
                 facts |= {"exposed_cases": cases, "no_exposed_cases": not cases}
             matched = self.sets if self.study.time is None else None
-            facts["separated"] = sparse_data.separates(values, self.cases, self.controls, matched)
+            facts["separated"] = separates(values, self.cases, self.controls, matched)
         return facts
 
     def resolved(self) -> list[Variable]:
@@ -137,7 +146,7 @@ class Matrix:
             return {
                 "transform": variable.coding.transform or "none",
                 "detection": rule and rule.replace(substitute=substitute(rule)),
-            } | ({"scale": terms.scale_of(variable)} if is_exposure else {})
+            } | ({"scale": scale_of(variable)} if is_exposure else {})
 
         return [replace(variable, coding=variable.coding.replace(**filled(variable))) for variable in self.variables]
 
@@ -147,7 +156,7 @@ def _joint_weights(
 ) -> list[int]:
     """An exposure's weights in a joint effect. Two numbers may be codes, as a categorical column's are."""
     if not levels:
-        if not terms.two_valued(ordered) or variable.coding.detection:
+        if not two_valued(ordered) or variable.coding.detection:
             return [1]
         two = column.take(np.array([column.values.argmin(), column.values.argmax()])).profile().levels
         levels = Levels(two, order_of(column, two))

@@ -11,20 +11,23 @@ from coexpo.design.selection import Selection, Variable, select
 from coexpo.design.validation import column_types, repeated_rows
 from coexpo.design.validation.missing_codes import as_missing
 from coexpo.errors import InputError
-from coexpo.families.base import FAMILIES, IMPLIED_BY
+from coexpo.families import FAMILIES
+from coexpo.families.base import Family
 from coexpo.schemas.design import Size
 from coexpo.spec.base import pointer
-from coexpo.spec.spec import FamilyName, Spec
+from coexpo.spec.spec import Spec
 from coexpo.table.description import Description, Profile
 from coexpo.wording import plain, quoted
 
+OUTCOME_KEYS = ("time", "matched_set", "person_time", "entry", "strata", "dispersion", "event", "transform")
+"""In the order in which they tell the family."""
 IMPUTATION_COLUMNS = (".imp", "_imputation_", "imputation_", "_mi_m", "_mj")
 
 
 class Plan(NamedTuple):
     """`terms` are those with no fault. `sound` says that the outcome and the columns beside it have none."""
 
-    family: FamilyName | None
+    family: Family | None
     event: list[int | float | str] | None
     terms: list[Variable]
     sound: bool
@@ -97,13 +100,15 @@ def plan(
     return Plan(family, event, terms, not own.faults and sum(v.name in profiles for v in selection.design) == named)
 
 
-def _family(spec: Spec, profile: Profile | None, findings: Findings) -> FamilyName | None:
-    if family := spec.family or next(map(IMPLIED_BY.get, spec.outcome.given(*IMPLIED_BY)), None):
-        return family
+def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family | None:
+    if spec.family:
+        return FAMILIES[spec.family]
+    if keys := spec.outcome.given(*OUTCOME_KEYS):
+        return _first_family(lambda family: keys[0] in family.keys)
     if profile is None:
         return None
     if (profile.distinct or 3) <= 2 or (profile.type == "text" and profile.levels):
-        return "logistic"
+        return _first_family(lambda family: family.outcome == "event")
     if profile.type == "numeric" and profile.whole and (profile.distinct or 21) <= 20:
         findings.fault(
             "/family",
@@ -112,38 +117,39 @@ def _family(spec: Spec, profile: Profile | None, findings: Findings) -> FamilyNa
             f"If one is a code for missing, name it, as in {as_missing(profile.name, [profile.maximum])}.",
         )
         return None
-    return "gaussian"
+    return _first_family(lambda family: family.measured)
 
 
-def _outcome_keys(spec: Spec, name: FamilyName, findings: Findings) -> None:
-    family, given = FAMILIES[name], spec.outcome.given(*IMPLIED_BY)
+def _first_family(suits: Callable[[Family], bool]) -> Family:
+    return next(filter(suits, FAMILIES.values()))
+
+
+def _outcome_keys(spec: Spec, family: Family, findings: Findings) -> None:
+    given = spec.outcome.given(*OUTCOME_KEYS)
     for key in given:
-        if key not in family.needs + family.allows or (name, key, spec.outcome.person_time) == (
-            "poisson",
-            "event",
-            None,
-        ):
-            remedy = f'Remove it, or use "family": "{IMPLIED_BY[key]}"'
-            findings.fault(pointer("outcome", key), f'The {name} family has no use for "{key}". {remedy}.')
+        if key not in family.keys or (key == "event" and family.outcome == "count" and not spec.outcome.person_time):
+            remedy = f'Remove it, or use "family": "{next(f.name for f in FAMILIES.values() if key in f.keys)}"'
+            findings.fault(pointer("outcome", key), f'The {family.name} family has no use for "{key}". {remedy}.')
     for key in family.needs:
         if key not in given:
-            findings.fault("/outcome", f'The {name} family needs the outcome\'s "{key}". Name its column.')
+            findings.fault("/outcome", f'The {family.name} family needs the outcome\'s "{key}". Name its column.')
 
 
-def _family_keys(spec: Spec, name: FamilyName, findings: Findings) -> None:
-    if spec.intercept_prior and not FAMILIES[name].level:
-        findings.fault("/intercept_prior", f"The {name} family has no intercept. Remove this.")
-    if spec.residual_prior and name != "gaussian":
-        findings.fault("/residual_prior", f"The {name} family has no residual variance. Remove this.")
-    if spec.sampling.kernel == "gibbs" and name not in ("logistic", "gaussian"):
-        findings.fault("/sampling/kernel", f'The {name} family has no Gibbs kernel. Use "auto".')
+def _family_keys(spec: Spec, family: Family, findings: Findings) -> None:
+    if spec.intercept_prior and not family.level:
+        findings.fault("/intercept_prior", f"The {family.name} family has no intercept. Remove this.")
+    for other in (each.parameter for each in FAMILIES.values()):
+        if other and other != family.parameter and getattr(spec, other.key):
+            findings.fault(pointer(other.key), f"The {family.name} family has no {other.title}. Remove this.")
+    if spec.sampling.kernel == "gibbs" and not family.gibbs:
+        findings.fault("/sampling/kernel", f'The {family.name} family has no Gibbs kernel. Use "auto".')
 
 
 def _outcome(
-    spec: Spec, family: FamilyName, variable: Variable, profile: Profile, findings: Findings
+    spec: Spec, family: Family, variable: Variable, profile: Profile, findings: Findings
 ) -> list[int | float | str] | None:
-    kind = FAMILIES[family].outcome
-    if kind == "count" and spec.outcome.person_time and _is_status(spec, profile):
+    kind = family.outcome
+    if kind == "count" and "event" in family.allows and spec.outcome.person_time and _is_status(spec, profile):
         kind = "event"
     elif kind == "count" and spec.outcome.person_time and spec.outcome.event is not None:
         findings.fault("/outcome/event", f'{quoted(profile.name)} holds counts, which have no "event". Remove it.')
@@ -199,13 +205,13 @@ def _not_negative(variable: Variable, profile: Profile, what: str, findings: Fin
         )
 
 
-def _prior_names(spec: Spec, family: FamilyName | None, selection: Selection, findings: Findings) -> None:
+def _prior_names(spec: Spec, family: Family | None, selection: Selection, findings: Findings) -> None:
     for path, width in {(): spec.prior, **spec.prior.beliefs}.items():
-        if width.ratio_range and family == "gaussian" and spec.outcome.transform != "log":
+        if width.ratio_range and family and not family.ratio and spec.outcome.transform != "log":
             detail = 'A Gaussian outcome has differences, not ratios. Give "difference_range", in its own units.'
             findings.fault(pointer("prior", *path, "ratio_range"), detail)
-        if width.difference_range and family not in (None, "gaussian"):
-            detail = f'The {family} family has ratios, not differences. Give "ratio_range".'
+        if width.difference_range and family and family.ratio:
+            detail = f'The {family.name} family has ratios, not differences. Give "ratio_range".'
             findings.fault(pointer("prior", *path, "difference_range"), detail)
     exposures = [Effect(v.name, v.name, v.coding.classes) for v in selection.terms if v.role == "exposures"]
     if exposures:

@@ -1,74 +1,32 @@
 """Preparing a design from a table and a spec."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from coexpo import masking
+from coexpo.design import masking
+from coexpo.design.design import Design
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
-from coexpo.design.matrix import Matrix, moderate
+from coexpo.design.matrix import DesignMatrix, moderate
 from coexpo.design.precheck import Plan, check_size, plan
 from coexpo.design.resolving import with_limits, with_priors, with_variables
 from coexpo.design.rows import Remaining
 from coexpo.design.selection import Variable, select
-from coexpo.design.terms import spread_of
+from coexpo.design.terms.building import spread_of
 from coexpo.design.validation import missing_codes, repeated_rows, sparse_data, survey_columns
-from coexpo.families.base import FAMILIES, Family, Study
-from coexpo.model import Floats, Model
+from coexpo.design.validation.collinearity import duplicates
+from coexpo.families.base import Family, Rows
+from coexpo.numerics.arrays import Floats
 from coexpo.schemas.design import Flow, Spread, Term
 from coexpo.spec.spec import Spec, parse_spec
-from coexpo.table.description import Profile, Reading
+from coexpo.table.description import Profile
 from coexpo.table.stored import Table, in_threads
 from coexpo.wording import quoted
 
 RESERVED = ("chain", "draw", "intercept")
 GIBBS_RATIO = 1e5
-
-
-@dataclass(frozen=True)
-class Design:
-    """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
-
-    `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
-    The terms, the flow and the warnings are as `mask` lets them be shown.
-    """
-
-    model: Model
-    spec: Spec
-    exposures: tuple[Term, ...]
-    covariates: tuple[Term, ...]
-    flow: Flow
-    warnings: tuple[str, ...]
-    data_hash: str
-    reading: Reading
-    outcome: Spread | None
-    survey: tuple[str, ...]
-    mask: masking.Mask
-
-    @cached_property
-    def correlation(self) -> Floats:
-        """Between the exposures' terms, in the first imputed copy. NaN where it is withheld."""
-        x = self.model.copies[0].x[:, : len(self.exposures)]
-        return self.mask.correlations(sparse_data.correlations(x), x, self.exposures)
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The name of each column of a draw."""
-        names = tuple(term.name for term in self.exposures + self.covariates)
-        return names + (("intercept",) if self.model.intercept else ()) + tuple(self.model.hyperparameters)
-
-    @property
-    def classes(self) -> dict[str, list[int]]:
-        """The places of each class's exposures."""
-        found: dict[str, list[int]] = {}
-        for place, term in enumerate(self.exposures):
-            for label in term.classes:
-                found.setdefault(label, []).append(place)
-        return found
 
 
 def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False) -> Design:
@@ -83,14 +41,14 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if not (decided.sound and decided.family):
         findings.stop_if_faulty()
     assert decided.family
-    family = FAMILIES[decided.family]
+    family = decided.family
     remaining.drop_incomplete([v for v in selection.design + decided.terms if profiles[v.name].missing])
     study = remaining.study(family, decided.event, spec.outcome.transform)
     if not _informative(study, remaining, family, findings):
         findings.stop_if_faulty()
     _codes_beside_the_terms(remaining, bool(decided.event), findings)
     outcome = _outcome_spread(remaining, study, family, findings)
-    matrix = Matrix(table, decided.terms, study, family, findings)
+    matrix = DesignMatrix(table, decided.terms, study, findings)
     k, before = matrix.width("exposures"), len(findings.faults)
     room = check_size(spec, k, matrix.width("covariates"), remaining.copies, findings)
     if len(findings.faults) > before:
@@ -108,7 +66,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
     terms = _named_apart(made, tuple(model.hyperparameters))
-    sparse_data.duplicates(terms, xs[0], findings)
+    duplicates(terms, xs[0], findings)
     mask = masking.Mask(model.copies[0], terms, spec.min_cell)
     undirected = mask.undirected(terms)
     sparse_data.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
@@ -127,8 +85,9 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
         outcome,
         tuple(design_columns),
         mask,
+        tuple(matrix.encoded[start] for start in sorted(matrix.encoded)),
     )
-    return replace(whole, **masking.of_design(whole, mask))
+    return whole.masked(mask)
 
 
 def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:
@@ -149,7 +108,7 @@ def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:
     return profiles
 
 
-def _informative(study: Study, remaining: Remaining, family: Family, findings: Findings) -> bool:
+def _informative(study: Rows, remaining: Remaining, family: Family, findings: Findings) -> bool:
     """Whether the outcome varies in every copy, once rows have been dropped."""
     for copy in range(remaining.copies):
         y = study.y[study.copy == copy]
@@ -184,8 +143,8 @@ def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Finding
             missing_codes.undeclared(variable, column, np.sort(column.values), findings)
 
 
-def _outcome_spread(remaining: Remaining, study: Study, family: Family, findings: Findings) -> Spread | None:
-    if family.outcome != "measurement":
+def _outcome_spread(remaining: Remaining, study: Rows, family: Family, findings: Findings) -> Spread | None:
+    if not family.measured:
         return None
     ordered = np.sort(study.y)
     return spread_of(ordered) if moderate(remaining.selection.design[0], ordered, findings) else None
@@ -212,7 +171,7 @@ def _named_apart(terms: list[Term], hyperparameters: tuple[str, ...]) -> tuple[T
     return tuple(named)
 
 
-def _flow(remaining: Remaining, first: Study, family: Family, decided: Plan, outcome: Profile) -> Flow:
+def _flow(remaining: Remaining, first: Rows, family: Family, decided: Plan, outcome: Profile) -> Flow:
     time = first.person_time if first.time is None else first.time - (0 if first.entry is None else first.entry)
     return Flow(
         rows_read=remaining.read,
@@ -220,7 +179,7 @@ def _flow(remaining: Remaining, first: Study, family: Family, decided: Plan, out
         rows_dropped=remaining.read - len(first.y),
         rows_used=len(first.y),
         missing=remaining.missing,
-        events=None if family.outcome == "measurement" else int(first.y.sum()),
+        events=None if family.measured else int(first.y.sum()),
         event=" or ".join(shown(level) for level in outcome.levels if level.value in (decided.event or ())) or None,
         sets=None if first.group is None else len(np.unique(first.group)),
         person_time=None if time is None else time.sum(),

@@ -10,7 +10,10 @@ from coexpo.design import defaults
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import matches, no_match
 from coexpo.errors import Fault, InputError
-from coexpo.model import Beta, EffectPrior, Floats, Gamma, InverseGamma, SecondStage
+from coexpo.numerics.arrays import Floats
+from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
+from coexpo.priors.effects import EffectPrior, SecondStage
+from coexpo.priors.models import PRIORS
 from coexpo.spec.base import pointer
 from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondStageTerm, ShapeScale
 from coexpo.wording import listed, quoted
@@ -51,7 +54,7 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
         )
     terms = []
     for term, z in _second_stage(prior, effects, findings):
-        if term.variance is None and prior.model != "P1":
+        if term.variance is None and PRIORS[prior.model].learns:
             term = term.replace(variance=defaults.second_stage(float(np.abs(z).max()), spread).variance)
         terms.append(term := _stretched(term, stretch))
         if term.variance:
@@ -71,7 +74,7 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
         names, columns, means, widths = zip(*random, strict=True)
         stage = SecondStage(names, np.column_stack(columns), np.array(means), np.array(widths))
     return prior.replace(second_stage=terms or None), EffectPrior(
-        model=prior.model,
+        model=PRIORS[prior.model],
         mean=mean,
         variances=tuple(_numbers(variance, InverseGamma) for variance in variances.values()),
         variance_group=np.array([places[name] for name, _ in groups], np.int64),
@@ -140,7 +143,7 @@ def _by_parameters(prior: Prior) -> Prior:
     def width(belief: Any) -> Any:
         if ends := belief.difference_range or list(map(math.log, belief.ratio_range or ())):
             variance: Any = ((ends[1] - ends[0]) / (2 * Z95)) ** 2
-            if prior.model != "P1":
+            if PRIORS[prior.model].learns:
                 variance = {"shape": defaults.VARIANCE_SHAPE, "scale": variance * (defaults.VARIANCE_SHAPE - 1)}
             derived = _derived(Belief, mean=sum(ends) / 2, variance=variance)
             return belief.replace(mean=derived.mean, variance=derived.variance, ratio_range=None, difference_range=None)

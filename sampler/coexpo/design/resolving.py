@@ -1,5 +1,6 @@
 """Filling in a spec's defaults, so that it says all that was done and gives the same model again."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -7,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from coexpo.design import defaults
-from coexpo.design.matrix import Matrix
+from coexpo.design.findings import Findings
+from coexpo.design.matrix import DesignMatrix
 from coexpo.design.precheck import Plan
 from coexpo.design.priors import Effect, resolve_prior
-from coexpo.design.rows import renumbered
 from coexpo.design.selection import Variable
-from coexpo.families.base import FAMILIES
-from coexpo.model import Floats, InterceptPrior, InverseGamma, Model, Rows
+from coexpo.families.base import Rows
+from coexpo.families.dispersion import Pearson, ridge_pearson
+from coexpo.model import LevelPrior, Model
+from coexpo.numerics.arrays import renumbered
+from coexpo.numerics.blas import one_thread
 from coexpo.schemas.design import Term
-from coexpo.spec.prior import KnownVariance, ShapeScale
+from coexpo.spec.prior import ShapeScale
 from coexpo.spec.spec import Sampling, Spec
 
 
@@ -26,14 +30,14 @@ def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec
     filled: dict[str, Any] = {"transform": "none"}
     if decided.event:
         filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
-    allowed = FAMILIES[decided.family or "logistic"].allows
+    allowed = decided.family.allows if decided.family else ()
     outcome = {
         key: value
         for key, value in filled.items()
         if key in allowed and (key == "event" or not spec.outcome.given(key))
     }
     return spec.replace(
-        family=decided.family,
+        family=decided.family and decided.family.name,
         outcome=spec.outcome.replace(**outcome),
         exposures=[coding.replace(columns=[variable.name for variable in run]) for coding, run in runs],
         covariates=[v.coding.replace(column=v.name) for v in variables if v.role == "covariates"],
@@ -50,46 +54,61 @@ def with_limits(sampling: Sampling, room: int) -> Sampling:
     )
 
 
-def with_priors(spec: Spec, matrix: Matrix, exposures: tuple[Term, ...], spread: float | None) -> tuple[Spec, Model]:
-    """The spec with every prior filled in, and the model that it states."""
-    assert spec.family
-    effects = [_effect(term, [x[:, j] for x in matrix.x]) for j, term in enumerate(exposures)]
+def with_priors(
+    spec: Spec, matrix: DesignMatrix, exposures: Sequence[Term], spread: float | None
+) -> tuple[Spec, Model]:
+    """The spec with every prior filled in, and the model that it states. `spread` is a measured outcome's SD."""
+    family, copies = matrix.family, _copies(spec, matrix)
+    effects = [
+        Effect(term.name, term.column, term.classes, term.kind == "flag", bool(pair), float(unit))
+        for term, pair, unit in zip(exposures, matrix.two_valued, matrix.units, strict=False)
+    ]
     prior, effect_prior = resolve_prior(spec.prior, effects, spread)
     slopes = spec.covariate_prior or defaults.covariates(spread)
     units = matrix.units[len(exposures) :]
     units = units if slopes.per == "sd" else np.ones_like(units)
-    level = matrix.family.level
-    intercept = (spec.intercept_prior or defaults.intercept(level(matrix.study), spread)) if level else None
-    residual: ShapeScale | KnownVariance | None = (spec.residual_prior or defaults.residual(spread)) if spread else None
-    copies = []
-    for x, rows in zip(matrix.x, matrix.copies, strict=True):
-        study = matrix.study.take(rows)
-        group = None if study.group is None else renumbered(study.group)
-        copies.append(Rows(spec.family, x, study.y, study.person_time, group, study.time, study.entry))
-    if spec.family == "poisson":
-        from coexpo.design.dispersion import default_dispersion
-
-        dispersion = spec.outcome.dispersion or default_dispersion(copies, matrix.findings)
-        spec = spec.replace(outcome=spec.outcome.replace(dispersion=dispersion))
-        copies = [replace(rows, dispersion=dispersion) for rows in copies]
-    at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
-    known = residual.variance if isinstance(residual, KnownVariance) else None
-    model = Model(
-        copies=tuple(copies),
-        effects=effect_prior,
-        covariate_mean=slopes.mean / units,
-        covariate_variance=slopes.variance / units**2,
-        intercept=InterceptPrior(intercept.mean, intercept.variance, at) if intercept else None,
-        residual=InverseGamma(**dict(residual)) if isinstance(residual, ShapeScale) else known,
+    intercept = (
+        (spec.intercept_prior or defaults.intercept(family.level(matrix.study), spread)) if family.level else None
     )
-    return spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept, residual_prior=residual), model
+    at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
+    spec = spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept)
+    if "dispersion" in family.allows:
+        spec = spec.replace(outcome=spec.outcome.replace(dispersion=copies[0].dispersion))
+    parameter = None
+    if own := family.parameter:
+        default = own.default(spread or 1)
+        given = getattr(spec, own.key) or ShapeScale(**default._asdict())
+        parameter = type(default)(**dict(given)) if isinstance(given, ShapeScale) else getattr(given, "variance", given)
+        spec = spec.replace(**{own.key: given})
+    level = LevelPrior(intercept.mean, intercept.variance, at) if intercept else None
+    return spec, Model(copies, effect_prior, slopes.mean / units, slopes.variance / units**2, level, parameter)
 
 
-def _effect(term: Term, copies: list[Floats]) -> Effect:
-    effect = Effect(term.name, term.column, term.classes, term.kind == "flag")
-    if effect.flag or term.per.startswith("SD"):
-        return effect
-    values = np.concatenate(copies)
-    low, high = values.min(), values.max()
-    two_valued = bool(((values == low) | (values == high)).all())
-    return effect._replace(two_valued=two_valued, sd=float(high - low if two_valued else values.std(ddof=1)))
+def _copies(spec: Spec, matrix: DesignMatrix) -> tuple[Rows, ...]:
+    copies, dispersion = [], 1.0
+    for x, places in zip(matrix.x, matrix.copies, strict=True):
+        rows = matrix.study.take(places)
+        copies.append(replace(rows, x=x, group=None if rows.group is None else renumbered(rows.group)))
+    if "dispersion" in matrix.family.allows:
+        dispersion = spec.outcome.dispersion or _default_dispersion(copies, matrix.findings)
+    return tuple(replace(rows, dispersion=dispersion) for rows in copies)
+
+
+@one_thread
+def _default_dispersion(copies: list[Rows], findings: Findings) -> float:
+    """Pearson's estimate if it is above 1 by more than chance, and else 1. It does not depend on the fit's prior.
+
+    It is that of maximum likelihood, in effect. With too few rows for that, the coefficients are shrunk as effects are.
+    """
+    if copies[0].y.max() <= 1:  # each person's status has no variance but that of its mean
+        return 1.0
+    variance = defaults.WIDE if len(copies[0].y) >= 2 * copies[0].x.shape[1] else defaults.PER_SD_VARIANCE
+    found = Pearson._make(np.mean([ridge_pearson(rows, variance) for rows in copies], axis=0))
+    if not found.beyond_chance:
+        return 1.0
+    dispersion = float(f"{found.ratio:.3g}")
+    findings.warn(
+        f"The counts vary {dispersion:g} times as much as Poisson counts, so the fit is quasi-Poisson, with intervals "
+        f"about {dispersion**0.5:.2f} times as wide."
+    )
+    return dispersion

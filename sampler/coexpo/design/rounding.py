@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coexpo.families.base import Study
-from coexpo.model import Floats
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats
 
 DOUBLE, SINGLE = 2.0**-26, 2.0**-23
 """The square root of a double's precision, which R's survival package also ties times by; and a single's precision."""
@@ -44,7 +44,7 @@ def snapped_to_any(values: Floats, marks: ArrayLike) -> Floats:
     return snapped(values, marks[np.searchsorted((marks[1:] + marks[:-1]) / 2, values)]) if len(marks) else values
 
 
-def with_ties(study: Study) -> Study:
+def with_ties(study: Rows) -> Rows:
     """The study, with each run of entry and exit times that differ by rounding set to its earliest."""
     if study.time is None:
         return study

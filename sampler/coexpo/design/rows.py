@@ -12,13 +12,13 @@ from coexpo.design.findings import Findings
 from coexpo.design.lookup import as_number, means, no_level
 from coexpo.design.rounding import snapped_to_any, with_ties
 from coexpo.design.selection import Selection, Variable
-from coexpo.design.terms import transformed
+from coexpo.design.terms.encodings import transformed
 from coexpo.design.validation import column_types, missing_codes
-from coexpo.families.base import Family, Impossible, Study
-from coexpo.model import Ints
+from coexpo.families.base import Family, Impossible, Rows
+from coexpo.numerics.arrays import Bools, renumbered
 from coexpo.schemas.design import Dropped
 from coexpo.spec.base import pointer
-from coexpo.table.column import Column, Mask
+from coexpo.table.column import Column
 from coexpo.table.notation import ISO_DATE
 from coexpo.table.stored import Table
 from coexpo.wording import counted, listed, plain, quoted
@@ -44,7 +44,7 @@ class Remaining:
     def column(self, variable: Variable, findings: Findings | None = None) -> Column:
         return cleaned(self.table, variable, self.rows, findings or Findings()).column
 
-    def drop(self, rows: Mask, reason: str) -> None:
+    def drop(self, rows: Bools, reason: str) -> None:
         if count := int(rows[self.copy == 0].sum()):
             self.dropped.append(Dropped(reason=reason, rows=count))
         self.rows, self.copy = self.rows[~rows], self.copy[~rows]
@@ -95,7 +95,7 @@ class Remaining:
                 self.findings.extend(own)
                 self.findings.stop_if_faulty()
 
-    def _passes(self, variable: Variable, column: Column, findings: Findings) -> Mask:
+    def _passes(self, variable: Variable, column: Column, findings: Findings) -> Bools:
         test, missing = variable.coding, column.missing
         passed = missing.copy() if test.missing else ~missing
         whole = next(profile for profile in self.table.description.columns if profile.name == variable.name)
@@ -138,7 +138,7 @@ class Remaining:
             incomplete |= missing
         self.drop(incomplete, "missing values")
 
-    def study(self, family: Family, event: list[Any] | None, transform: str | None) -> Study:
+    def study(self, family: Family, event: list[Any] | None, transform: str | None) -> Rows:
         """The outcome side of the rows, less those that the family cannot use."""
         parts: dict[str, Any] = {}
         for variable in self.selection.design:
@@ -152,7 +152,10 @@ class Remaining:
                 parts["group"] = renumbered(parts.get("group", self.copy) * (places.max(initial=0) + 1) + places)
             else:
                 parts[variable.role] = np.array(column.values)
-        study, keep = Study(self.rows, self.copy, **parts), np.ones(len(self.rows), bool)
+        study, keep = (
+            Rows(family, np.empty((0, 0)), row=self.rows, copy=self.copy, **parts),
+            np.ones(len(self.rows), bool),
+        )
         if (tied := with_ties(study)) is not study and self.selection.design[0].exact:
             self.findings.warn('Some times differ only by rounding, and "near_ties": "keep" leaves them untied.')
         else:
@@ -168,10 +171,6 @@ class Remaining:
                     f"{study.row[found.rows].min() + 1:,}. {found.remedy}, or leave such rows out with a filter.",
                 )
         return study.take(keep)
-
-
-def renumbered(group: Ints) -> Ints:
-    return np.unique(group, return_inverse=True)[1].astype(np.int64)
 
 
 def _condition(variable: Variable) -> str:

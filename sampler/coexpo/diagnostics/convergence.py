@@ -1,19 +1,14 @@
-"""R-hat and effective sample sizes (Vehtari et al. 2021), equal to arviz-stats' defaults.
+"""Rank-normalised split R-hat and effective sample sizes (Vehtari et al. 2021), equal to ArviZ's defaults.
 
-arviz-stats ranks a column afresh for each diagnostic. Here it is ranked once, and the normal scores are handed to
-arviz-stats' plain estimators.
+They are computed here because every fit needs them, and ArviZ takes over a second to import.
 """
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
-from scipy.special import ndtri
 
-from coexpo.diagnostics.arviz import array_stats
-from coexpo.model import Floats
-from coexpo.results.intervals import quantiles
+from coexpo.numerics.arrays import Floats, quantiles
 
 TAILS = (0.05, 0.95)
 RARE_STATE = 0.01
@@ -31,19 +26,6 @@ class Mixing(NamedTuple):
     ess_bulk: float = np.nan
     ess_tail: float = np.nan
     ess_zero: float = np.nan
-
-
-class _Estimators(type(array_stats)):  # type: ignore[misc]
-    def autocov(self, ary: Floats, axis: int = 1) -> Floats:
-        """Only the mean over chains is ever used, so one inverse transform does, and in single precision."""
-        chains, length = ary.shape
-        size = fft.next_fast_len(2 * length, real=True)
-        parts = fft.rfft((ary - ary.mean(axis=1, keepdims=True)).astype(np.float32), size).view(np.float32)
-        squares = np.einsum("ij,ij->j", parts, parts)
-        return fft.irfft(squares[::2] + squares[1::2], size)[None, :length] / np.float64(chains * length)
-
-
-_estimators = _Estimators()
 
 
 def diagnose(values: Floats, copies: int, spike: bool) -> Mixing:
@@ -77,7 +59,7 @@ def _diagnose_copy(values: Floats, spike: bool) -> Mixing:
     merged = distances.argsort(kind="stable")  # two sorted runs, which a stable sort merges in one pass
     folded = _normal_scores(distances[merged], order[merged]).reshape(halves.shape)
     with np.errstate(divide="ignore", invalid="ignore"):
-        rhat = np.fmax(array_stats.rhat(scores, method="identity"), array_stats.rhat(folded, method="identity"))
+        rhat = np.fmax(_rhat(scores), _rhat(folded))
     if not np.ptp(halves, axis=1).any():
         rhat = np.inf
     mixed_zero = spike and RARE_STATE <= np.mean(halves == 0) <= 1 - RARE_STATE
@@ -89,8 +71,38 @@ def _diagnose_copy(values: Floats, spike: bool) -> Mixing:
     )
 
 
-def _ess(halves: np.ndarray) -> float:
-    return float(_estimators.ess(halves, method="identity"))
+def _rhat(chains: Floats) -> float:
+    length = chains.shape[1]
+    between, within = length * chains.mean(axis=1).var(ddof=1), chains.var(axis=1, ddof=1).mean()
+    return float(np.sqrt((between / within + length - 1) / length))
+
+
+def _ess(values: np.ndarray) -> float:
+    """Autocorrelations are summed in pairs while those stay positive, and made to fall (Geyer 1992)."""
+    chains, length = values.astype(float), values.shape[1]
+    if np.ptp(chains) < np.finfo(float).resolution:
+        return float(chains.size)
+    covariances = _mean_autocovariance(chains)
+    within = covariances[0] * length / (length - 1)
+    rho = 1 - (within - covariances) / (within * (length - 1) / length + chains.mean(axis=1).var(ddof=1))
+    rho[0] = 1
+    lags = rho[: 2 * max(1, (length - 1) // 2)].reshape(-1, 2)
+    pairs = lags.sum(axis=1)
+    last = int(np.append(pairs[:-1] <= 0, True).argmax())
+    falling = np.minimum.accumulate(pairs[:last])[:, None]
+    summed = np.where(falling < pairs[:last, None], falling / 2, lags[:last]).sum()
+    remainder = lags[last, 0] if lags[last, 0] > 0 or pairs[last] >= 0 else 0
+    return float(chains.size / max(-1 + 2 * summed + remainder, 1 / np.log10(chains.size)))
+
+
+def _mean_autocovariance(chains: Floats) -> Floats:
+    """Over the chains, so one inverse transform does, and in single precision."""
+    from scipy import fft
+
+    size = fft.next_fast_len(2 * chains.shape[1], real=True)
+    parts = fft.rfft((chains - chains.mean(axis=1, keepdims=True)).astype(np.float32), size).view(np.float32)
+    squares = np.einsum("ij,ij->j", parts, parts)
+    return fft.irfft(squares[::2] + squares[1::2], size)[: chains.shape[1]] / np.float64(chains.size)
 
 
 def _halves(values: Floats) -> Floats:
@@ -118,4 +130,6 @@ def _normal_scores(ordered: Floats, order: np.ndarray) -> Floats:
 @lru_cache(maxsize=1)
 def _score_table(size: int) -> Floats:
     """Blom's scores of the ranks 1, 1.5, 2, ..., size."""
+    from scipy.special import ndtri
+
     return ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))

@@ -4,11 +4,40 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from coexpo.model import Conflict, Floats
+from coexpo.diagnostics.convergence import RARE_STATE, diagnose
+from coexpo.numerics.arrays import Floats, Ints
 
 WEIGHTY = 0.005  # a mode with this share of the posterior must have draws, and one with no share must have fewer
 FEWEST_SWITCHES = 20
+
+
+def nearest_mode(thetas: Floats, centres: ArrayLike, sds: ArrayLike) -> Ints:
+    """In units that all modes share, so that a narrow mode keeps its heavy tails."""
+    return np.argmin([np.sum(((thetas - centre) / sds) ** 2, axis=-1) for centre in np.asarray(centres)], axis=0)
+
+
+class Conflict(NamedTuple):
+    """What a pilot run found where the prior conflicts with the data. It is stored as JSON.
+
+    `columns` of the draws are in conflict, and `estimates` has their values by maximum likelihood. Each mode has its
+    coefficients' `centres`, with any intercept taken at the columns' `means`, and a rough share of the posterior.
+    `sds` are the widest mode's. The `live` ones may have weight, and come weightiest first.
+    """
+
+    columns: list[int]
+    estimates: list[float]
+    means: list[float]
+    centres: list[list[float]]
+    sds: list[float]
+    shares: list[float]
+    live: list[int]
+
+    def modes_of(self, draws: Floats) -> Ints:
+        thetas, slopes = draws[:, : len(self.centres[0])].copy(), len(self.means)
+        thetas[:, slopes:] += (thetas[:, :slopes] @ self.means)[:, None]
+        return nearest_mode(thetas, self.centres, self.sds)
 
 
 class Visits(NamedTuple):
@@ -33,7 +62,6 @@ def visits(draws: Floats, conflicts: Sequence[Conflict | None]) -> Visits:
 
 
 def _visits(draws: Floats, conflict: Conflict) -> Visits:
-    from coexpo.diagnostics.convergence import RARE_STATE, diagnose
 
     modes = np.array([conflict.modes_of(chain) for chain in draws])
     shares = np.bincount(modes.ravel(), minlength=len(conflict.centres)) / modes.size

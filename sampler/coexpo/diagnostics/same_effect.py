@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Floats, Ints
 
 CELLS_AT_ONCE = 1_000_000
 WORD = 64

@@ -1,12 +1,16 @@
-"""The outcome families, one module each. `base` says what a module provides."""
+"""The outcome families, one module each. `base.Family` says what a module provides."""
 
 from coexpo.families import conditional_logistic, cox, gaussian, logistic, poisson
-from coexpo.families.likelihood import Family
+from coexpo.families.base import Family
 
 FAMILIES: dict[str, Family] = {
-    "logistic": logistic.FAMILY,
-    "gaussian": gaussian.FAMILY,
-    "poisson": poisson.FAMILY,
-    "conditional_logistic": conditional_logistic.FAMILY,
-    "cox": cox.FAMILY,
+    family.name: family
+    for family in (
+        logistic.FAMILY,
+        gaussian.FAMILY,
+        poisson.FAMILY,
+        conditional_logistic.FAMILY,
+        cox.FAMILY,
+    )
 }
+"""Where a spec names no family, the first that suits its outcome is taken."""

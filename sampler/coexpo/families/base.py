@@ -1,43 +1,63 @@
-"""What each family needs of the outcome and of the rows."""
+"""What a family is: all that the rest of coexpo may know of one, and the rows that it is fitted to."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coexpo.model import Floats, Ints
-from coexpo.spec.spec import FamilyName
+from coexpo.families.likelihood import Likelihood
+from coexpo.numerics.arrays import Bools, Floats, Ints
+from coexpo.numerics.distributions import Gamma, InverseGamma
+from coexpo.numerics.jit import Compiled
 
-Mask = NDArray[np.bool_]
+ParameterPrior = float | Gamma | InverseGamma | None
+"""Of a family's own parameter. A number fixes it, and None leaves it to maximum likelihood."""
 
 
 @dataclass(frozen=True)
-class Study:
-    """The outcome side of some rows. `row` is each one's place in the table; no group spans two imputed copies."""
+class Rows:
+    """Complete rows, all finite.
 
-    row: Ints
-    copy: Ints
+    `x` holds the exposures and then the covariates, uncentred and with no column of ones. It is column-major, and the
+    chains use it without a copy. `y` is 0/1, a count or a measurement. `group` numbers the matched sets or the strata,
+    in any row order. The log likelihood is divided by `dispersion`. While a design is prepared, `row` is each one's
+    place in the table and `copy` its imputed copy; no group spans two copies.
+    """
+
+    family: "Family"
+    x: Floats
     y: Floats
     person_time: Floats | None = None
     group: Ints | None = None
     time: Floats | None = None
     entry: Floats | None = None
+    dispersion: float = 1.0
+    row: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    copy: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def take(self, keep: Mask | slice) -> "Study":
-        return Study(*(None if (part := getattr(self, f.name)) is None else part[keep] for f in fields(self)))  # type: ignore[arg-type]
+    def take(self, which: Bools | Ints | slice) -> Self:
+        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **{name: value[which] for name, value in arrays.items() if len(value)})
 
     def per_group(self, values: Floats) -> Floats:
         """For each row, the sum of `values` over its group."""
         group = self.copy if self.group is None else self.group
         return np.asarray(np.bincount(group, values)[group], np.float64)
 
+    @property
+    def time_at_risk(self) -> Floats:
+        return np.ones(len(self.y)) if self.person_time is None else self.person_time
+
+    def expected_counts(self, eta: Floats) -> Floats:
+        return np.exp(np.clip(eta, -300, 300)) * self.time_at_risk
+
 
 class Impossible(NamedTuple):
     """Rows that cannot be right. `key` is the outcome's key for the column at fault."""
 
-    rows: Mask
+    rows: Bools
     key: str
     what: str
     remedy: str
@@ -46,92 +66,72 @@ class Impossible(NamedTuple):
 class Uninformative(NamedTuple):
     """Rows that add nothing to the likelihood."""
 
-    rows: Mask
+    rows: Bools
     reason: str
 
 
-Screen = Callable[[Study], Iterator[Impossible | Uninformative]]
+class FamilyParameter(NamedTuple):
+    """A positive parameter of the likelihood: its column in the draws, its title, and the spec's key for its prior.
+
+    `default` gives that prior from the SD of a measured outcome. A stated shape and scale are of the same distribution.
+    """
+
+    name: str
+    title: str
+    key: str
+    default: Callable[[float], Gamma | InverseGamma]
 
 
-class Family(NamedTuple):
-    """`level` gives the intercept of a model with nothing else in it; it is None where there is no intercept."""
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """An outcome family.
 
+    Words: `title` is offered in a form, `regression` goes in a methods section, and `measure` is what an effect is
+    reported as. `groups` names the sets of rows within which the likelihood compares.
+
+    The outcome: its kind, and the keys of the spec's outcome that it `needs` and `allows`. `screen` finds the rows that
+    cannot be used. `level` gives the intercept of a model with nothing else in it, if there is an intercept.
+
+    The likelihood: `build` makes it, from the `kernels`. With `gibbs`, it has an `augment`.
+
+    Checks: `pointwise(rows, eta, parameter)` is the log likelihood of each `unit` (draws x units; sets in ascending
+    order), and `replicate(rows, eta, parameter, rng)` a new outcome for each draw (draws x rows). `eta` has that shape
+    too, with the intercept and without log person-time. A family that has neither says why, in `unchecked`.
+    """
+
+    name: str
+    title: str
+    regression: str
+    measure: Literal["odds ratio", "rate ratio", "hazard ratio", "difference"]
+    groups: str = ""
     outcome: Literal["event", "count", "measurement"]
     needs: tuple[str, ...] = ()
     allows: tuple[str, ...] = ()
-    level: Callable[[Study], float] | None = None
-    screen: Screen = lambda _: iter(())
-    groups: str = ""
+    screen: Callable[[Rows], Iterator[Impossible | Uninformative]] = lambda _: iter(())
+    level: Callable[[Rows], float] | None = None
+    build: Callable[[Rows, ParameterPrior], Likelihood]
+    kernels: tuple[Compiled, ...]
+    parameter: FamilyParameter | None = None
+    gibbs: bool = False
+    unit: str = "row"
+    pointwise: Callable[[Rows, Floats, Any], Floats] | None = None
+    replicate: Callable[[Rows, Floats, Any, np.random.Generator], Floats] | None = None
+    unchecked: str = ""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled or copied fit refers to its family, which holds compiled code."""
+        return resolve_name, (f"{self.build.__module__}:FAMILY",)
 
-def _log_rate(study: Study) -> float:
-    return float(np.log(study.y.sum() / (len(study.y) if study.person_time is None else study.person_time.sum())))
+    @property
+    def ratio(self) -> bool:
+        """Whether effects are log ratios."""
+        return self.measure != "difference"
 
+    @property
+    def measured(self) -> bool:
+        """Whether the outcome has units, and so no events."""
+        return self.outcome == "measurement"
 
-def _poisson(study: Study) -> Iterator[Impossible | Uninformative]:
-    if (time := study.person_time) is not None:
-        yield Impossible(
-            (time == 0) & (study.y > 0), "person_time", "events but no person-time", "Correct the person-time"
-        )
-        yield Uninformative((time == 0) & (study.y == 0), "no person-time")
-
-
-def _conditional_logistic(study: Study) -> Iterator[Impossible | Uninformative]:
-    yield Uninformative(study.per_group(study.y) == 0, "in a matched set with no case")
-    yield Uninformative(study.per_group(1 - study.y) == 0, "in a matched set with no control")
-
-
-def _cox(study: Study) -> Iterator[Impossible | Uninformative]:
-    time, entry, event = study.time, study.entry, study.y > 0
-    assert time is not None
-    if entry is None:
-        yield Impossible(time < 0, "time", "a negative time", 'Correct it, or give the start of follow-up as "entry"')
-        idle = (time == 0) & (study.per_group(study.y * (time == 0)) == 0)
-    else:
-        yield Impossible(time < entry, "entry", "an exit before the entry", "Correct the times")
-        yield Impossible((time == entry) & event, "entry", "an event at the time of entry", "Make the exit later")
-        idle = (time == entry) & ~event
-    yield Uninformative(idle, "no person-time")
-    if study.group is not None:
-        yield Uninformative(study.per_group(study.y) == 0, "in a stratum with no event")
-
-
-FAMILIES: dict[FamilyName, Family] = {
-    "logistic": Family("event", (), ("event",), lambda study: float(np.log(study.y.sum() / (1 - study.y).sum()))),
-    "gaussian": Family("measurement", (), ("transform",), lambda study: float(study.y.mean())),
-    "poisson": Family("count", (), ("person_time", "dispersion", "event"), _log_rate, _poisson),
-    "conditional_logistic": Family("event", ("matched_set",), ("event",), None, _conditional_logistic, "matched set"),
-    "cox": Family("event", ("time",), ("event", "entry", "strata"), None, _cox, "stratum"),
-}
-IMPLIED_BY: dict[str, FamilyName] = {
-    "time": "cox",
-    "matched_set": "conditional_logistic",
-    "person_time": "poisson",
-    "entry": "cox",
-    "strata": "cox",
-    "dispersion": "poisson",
-    "event": "logistic",
-    "transform": "gaussian",
-}
-
-
-def comparable(study: Study) -> tuple[Ints, Ints] | None:
-    """The rows that enter a partial likelihood, sorted into sets that are compared, and where each set starts.
-
-    A column that is constant within each of these sets cancels from the likelihood.
-    """
-    if study.time is None:
-        if study.group is None:
-            return None
-        order = np.argsort(study.group, kind="stable")
-        return order, np.flatnonzero(np.diff(study.group[order], prepend=-1))
-    # A row is at risk at the events numbered first to last - 1, and rows whose runs of events overlap are compared.
-    group = study.copy if study.group is None else study.group
-    times = np.unique(study.time[study.y > 0])
-    entry = np.full(len(group), -np.inf) if study.entry is None else study.entry
-    start, end = (group * (len(times) + 1) + np.searchsorted(times, t, "right") for t in (entry, study.time))
-    events = np.unique(end[study.y > 0])
-    first, last = np.searchsorted(events, start, "right"), np.searchsorted(events, end, "right")
-    order = np.flatnonzero(last > first)
-    order = order[np.argsort(first[order], kind="stable")]
-    return order, np.flatnonzero(first[order] >= np.append(0, np.maximum.accumulate(last[order])[:-1]))
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.needs + self.allows

@@ -5,14 +5,16 @@ p_i = expit(eta_i + s) and any s. An s that makes c the expected count keeps the
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from coexpo.families.likelihood import TERMS, Family, Likelihood, Outcome, Residual
+from coexpo.families.base import Family, Impossible, ParameterPrior, Rows, Uninformative
+from coexpo.families.likelihood import Likelihood, OutcomeArrays
 from coexpo.families.row_blocks import arrange, group_starts
-from coexpo.model import Floats, Ints, Rows
+from coexpo.numerics.arrays import Floats, Ints, Matrix, Vector
 from coexpo.numerics.elementary import exp, expit, log, softplus
-from coexpo.numerics.jit import helper, kernel
+from coexpo.numerics.jit import Compiled, helper
 from coexpo.numerics.linear import fill
 
 _TABLE_CELLS = 1 << 22
@@ -97,8 +99,8 @@ def _single_cases(y: Floats, eta: Floats, starts: Ints, differentiate: bool, ris
             values[s] = eta[first] - top - log(total)
 
 
-@kernel(TERMS)
-def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+@Compiled
+def terms(outcome: OutcomeArrays, start: int, eta: Vector, differentiate: bool, scratch: Matrix) -> float:
     """Sets with one case come first. Each set's log likelihood is left in `scratch[0]`."""
     y, set_of, starts, cases = outcome.values[0], outcome.indices[0], outcome.indices[1], outcome.indices[2]
     values, risk, table = scratch[0], scratch[1], scratch[2]
@@ -116,7 +118,7 @@ def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratc
     return total
 
 
-def _sets(rows: Rows) -> tuple[Ints, Ints, Outcome, int]:
+def _sets(rows: Rows) -> tuple[Ints, Ints, OutcomeArrays, int]:
     """The order of the rows, where each set starts, the kernel's outcome, and the scratch width that it needs."""
     assert rows.group is not None
     _, group = np.unique(rows.group, return_inverse=True)
@@ -127,19 +129,19 @@ def _sets(rows: Rows) -> tuple[Ints, Ints, Outcome, int]:
     indices = np.zeros((3, len(order) + 1), np.int64)
     indices[0, :-1] = np.repeat(np.arange(len(sizes)), sizes)
     indices[1, : len(starts)], indices[2, : len(cases)] = starts, cases
-    return order, starts, Outcome(rows.y[order][None], indices), int(((sizes + 1) * (cases + 1)).max())
+    return order, starts, OutcomeArrays(rows.y[order][None], indices), int(((sizes + 1) * (cases + 1)).max())
 
 
-def build(rows: Rows, residual: Residual) -> Likelihood:
+def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
     order, starts, outcome, width = _sets(rows)
     data, centre = arrange(rows.x.T.take(order, axis=1), outcome, intercept=False, starts=starts)
     cases = outcome.indices[2, outcome.indices[0, :-1]]
     work = 50 + np.where(cases > 1, 300 + 20 * cases, 0).mean()
-    scratch = (3, max(width, int(np.diff(data.blocks).max())))
+    scratch = (3, max(width, int(np.diff(data.cuts).max())))
     return Likelihood(terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=work)
 
 
-def pointwise(rows: Rows, eta: Floats, variance: None) -> Floats:
+def pointwise(rows: Rows, eta: Floats, parameter: None) -> Floats:
     assert rows.group is not None
     order, starts, outcome, width = _sets(rows)
     scratch, ascending = np.empty((3, max(width, len(order)))), np.argsort(rows.group[order][starts[:-1]])
@@ -164,7 +166,7 @@ def _choose_cases(eta: Floats, cases: int, rng: np.random.Generator) -> Floats:
     return y
 
 
-def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator) -> Floats:
+def replicate(rows: Rows, eta: Floats, parameter: None, rng: np.random.Generator) -> Floats:
     """Sets of one size and number of cases are drawn together."""
     order, starts, outcome, _ = _sets(rows)
     shapes, y = np.c_[np.diff(starts), outcome.indices[2, : len(starts) - 1]], np.empty_like(eta)
@@ -177,4 +179,24 @@ def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator)
     return y
 
 
-FAMILY = Family("odds ratio", False, "matched set", terms, build, pointwise, replicate)
+def screen(rows: Rows) -> Iterator[Impossible | Uninformative]:
+    yield Uninformative(rows.per_group(rows.y) == 0, "in a matched set with no case")
+    yield Uninformative(rows.per_group(1 - rows.y) == 0, "in a matched set with no control")
+
+
+FAMILY = Family(
+    name="conditional_logistic",
+    title="Matched cases and controls",
+    regression="conditional logistic regression",
+    measure="odds ratio",
+    groups="matched set",
+    outcome="event",
+    needs=("matched_set",),
+    allows=("event",),
+    screen=screen,
+    build=build,
+    kernels=(terms,),
+    unit="matched set",
+    pointwise=pointwise,
+    replicate=replicate,
+)

@@ -8,15 +8,17 @@ times stay pending, and the pass is repeated on the rows at risk at them. Ordina
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.families.likelihood import TERMS, Family, Likelihood, Outcome, Residual
+from coexpo.families.base import Family, Impossible, ParameterPrior, Rows, Uninformative
+from coexpo.families.likelihood import Likelihood, OutcomeArrays
 from coexpo.families.row_blocks import arrange, group_starts
-from coexpo.model import Floats, Ints, Rows
+from coexpo.numerics.arrays import Floats, Ints, Matrix, Vector
 from coexpo.numerics.elementary import exp
-from coexpo.numerics.jit import helper, kernel
+from coexpo.numerics.jit import Compiled, helper
 from coexpo.numerics.linear import copy, dot, fill
 
 _TRUSTED_SHARE = 1e-6  # of all that was added to a running sum
@@ -116,8 +118,8 @@ def _stratum_terms(stratum: Stratum, eta: Floats, differentiate: bool, scratch: 
     return total
 
 
-@kernel(TERMS)
-def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+@Compiled
+def terms(outcome: OutcomeArrays, start: int, eta: Vector, differentiate: bool, scratch: Matrix) -> float:
     """A stratum's per-row and per-time arrays start at its first row, where its sizes are kept too."""
     y, table = outcome.values[0], outcome.indices
     total, first = 0.0, start
@@ -130,7 +132,7 @@ def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratc
     return total
 
 
-def build(rows: Rows, residual: Residual) -> Likelihood:
+def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
     assert rows.time is not None
     group = np.zeros(len(rows.y), np.int64) if rows.group is None else rows.group
     entry = np.full(len(rows.y), -np.inf) if rows.entry is None else rows.entry
@@ -154,10 +156,38 @@ def build(rows: Rows, residual: Residual) -> Likelihood:
     table[4, 2 * firsts + table[1, firsts]] = np.diff(starts)
     table[5, stratum_row + time_number] = events
 
-    outcome = Outcome(rows.y[order][None], table)
+    outcome = OutcomeArrays(rows.y[order][None], table)
     data, centre = arrange(rows.x.T.take(order, axis=1), outcome, intercept=False, starts=starts)
     scratch = (5, int(np.diff(starts).max()) + 1)
     return Likelihood(terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=60)
 
 
-FAMILY = Family("hazard ratio", False, None, terms, build)
+def screen(rows: Rows) -> Iterator[Impossible | Uninformative]:
+    time, entry, event = rows.time, rows.entry, rows.y > 0
+    assert time is not None
+    if entry is None:
+        yield Impossible(time < 0, "time", "a negative time", 'Correct it, or give the start of follow-up as "entry"')
+        idle = (time == 0) & (rows.per_group(rows.y * (time == 0)) == 0)
+    else:
+        yield Impossible(time < entry, "entry", "an exit before the entry", "Correct the times")
+        yield Impossible((time == entry) & event, "entry", "an event at the time of entry", "Make the exit later")
+        idle = (time == entry) & ~event
+    yield Uninformative(idle, "no person-time")
+    if rows.group is not None:
+        yield Uninformative(rows.per_group(rows.y) == 0, "in a stratum with no event")
+
+
+FAMILY = Family(
+    name="cox",
+    title="Time to an event (Cox)",
+    regression="Cox proportional hazards regression",
+    measure="hazard ratio",
+    groups="stratum",
+    outcome="event",
+    needs=("time",),
+    allows=("event", "entry", "strata"),
+    screen=screen,
+    build=build,
+    kernels=(terms,),
+    unchecked="A Cox model leaves the baseline hazard unknown, and each row is in the risk sets of others",
+)

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.families.likelihood import TERMS, Data, Family, Likelihood, Mixture, Outcome, Residual
-from coexpo.model import Floats, InverseGamma, Rows
-from coexpo.numerics.jit import kernel
+from coexpo.families.base import Family, FamilyParameter, ParameterPrior, Rows
+from coexpo.families.likelihood import Block, Likelihood, OutcomeArrays, PassData
+from coexpo.numerics.arrays import Floats, Matrix, Vector
+from coexpo.numerics.distributions import InverseGamma
+from coexpo.numerics.jit import Compiled
 from coexpo.numerics.linear import dot
 
 _QR_ROWS = 4096
 
 
-@kernel(TERMS)
-def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+@Compiled
+def terms(outcome: OutcomeArrays, start: int, eta: Vector, differentiate: bool, scratch: Matrix) -> float:
     """A shape of zero marks a known variance, which is then `scale`."""
     shape, scale = outcome.values[0, 0], outcome.values[0, 1]
     half_squares = dot(eta, eta, len(eta)) / 2
@@ -30,6 +32,12 @@ def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratc
     return 0.0
 
 
+@Compiled
+def _given_weight(outcome: OutcomeArrays, log_likelihood: float) -> float:
+    shape, precision, weight = outcome.values[0, 0], outcome.values[0, 2], outcome.block[0]
+    return shape * math.log(weight) - weight * precision * math.exp(-log_likelihood / shape)
+
+
 def _triangle(rows: Rows, centre: Floats) -> Floats:
     """R of the centred [x, 1, y]."""
     triangle: Any = np.empty((0, len(centre) + 2))
@@ -39,33 +47,31 @@ def _triangle(rows: Rows, centre: Floats) -> Floats:
     return triangle
 
 
-def build(rows: Rows, residual: Residual) -> Likelihood:
+def build(rows: Rows, residual: ParameterPrior) -> Likelihood:
     assert residual is not None
     centre = rows.x.mean(axis=0)
     triangle = _triangle(rows, centre)
     size, response = len(triangle), triangle[:, -1]
     random = isinstance(residual, InverseGamma)
     shape, scale = (residual.shape + len(rows.y) / 2, residual.scale) if isinstance(residual, tuple) else (0, residual)
-    outcome = Outcome(np.array([[shape, scale]], dtype=float))
-    data = Data(triangle[:, :-1].T.copy(), -response, np.zeros(len(centre) + 1), np.array([0, size]), outcome)
+    precision = shape / (scale + len(rows.y) * float(rows.y.var()) / 4)
+    outcome = OutcomeArrays(np.array([[shape, scale, precision]], dtype=float))
+    data = PassData(triangle[:, :-1].T.copy(), -response, np.zeros(len(centre) + 1), np.array([0, size]), outcome)
 
-    def weights(eta: Floats) -> Floats:
+    def weights(_: object, eta: Floats) -> Floats:
         return np.full(size, shape / (scale + eta @ eta / 2) if random else 1 / scale)
 
     def augment(eta: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        return np.zeros(size), weights(eta) * (rng.gamma(shape) / shape if random else 1)
+        return np.zeros(size), weights(outcome, eta) * (rng.gamma(shape) / shape if random else 1)
 
     def variance(log_likelihood: Floats, rng: np.random.Generator) -> Floats:
         return np.exp(-log_likelihood / shape) / rng.gamma(shape, size=len(log_likelihood))
 
     start = np.r_[np.zeros(len(centre)), rows.y.mean()]
     # With few rows to spare the residual variance ranges over orders of magnitude, which no single quadratic covers.
-    few_rows = random and len(rows.y) < 3 * len(start)
-    mixture = Mixture(shape, shape / (scale + len(rows.y) * float(rows.y.var()) / 4)) if few_rows else Mixture()
+    block = Block(_given_weight, (), shape, precision) if random and len(rows.y) < 3 * len(start) else Block()
     nuisance = variance if random else None
-    return Likelihood(
-        terms, data, centre, start, weights, augment, nuisance, row_work=2, separable=False, mixture=mixture
-    )
+    return Likelihood(terms, data, centre, start, weights, augment, nuisance, row_work=2, separable=False, block=block)
 
 
 def pointwise(rows: Rows, eta: Floats, variance: Floats | float) -> Floats:
@@ -77,4 +83,21 @@ def replicate(rows: Rows, eta: Floats, variance: Floats | float, rng: np.random.
     return rng.normal(eta, np.sqrt(np.reshape(variance, (-1, 1))))
 
 
-FAMILY = Family(None, True, "row", terms, build, pointwise, replicate)
+FAMILY = Family(
+    name="gaussian",
+    title="A measurement (linear)",
+    regression="linear regression",
+    measure="difference",
+    outcome="measurement",
+    allows=("transform",),
+    level=lambda rows: float(rows.y.mean()),
+    build=build,
+    kernels=(terms, _given_weight),
+    # The default is worth a fiftieth of a row, and does not mask a residual that is a thousandth of the outcome's SD.
+    parameter=FamilyParameter(
+        "residual_variance", "residual variance", "residual_prior", lambda sd: InverseGamma(0.01, 1e-6 * sd**2)
+    ),
+    gibbs=True,
+    pointwise=pointwise,
+    replicate=replicate,
+)

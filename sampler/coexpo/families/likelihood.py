@@ -1,51 +1,49 @@
-"""What a family provides, and the passes over the rows that all families share.
+"""A likelihood on one table, and the passes over the rows that all families share.
 
 A family sees only the linear predictor eta. Its kernel `terms(outcome, start, eta, differentiate, scratch)` takes the
-block of rows that begins at `start`. It returns their log likelihood or, if `differentiate`, overwrites `eta` with the
+run of rows that begins at `start`. It returns their log likelihood or, if `differentiate`, overwrites `eta` with the
 derivative of the log likelihood in each row's predictor.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from numba import types
 
-from coexpo.model import Floats, Ints, InverseGamma, Rows
-from coexpo.numerics.jit import INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, helper, kernel, record
+from coexpo.numerics.arrays import Floats, IndexMatrix, Indices, Matrix, Vector
+from coexpo.numerics.jit import Compiled, helper
 from coexpo.numerics.linear import combine, dot, project
 
-Residual = float | InverseGamma | None
 _CHUNK_CELLS = 1 << 18
 _DIFFERENCE_STEP = 1e-5
 
 
-class Outcome(NamedTuple):
-    """A family's own arrays, one in each row of these matrices. All families share the type."""
+class OutcomeArrays(NamedTuple):
+    """A family's own arrays, one in each row of these matrices, and the values of its `Block`."""
 
-    values: Floats
-    indices: Ints = np.empty((0, 0), np.int64)
-
-
-class Data(NamedTuple):
-    """eta = offset + constant . theta + columns.T @ theta. The likelihood factorises at the row numbers in `blocks`."""
-
-    columns: Floats
-    offset: Floats
-    constant: Floats
-    blocks: Ints
-    outcome: Outcome
+    values: Matrix
+    indices: IndexMatrix = np.empty((0, 0), np.int64)
+    block: Vector = np.ones(1)
 
 
-OUTCOME = record(Outcome, MATRIX, INDEX_MATRIX)
-DATA = record(Data, MATRIX, VECTOR, VECTOR, INDICES, OUTCOME)
-TERMS = types.float64(OUTCOME, types.int64, VECTOR, types.boolean, MATRIX)
+class PassData(NamedTuple):
+    """eta = offset + constant . theta + columns.T @ theta. The likelihood factorises at the row numbers in `cuts`."""
+
+    columns: Matrix
+    offset: Vector
+    constant: Vector
+    cuts: Indices
+    outcome: OutcomeArrays
+
+
+Terms = Callable[[OutcomeArrays, int, Vector, bool, Matrix], float]
+JointDensity = Callable[[OutcomeArrays, float], float]
 
 
 @helper
-def predict(data: Data, theta: Floats, level: float, start: int, eta: Floats) -> None:
+def predict(data: PassData, theta: Floats, level: float, start: int, eta: Floats) -> None:
     offset = data.offset[start:]
     for i in range(len(eta)):
         eta[i] = offset[i] + level
@@ -53,22 +51,24 @@ def predict(data: Data, theta: Floats, level: float, start: int, eta: Floats) ->
 
 
 @helper
-def log_likelihood(terms: Any, data: Data, theta: Floats, buffer: Floats, scratch: Floats) -> float:
+def log_likelihood(terms: Terms, data: PassData, theta: Floats, buffer: Floats, scratch: Floats) -> float:
     total, level = 0.0, dot(data.constant, theta, len(data.constant))
-    for block in range(len(data.blocks) - 1):
-        start = data.blocks[block]
-        eta = buffer[: data.blocks[block + 1] - start]
+    for run in range(len(data.cuts) - 1):
+        start = data.cuts[run]
+        eta = buffer[: data.cuts[run + 1] - start]
         predict(data, theta, level, start, eta)
         total += terms(data.outcome, start, eta, False, scratch)
     return total
 
 
-@kernel(types.float64(types.FunctionType(TERMS), DATA, VECTOR, VECTOR, VECTOR, VECTOR, MATRIX))
-def expand(terms: Any, data: Data, theta: Floats, eta: Floats, score: Floats, slopes: Floats, scratch: Floats) -> float:
-    """Fill `eta` and `score`, add X' score to `slopes` and return the log likelihood, reading each block once."""
+@Compiled
+def expand(
+    terms: Terms, data: PassData, theta: Vector, eta: Vector, score: Vector, slopes: Vector, scratch: Matrix
+) -> float:
+    """Fill `eta` and `score`, add X' score to `slopes` and return the log likelihood, reading each row once."""
     total, level = 0.0, dot(data.constant, theta, len(data.constant))
-    for block in range(len(data.blocks) - 1):
-        start, stop = data.blocks[block], data.blocks[block + 1]
+    for run in range(len(data.cuts) - 1):
+        start, stop = data.cuts[run], data.cuts[run + 1]
         predictor, derivative = eta[start:stop], score[start:stop]
         predict(data, theta, level, start, predictor)
         for i in range(stop - start):
@@ -79,12 +79,23 @@ def expand(terms: Any, data: Data, theta: Floats, eta: Floats, score: Floats, sl
     return total
 
 
-class Mixture(NamedTuple):
-    """The likelihood is the integral over log w of w^shape exp(-w precision (constant + eta . eta / 2)).
+@Compiled
+def likelihood_alone(outcome: OutcomeArrays, log_likelihood: float) -> float:
+    return log_likelihood
 
-    A chain then keeps the weight w in its state, and its surrogate is exact. A shape of zero stands for no mixture.
+
+class Block(NamedTuple):
+    """Positive parameters that a chain carries beside the coefficients, and that kernels read from `outcome.block`.
+
+    `density(outcome, log_likelihood)` is the log of the likelihood times the prior of the parameters' logs. Those with
+    `names` are reported.
+
+    A block with a `precision` is a weight w, for a likelihood that is the integral over log w of
+    w^shape exp(-w precision (constant + eta . eta / 2)). The chain's quadratic is multiplied by it, and is then exact.
     """
 
+    density: Compiled = likelihood_alone
+    names: tuple[str, ...] = ()
     shape: float = 0.0
     precision: float = 0.0
 
@@ -99,29 +110,36 @@ class Expansion(NamedTuple):
 class Likelihood:
     """A family's likelihood on one table, as a function of theta: the slopes, then any intercept at `centre`.
 
-    `weights(eta)` is minus the second derivative in each row's predictor, where that matrix is diagonal. `augment(eta,
+    `curvature` is minus the second derivative in each row's predictor, where that matrix is diagonal. `augment(eta,
     rng)` draws latent variables given which the log likelihood is `linear . eta - weights . eta^2 / 2`, and returns
     (linear, weights): a family that has it has a Gibbs kernel. `nuisance(log likelihoods, rng)` draws a parameter that
     `terms` integrates out. `row_work` is the time that `terms` takes for a row, in multiply-adds of a pass.
     A `separable` likelihood can stay high however large the effects grow.
     """
 
-    terms: Kernel
-    data: Data
+    terms: Compiled
+    data: PassData
     centre: Floats
     start: Floats
-    weights: Callable[[Floats], Floats] | None = None
+    curvature: Callable[[OutcomeArrays, Floats], Floats] | None = None
     augment: Callable[[Floats, np.random.Generator], tuple[Floats, Floats]] | None = None
     nuisance: Callable[[Floats, np.random.Generator], Floats] | None = None
     scratch_shape: tuple[int, int] = (0, 0)
     row_work: float = 12.0
     separable: bool = True
-    mixture: Mixture = Mixture()  # noqa: RUF009
+    block: Block = Block()  # noqa: RUF009
 
     @property
     def columns(self) -> Floats:
         """Without the padding that may follow the rows."""
         return self.data.columns[:, : len(self.data.offset)]
+
+    def given(self, block: Floats) -> Self:
+        return replace(self, data=self.data._replace(outcome=self.data.outcome._replace(block=block)))
+
+    def weights(self, eta: Floats) -> Floats:
+        assert self.curvature
+        return self.curvature(self.data.outcome, eta)
 
     def expand(self, theta: Floats) -> Expansion:
         eta, score = np.empty((2, len(self.data.offset)))
@@ -157,7 +175,7 @@ class Likelihood:
 
     def information(self, eta: Floats) -> Floats:
         """Minus the Hessian. Where rows interact, it comes from central differences of the exact score."""
-        if self.weights:
+        if self.curvature:
             return self.gram(self.weights(eta))
         columns = self.columns
         sd = np.array([column.std() or 1.0 for column in columns])
@@ -175,24 +193,6 @@ class Likelihood:
     def _score(self, eta: Floats) -> Floats:
         """Overwrite eta."""
         scratch = np.empty(self.scratch_shape)
-        for start, stop in pairwise(self.data.blocks):
+        for start, stop in pairwise(self.data.cuts):
             self.terms(self.data.outcome, start, eta[start:stop], True, scratch)
         return eta
-
-
-@dataclass(frozen=True)
-class Family:
-    """`ratio` names exp(effect), and `unit` what leave-one-out leaves out; either is None where it has no meaning.
-
-    `pointwise(rows, eta, variance)` is the log likelihood of each unit (draws x units; sets in ascending order of their
-    number), and `replicate(rows, eta, variance, rng)` a new outcome for each draw (draws x rows). `eta` has that
-    shape too, with the intercept and without log person-time, and `variance` is each draw's residual variance, if any.
-    """
-
-    ratio: str | None
-    intercept: bool
-    unit: str | None
-    terms: Kernel
-    build: Callable[[Rows, Residual], Likelihood]
-    pointwise: Callable[[Rows, Floats, Any], Floats] | None = None
-    replicate: Callable[[Rows, Floats, Any, np.random.Generator], Floats] | None = None

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from coexpo.families.likelihood import TERMS, Family, Likelihood, Outcome, Residual
+from coexpo.families.base import Family, ParameterPrior, Rows
+from coexpo.families.likelihood import Likelihood, OutcomeArrays
 from coexpo.families.row_blocks import arrange, merge_rows
-from coexpo.model import Floats, Rows
+from coexpo.numerics.arrays import Floats, Matrix, Vector
 from coexpo.numerics.elementary import expit, softplus
-from coexpo.numerics.jit import kernel, summing
+from coexpo.numerics.jit import Compiled, summing
 
 _DEVROYE_LIMIT = 40.0
 
@@ -19,8 +20,8 @@ def _log_likelihood(cases: Floats, trials: Floats, eta: Floats) -> float:
     return total
 
 
-@kernel(TERMS)
-def terms(outcome: Outcome, start: int, eta: Floats, differentiate: bool, scratch: Floats) -> float:
+@Compiled
+def terms(outcome: OutcomeArrays, start: int, eta: Vector, differentiate: bool, scratch: Matrix) -> float:
     cases, trials = outcome.values[0, start:], outcome.values[1, start:]
     if not differentiate:
         return _log_likelihood(cases, trials, eta)
@@ -45,12 +46,12 @@ def polya_gamma(trials: Floats, eta: Floats, rng: np.random.Generator) -> Floats
     return omega
 
 
-def build(rows: Rows, residual: Residual) -> Likelihood:
+def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
     columns, counts = merge_rows(rows.x, rows.y, np.ones(len(rows.y)))
     cases, trials = counts
-    data, centre = arrange(columns, Outcome(counts), intercept=True)
+    data, centre = arrange(columns, OutcomeArrays(counts), intercept=True)
 
-    def weights(eta: Floats) -> Floats:
+    def weights(_: object, eta: Floats) -> Floats:
         odds = np.exp(-np.abs(eta))
         return trials * odds / (1 + odds) ** 2
 
@@ -61,13 +62,26 @@ def build(rows: Rows, residual: Residual) -> Likelihood:
     return Likelihood(terms, data, centre, start, weights, augment)
 
 
-def pointwise(rows: Rows, eta: Floats, variance: None) -> Floats:
+def pointwise(rows: Rows, eta: Floats, parameter: None) -> Floats:
     against = eta * (1 - 2 * rows.y)
     return -np.maximum(against, 0) - np.log1p(np.exp(-np.abs(against)))
 
 
-def replicate(rows: Rows, eta: Floats, variance: None, rng: np.random.Generator) -> Floats:
+def replicate(rows: Rows, eta: Floats, parameter: None, rng: np.random.Generator) -> Floats:
     return (rng.random(eta.shape) < (1 + np.tanh(eta / 2)) / 2).astype(float)
 
 
-FAMILY = Family("odds ratio", True, "row", terms, build, pointwise, replicate)
+FAMILY = Family(
+    name="logistic",
+    title="Cases and non-cases (logistic)",
+    regression="logistic regression",
+    measure="odds ratio",
+    outcome="event",
+    allows=("event",),
+    level=lambda rows: float(np.log(rows.y.sum() / (1 - rows.y).sum())),
+    build=build,
+    kernels=(terms,),
+    gibbs=True,
+    pointwise=pointwise,
+    replicate=replicate,
+)

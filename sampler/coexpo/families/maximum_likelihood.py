@@ -4,34 +4,53 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coexpo.families import FAMILIES
+from coexpo.families.base import Rows
 from coexpo.families.likelihood import Expansion, Likelihood
-from coexpo.model import Floats, Rows
+from coexpo.numerics.arrays import Bools, Floats
 from coexpo.numerics.blas import one_thread
 
 _DAMPING = 1e-9  # of the largest information, in units of each column's spread
 _INESTIMABLE_SHARE = 0.01
+_NUDGE = 0.01
 
 
-class Peak(NamedTuple):
+class Maximum(NamedTuple):
     theta: Floats
     expansion: Expansion
     information: Floats
 
 
-class Estimate(NamedTuple):
+class Coefficients(NamedTuple):
     """Maximum likelihood for the columns of x and then any intercept (of the uncentred columns).
 
     A coefficient is `inestimable` if it runs to infinity or is not identified; its other entries then mean nothing.
     `residual_df` is the degrees of freedom of a Gaussian outcome's t intervals, and None in the other families.
     """
 
-    coefficients: Floats
+    values: Floats
     covariance: Floats
-    inestimable: NDArray[np.bool_]
+    inestimable: Bools
     residual_df: int | None
+
+
+def fit_block(likelihood: Likelihood, theta: Floats) -> tuple[Floats, Floats]:
+    """The mode and SD of the log of each parameter in a likelihood's block, given theta, by Newton's method."""
+
+    def density(logs: Floats) -> float:
+        there = likelihood.given(np.exp(logs))
+        return likelihood.block.density(there.data.outcome, there.expand(theta).value)
+
+    centre, sd = np.log(likelihood.data.outcome.block), np.ones(len(likelihood.block.names))
+    for j, nudge in enumerate(np.eye(len(sd)) * _NUDGE):
+        for _ in range(40):
+            below, here, above = (density(centre + side * nudge) for side in (-1, 0, 1))
+            slope, curvature = (above - below) / (2 * _NUDGE), max((2 * here - above - below) / _NUDGE**2, 1e-6)
+            step, sd[j] = min(max(slope / curvature, -1), 1), min(curvature**-0.5, 3)
+            if not (abs(step) > 1e-4 * sd[j] and np.isfinite(density(centre + 2 * step / _NUDGE * nudge))):
+                break
+            centre[j] += step
+    return centre, sd
 
 
 def climb(
@@ -40,14 +59,18 @@ def climb(
     pull: Callable[[Floats], tuple[float, Floats]],
     tolerance: float,
     start: Floats | None = None,
-) -> Peak:
+) -> Maximum:
     """Newton's method with step halving on the log likelihood plus `pull`, which gives a value and a gradient.
 
-    `precision` is added to the information in each step. It stops when a step promises less than `tolerance`.
+    `precision` is added to the information in each step. It stops when a step promises less than `tolerance`. Any
+    block of the likelihood is maximised in turn.
     """
     theta = likelihood.start if start is None else start.copy()
     here = likelihood.expand(theta)
     for _ in range(100):
+        if likelihood.block.names:
+            likelihood = likelihood.given(np.exp(fit_block(likelihood, theta)[0]))
+            here = likelihood.expand(theta)
         information = likelihood.information(here.eta)
         penalty, slope = pull(theta)
         step = np.linalg.solve(information + precision, here.gradient + slope)
@@ -61,31 +84,31 @@ def climb(
         else:
             break
         theta, here = theta + step, there
-    return Peak(theta, here, information)
+    return Maximum(theta, here, information)
 
 
 @one_thread
-def maximise(rows: Rows) -> Estimate:
+def maximise(rows: Rows) -> Coefficients:
     """Steps are slightly damped. A coefficient whose variance comes from the damping is inestimable."""
-    family, gaussian = FAMILIES[rows.family], rows.family == "gaussian"
+    family, measured = rows.family, rows.family.measured
     variance = float(rows.y.var()) or 1.0
-    likelihood = family.build(rows, variance if gaussian else None)
-    spread = np.r_[[column.std() or 1.0 for column in rows.x.T], [1.0] * family.intercept]
-    size = len(rows.y) if gaussian else rows.y.sum() / rows.dispersion
-    damping = _DAMPING * size * spread**2 / (variance if gaussian else 1)
+    likelihood = family.build(rows, variance if measured else None)
+    spread = np.r_[[column.std() or 1.0 for column in rows.x.T], [1.0] * bool(family.level)]
+    size = len(rows.y) if measured else rows.y.sum() / rows.dispersion
+    damping = _DAMPING * size * spread**2 / (variance if measured else 1)
     peak = climb(likelihood, np.diag(damping), lambda theta: (0.0, np.zeros(len(theta))), min(1e-12, _DAMPING * size))
 
     inverse = np.linalg.inv(peak.information + np.diag(damping))
     uncentre = np.eye(len(spread))
-    if family.intercept:
+    if family.level:
         uncentre[-1, :-1] = -likelihood.centre
     damped = (uncentre @ inverse * damping) @ inverse @ uncentre.T
     covariance = uncentre @ inverse @ uncentre.T
     inestimable = ~(np.diag(damped) <= _INESTIMABLE_SHARE * np.diag(covariance))
     covariance += damped  # undoes the damping, to first order
     residual_df = None
-    if gaussian:
+    if measured:
         residual_df = len(rows.y) - round(float(np.sum(inverse * peak.information)))
         inestimable |= residual_df < 1
         covariance *= -2 * peak.expansion.value / max(residual_df, 1)
-    return Estimate(uncentre @ peak.theta, covariance, inestimable, residual_df)
+    return Coefficients(uncentre @ peak.theta, covariance, inestimable, residual_df)

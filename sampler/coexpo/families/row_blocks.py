@@ -1,10 +1,9 @@
-"""Arranging rows for a fast pass: merging identical rows, ordering them by group and cutting them into blocks."""
+"""Arranging rows for a fast pass: merging identical rows, ordering them by group and cutting them into runs."""
 
 import numpy as np
 
-from coexpo.families.likelihood import Data, Outcome
-from coexpo.model import Floats, Ints
-from coexpo.numerics.memory import aligned
+from coexpo.families.likelihood import OutcomeArrays, PassData
+from coexpo.numerics.arrays import Floats, Ints, aligned
 
 _BLOCK_CELLS = 1 << 16  # a block of the matrix stays in the processor's second-level cache
 CACHED_CELLS = 4e6  # a larger matrix is read from main memory: at about half the speed, and best in long runs
@@ -29,9 +28,14 @@ def group_starts(group: Ints) -> Ints:
 
 
 def arrange(
-    columns: Floats, outcome: Outcome, *, intercept: bool, starts: Ints | None = None, offset: Floats | None = None
-) -> tuple[Data, Floats]:
-    """The data of a pass, and the column means at which it is centred. No block cuts a group of `starts`."""
+    columns: Floats,
+    outcome: OutcomeArrays,
+    *,
+    intercept: bool,
+    starts: Ints | None = None,
+    offset: Floats | None = None,
+) -> tuple[PassData, Floats]:
+    """The data of a pass, and the column means at which it is centred. No run of rows cuts a group of `starts`."""
     count, size = columns.shape
     centre = columns.mean(axis=1)
     step = 64 * np.clip(_BLOCK_CELLS // (64 * max(count, 1)), 8, 32)
@@ -43,4 +47,4 @@ def arrange(
         columns[:, :size] = unaligned
     constant = np.r_[-centre, [1.0] * intercept]
     blocks = np.unique(np.r_[cuts, size]).astype(np.int64)
-    return Data(columns, np.zeros(size) if offset is None else offset, constant, blocks, outcome), centre
+    return PassData(columns, np.zeros(size) if offset is None else offset, constant, blocks, outcome), centre

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 @dataclass(frozen=True)
 class State:
-    """All that the next draws depend on, besides the problem.
+    """All that the next draws depend on, besides the sampler.
 
-    `theta` is the coefficients and the second stage. `frame` holds the arrays of the prior's frame; they and `z` belong
-    to the surrogate with the fingerprint `surrogate`. `generators` are the states of two random streams: the chain's,
-    and one for parameters that are drawn after it. The seconds are CPU seconds.
+    `theta` is the coefficients and the second stage. `frame` holds the arrays of the prior's frame by name; they and
+    `z` belong to the surrogate with the fingerprint `surrogate`. `generators` are the states of two random
+    streams: the chain's, and one for parameters that are drawn after it. The seconds are CPU seconds.
     """
 
     frame: dict[str, Any]
@@ -43,7 +43,9 @@ class State:
     def from_bytes(cls, stored: bytes) -> "State":
         arrays = dict(np.load(io.BytesIO(stored), allow_pickle=False))
         header = json.loads(arrays.pop("header").item())
-        if (version := header.pop("format")) != _FORMAT:
+        if (version := header.pop("format")) > _FORMAT:
             raise ValueError(f"This checkpoint has format {version}, from a newer coexpo. Upgrade to continue it.")
+        if version == 1:
+            arrays["block"] = arrays.pop("weight")
         header["generators"] = tuple(header["generators"])
         return cls(z=arrays.pop("z"), theta=arrays.pop("theta"), frame=arrays, **header)

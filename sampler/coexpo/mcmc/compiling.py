@@ -6,7 +6,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from coexpo.numerics.cache import cache_folder
+from coexpo.families import FAMILIES
+from coexpo.families.likelihood import expand, likelihood_alone
+from coexpo.mcmc.transition import run
+from coexpo.numerics.jit import cache_folder
+from coexpo.priors.samplers import SAMPLERS
 
 
 def _marker() -> Path:
@@ -22,21 +26,13 @@ def compile_all() -> None:
     """Fill the cache if it is not full. A process that finds another one doing so waits for it."""
     if compiled():
         return
-    from coexpo.families import FAMILIES, likelihood
-    from coexpo.mcmc import transition
-    from coexpo.priors import PRIORS
-
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
     except OSError as error:
         remedy = "Set NUMBA_CACHE_DIR to a folder that you can write to."
         raise OSError(error.errno, f"Cannot keep compiled kernels in {cache_folder()}. {remedy}") from error
     with FileLock(cache_folder() / "lock"):
-        for kernel in (
-            transition.run,
-            likelihood.expand,
-            *(f.terms for f in FAMILIES.values()),
-            *(p.sweep for p in PRIORS),
-        ):
-            _ = kernel.compiled
+        own = [kernel for family in FAMILIES.values() for kernel in family.kernels]
+        for kernel in (run, expand, likelihood_alone, *own, *(sampler.sweep for sampler in SAMPLERS)):
+            _ = kernel.dispatcher
         _marker().touch()

@@ -11,7 +11,8 @@ import numpy as np
 
 from coexpo.families.likelihood import Likelihood
 from coexpo.mcmc.geometry import Parameters
-from coexpo.model import Floats, Ints, InverseGamma
+from coexpo.numerics.arrays import Floats, Ints
+from coexpo.numerics.distributions import InverseGamma
 from coexpo.priors.base import typical_variances
 
 _SURPRISING = 9.0  # a chance of about 1 in 50,000, before allowing for the number of tries

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.model import Floats, Model
-from coexpo.priors.base import Prior, Target
+from coexpo.model import Model
+from coexpo.numerics.arrays import Floats, Matrix, Vector
+from coexpo.priors.base import PriorSampler, Target
 
 _JITTER = 1e-13  # keeps exactly collinear covariates positive definite under a very wide prior
 
@@ -28,10 +29,10 @@ class Geometry(NamedTuple):
     `penalty_origin + penalty @ point` is standard normal under the priors of all that was integrated out.
     """
 
-    mapping: Floats
-    origin: Floats
-    penalty: Floats
-    penalty_origin: Floats
+    mapping: Matrix
+    origin: Vector
+    penalty: Matrix
+    penalty_origin: Vector
 
 
 class Parameters:
@@ -40,7 +41,7 @@ class Parameters:
     (theta, second stage) is `offset + embedding @ psi`, and `rows @ psi - means` is standard normal under the priors.
     """
 
-    def __init__(self, model: Model, prior: Prior, centre: Floats) -> None:
+    def __init__(self, model: Model, prior: PriorSampler, centre: Floats) -> None:
         k, slopes, stage = prior.k, len(centre), prior.second_stage
         self.prior, self.k, self.p = prior, k, slopes + (model.intercept is not None)
         size = self.p + (len(stage.names) if stage else 0)

@@ -16,7 +16,7 @@ from coexpo.families.likelihood import Likelihood
 from coexpo.families.maximum_likelihood import climb
 from coexpo.mcmc.geometry import Parameters, Quadratic
 from coexpo.mcmc.quadratics import at_mode, given_weights
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Floats, Ints
 from coexpo.priors.frame import Frame
 
 _DAMPING = 1e-12
@@ -82,7 +82,7 @@ def find_peaks(
 
 def _ascend(likelihood: Likelihood, parameters: Parameters, theta: Floats) -> Peak:
     """With few rows, the best fit overstates the residual precision, so that is set by the degrees of freedom left."""
-    prior, (shape, precision), rows = parameters.prior, likelihood.mixture, len(likelihood.data.offset)
+    prior, (*_, shape, precision), rows = parameters.prior, likelihood.block, len(likelihood.data.offset)
     variances, used, weight = prior.variances_given(parameters.deviations(theta), np.ones(prior.k)), 0.0, 1.0
     for _ in range(60):
         earlier = np.r_[variances, weight]
@@ -96,5 +96,5 @@ def _ascend(likelihood: Likelihood, parameters: Parameters, theta: Floats) -> Pe
         if np.allclose(np.r_[variances, weight], earlier, rtol=0.002, atol=0):
             break
     frame = prior.frame_given(deviations, variances)
-    frame.weight[0] = weight
+    frame.block[0] = weight
     return Peak(theta, covariance, quadratic, frame)

@@ -12,12 +12,12 @@ import numpy as np
 from coexpo.families.likelihood import Likelihood
 from coexpo.families.row_blocks import CACHED_CELLS
 from coexpo.mcmc.geometry import Parameters, Quadratic
+from coexpo.mcmc.kernels.surrogate import SurrogateKernel
 from coexpo.mcmc.modes import Peak
 from coexpo.mcmc.quadratics import at_mode, averaged, given_weights
-from coexpo.mcmc.space import Space
-from coexpo.mcmc.transition import LOCAL, REWEIGH, UNTESTED, Move
+from coexpo.mcmc.transition import BLOCK, LOCAL, UNTESTED, Move
 from coexpo.mcmc.walker import Walker, make_space
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.priors.frame import Frame
 
 # Past a right angle successive draws are negatively correlated, which helps means and costs the tails a little. At this
@@ -30,12 +30,13 @@ _CHEAP_DRAW_WORK = 1e6
 
 
 class Tuning(NamedTuple):
-    """`schedule` has the first fields of a plan. The rest is where the pilot settled, and the likelihood there."""
+    """The kernel, and where the pilot settled, with the likelihood given the block there and its quadratic."""
 
-    schedule: tuple[Space, tuple[Move, ...], tuple[Move, ...], int, float, float]
+    kernel: SurrogateKernel
     theta: Floats
-    quadratic: Quadratic
     frame: Frame
+    likelihood: Likelihood
+    quadratic: Quadratic
 
 
 def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
@@ -54,6 +55,12 @@ def with_rescues(main: Move, share: float) -> tuple[Move, ...]:
 
 def _adding(moves: tuple[Move, ...], other: Move) -> tuple[Move, ...]:
     return (*(move._replace(share=move.share * (1 - other.share)) for move in moves), other)
+
+
+def with_block_moves(moves: tuple[Move, ...], likelihood: Likelihood) -> tuple[Move, ...]:
+    if not likelihood.block.names:
+        return moves
+    return _adding(_adding(moves, Move(0, 0, _ANGLE, 0.4, BLOCK)), Move(0, 0, 0, 0.15, BLOCK))
 
 
 def _mobility(thetas: Floats) -> float:
@@ -88,8 +95,8 @@ class _Pilot:
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
         self.least = 16 + parameters.p // 25
         self.length = max(self.least, min(int(_STAGE_WORK / self.pass_work), 600))
-        if likelihood.mixture.shape:
-            self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.mixture.precision)))
+        if likelihood.block.precision:
+            self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.block.precision)))
         elif peak:
             self.fit(peak.quadratic)
         else:
@@ -106,6 +113,7 @@ class _Pilot:
         self.quadratic = quadratic
         self.space = make_space(self.walker.likelihood, self.walker.parameters, quadratic, kicks=True)
         self.walker.enter(self.space)
+        self.space = self.walker.with_block_fitted(self.space)
 
     def refit(self, moves: tuple[Move, ...], weight: float) -> None:
         """The earlier surrogate keeps some weight: a short run can miss the rare places that are steep."""
@@ -181,8 +189,8 @@ def tune(likelihood: Likelihood, parameters: Parameters, peak: Peak | None = Non
     if peak:  # untested moves may have left it
         pilot.walker.frame = peak.frame.duplicate()
         pilot.walker.enter(pilot.space)
-    if likelihood.mixture.shape:
-        moves = warming = _adding(with_rescues(Move(rounds, 0, _ANGLE), 0.1), Move(0, 0, 0, 0.5, REWEIGH))
+    if likelihood.block.precision:
+        moves = warming = _adding(with_rescues(Move(rounds, 0, _ANGLE), 0.1), Move(0, 0, 0, 0.5, BLOCK))
         efficiency = 0.05
         theta = pilot.walker.walk(pilot.space, moves, 300).parameters[100:, : parameters.p].mean(axis=0)
         quadratic = averaged(likelihood, theta[None])
@@ -200,7 +208,9 @@ def tune(likelihood: Likelihood, parameters: Parameters, peak: Peak | None = Non
         if separable and rounds and pilot.pass_work < _CHEAP_DRAW_WORK / 10:
             moves = warming = _adding(moves, Move(0, 0, 0, 0.7, LOCAL))
             efficiency = min(0.3 * efficiency, pilot.pass_work / _CHEAP_DRAW_WORK)
+        moves, warming = with_block_moves(moves, likelihood), with_block_moves(warming, likelihood)
+        efficiency *= 0.25 if likelihood.block.names else 1
     thinning = int(np.clip(0.5 / efficiency, 1, 100))
     work = thinning * sum(move.share * pilot.work(move) for move in moves)
-    schedule = pilot.space, moves, warming, thinning, work, thinning * efficiency
-    return Tuning(schedule, theta, quadratic, pilot.walker.frame)
+    kernel = SurrogateKernel(pilot.space, moves, warming, thinning, work, thinning * efficiency)
+    return Tuning(kernel, theta, pilot.walker.frame, pilot.walker.likelihood, quadratic)

@@ -5,7 +5,7 @@ import numpy as np
 from coexpo.families.likelihood import Likelihood
 from coexpo.families.maximum_likelihood import climb
 from coexpo.mcmc.geometry import Parameters, Quadratic
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 
 def at_mode(likelihood: Likelihood, parameters: Parameters, variance: Floats, start: Floats | None = None) -> Quadratic:
@@ -27,10 +27,10 @@ def averaged(likelihood: Likelihood, thetas: Floats) -> Quadratic:
     for theta in thetas:
         expansion = likelihood.expand(theta.copy())
         gradient += expansion.gradient / len(thetas)
-        if likelihood.weights:
+        if likelihood.curvature:
             weights += likelihood.weights(expansion.eta) / len(thetas)
     precision = (
-        likelihood.gram(weights) if likelihood.weights else likelihood.information(likelihood.expand(centre).eta)
+        likelihood.gram(weights) if likelihood.curvature else likelihood.information(likelihood.expand(centre).eta)
     )
     return Quadratic(gradient + precision @ centre, precision)
 

@@ -4,64 +4,69 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numpy.typing import NDArray
 
-from coexpo.families.likelihood import DATA, Data, Mixture
+from coexpo.families.likelihood import OutcomeArrays, PassData
 from coexpo.mcmc.geometry import Geometry
-from coexpo.model import Floats
-from coexpo.numerics.jit import MATRIX, VECTOR, inlined, record
+from coexpo.numerics.arrays import Floats, Matrix, SingleMatrix, SingleVector, Vector
+from coexpo.numerics.jit import inlined
 from coexpo.numerics.linear import copy, project, scaled
-from coexpo.priors.base import SCRATCH, TARGET, Scratch, Target, colour
+from coexpo.priors.base import Scratch, Target, colour
 from coexpo.priors.frame import Frame
 
 
 class Rough(NamedTuple):
     """eta = offset + columns.T @ point, in single precision. The test is exact however rough the kicks are."""
 
-    columns: NDArray[np.float32] = np.empty((0, 0), np.float32)
-    offset: NDArray[np.float32] = np.empty(0, np.float32)
+    columns: SingleMatrix = np.empty((0, 0), np.float32)
+    offset: SingleVector = np.empty(0, np.float32)
+
+
+class BlockProposal(NamedTuple):
+    """For the likelihood's block: whether it is a weight on the quadratic, and else a normal law for its logs."""
+
+    weighted: bool
+    centre: Vector = np.empty(0)
+    sd: Vector = np.empty(0)
 
 
 class Space(NamedTuple):
     """What a chain reads."""
 
-    data: Data
+    data: PassData
     target: Target
     geometry: Geometry
     rough: Rough
-    mixture: Mixture
+    block: BlockProposal
 
 
 class Buffers(NamedTuple):
     """What a chain writes and need not keep."""
 
-    trial: Floats
-    momentum: Floats
-    point: Floats
-    values: Floats
-    gradient: Floats
-    theta: Floats
-    standardised: Floats
-    eta: Floats
-    rough_point: NDArray[np.float32]
-    rough_eta: NDArray[np.float32]
-    likelihood: Floats
+    trial: Vector
+    momentum: Vector
+    point: Vector
+    values: Vector
+    gradient: Vector
+    theta: Vector
+    standardised: Vector
+    eta: Vector
+    rough_point: SingleVector
+    rough_eta: SingleVector
+    likelihood: Matrix
     prior: Scratch
-    weighted_linear: Floats
-    weighted_precision: Floats
+    weighted_linear: Vector
+    weighted_precision: Matrix
 
 
-_SINGLES = types.float32[::1]
-SPACE = record(
-    Space,
-    DATA,
-    TARGET,
-    record(Geometry, MATRIX, VECTOR, MATRIX, VECTOR),
-    record(Rough, types.float32[:, ::1], _SINGLES),
-    record(Mixture, types.float64, types.float64),
-)
-BUFFERS = record(Buffers, *[VECTOR] * 8, _SINGLES, _SINGLES, MATRIX, SCRATCH, VECTOR, MATRIX)
+@inlined
+def weight_of(space: Space, frame: Frame) -> float:
+    """What the quadratic is multiplied by."""
+    return frame.block[0] if space.block.weighted else 1.0
+
+
+@inlined
+def outcome_at(space: Space, frame: Frame) -> OutcomeArrays:
+    return OutcomeArrays(space.data.outcome.values, space.data.outcome.indices, frame.block)
 
 
 @inlined
@@ -70,7 +75,7 @@ def locate(space: Space, frame: Frame, z: Floats, buffers: Buffers) -> None:
     values, point = buffers.values, buffers.point
     copy(z, values)
     colour(frame, values)
-    scaled(1 / math.sqrt(frame.weight[0]), z, point)
+    scaled(1 / math.sqrt(weight_of(space, frame)), z, point)
     for j, label in enumerate(frame.labels):
         point[j] = values[label - 1] if label else 0.0
     copy(space.geometry.penalty_origin, buffers.standardised)

@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from coexpo import limits
-from coexpo.diagnostics.modes import Visits, visits
-from coexpo.model import Conflict, Floats
-from coexpo.results.intervals import map_columns
-
-if TYPE_CHECKING:
-    from coexpo.design import Design
-    from coexpo.diagnostics.convergence import Mixing
+from coexpo.design.design import Design
+from coexpo.diagnostics.columns import map_columns
+from coexpo.diagnostics.convergence import Mixing, diagnose
+from coexpo.diagnostics.modes import Conflict, Visits, visits
+from coexpo.numerics.arrays import Floats
 
 MAX_RHAT = 1.01
 TAIL_SHARE = 0.4
@@ -36,11 +34,11 @@ class Verdict(NamedTuple):
     next_target: int | None
     converged: bool
     fraction: float
-    diagnostics: "list[Mixing] | None" = None
+    diagnostics: list[Mixing] | None = None
     modes: Visits = Visits()
 
 
-def first_target(design: "Design") -> int:
+def first_target(design: Design) -> int:
     """The draws a chain at which to check first."""
     sampling = design.spec.sampling
     if sampling.draws:
@@ -48,7 +46,7 @@ def first_target(design: "Design") -> int:
     return _round_up(design, max(2 * STEP, FIRST_DRAWS_PER_EFFECTIVE * target_ess(design) / sampling.chains))
 
 
-def check_progress(design: "Design", draws: Floats, conflicts: Conflicts = ()) -> Verdict:
+def check_progress(design: Design, draws: Floats, conflicts: Conflicts = ()) -> Verdict:
     """Judge draws of shape (chains * copies, draws, columns), and predict how many are needed.
 
     A few columns that look worst are diagnosed first, and if they fail the rest are spared.
@@ -68,17 +66,17 @@ def check_progress(design: "Design", draws: Floats, conflicts: Conflicts = ()) -
     return Verdict(target, False, done / max(target, min(done * growth, _most_draws(design))))
 
 
-def final_verdict(design: "Design", draws: Floats, conflicts: Conflicts = ()) -> Verdict:
+def final_verdict(design: Design, draws: Floats, conflicts: Conflicts = ()) -> Verdict:
     """Judge every column of a run that goes no further."""
     found, modes = _diagnose(design, draws, list(range(draws.shape[2]))), visits(draws, conflicts)
     return Verdict(None, _worst(design, found, modes) <= 1, 1.0, list(found.values()), modes)
 
 
-def target_ess(design: "Design") -> int:
+def target_ess(design: Design) -> int:
     return design.spec.sampling.target_ess or FIXED_RUN_ESS
 
 
-def shortfall(mixing: "Mixing", target: int) -> float:
+def shortfall(mixing: Mixing, target: int) -> float:
     """The factor by which the run must grow for one column to pass; at most 1 if it passes, 0 if it is constant.
 
     Effective sizes grow in proportion to the draws, and R-hat's excess over 1 falls likewise.
@@ -92,21 +90,20 @@ def shortfall(mixing: "Mixing", target: int) -> float:
     return float(np.fmax.reduce(factors, initial=0))
 
 
-def _worst(design: "Design", found: "dict[int, Mixing]", modes: Visits) -> float:
+def _worst(design: Design, found: dict[int, Mixing], modes: Visits) -> float:
     """The largest shortfall. A run in which no column could be diagnosed is too short, or never moved."""
     columns = max(shortfall(mixing, target_ess(design)) for mixing in found.values()) or math.inf
     return max(columns, math.inf if modes.missed else TAIL_SHARE * target_ess(design) / modes.ess)
 
 
-def _diagnose(design: "Design", draws: Floats, columns: list[int]) -> "dict[int, Mixing]":
-    from coexpo.diagnostics.convergence import diagnose
+def _diagnose(design: Design, draws: Floats, columns: list[int]) -> dict[int, Mixing]:
 
     copies, spiked = len(design.model.copies), _spiked(design)
     found = map_columns(lambda j, values: diagnose(values, copies, j < spiked), draws, columns)
     return dict(zip(columns, found, strict=True))
 
 
-def _suspects(design: "Design", draws: Floats) -> list[int]:
+def _suspects(design: Design, draws: Floats) -> list[int]:
     """The columns whose values, or whose zeros, have the longest autocorrelation by batch means."""
     chains, done, columns = draws.shape
     length, spiked = done // BATCHES, _spiked(design)
@@ -129,16 +126,15 @@ def _suspects(design: "Design", draws: Floats) -> list[int]:
     return np.argsort(-slowness[:columns], kind="stable")[:SUSPECTS].tolist()
 
 
-def _spiked(design: "Design") -> int:
+def _spiked(design: Design) -> int:
     """How many of the first columns can be exactly zero."""
-    effects = design.model.effects
-    return 0 if effects.null_probability is None else len(effects.mean)
+    return len(design.exposures) * design.model.effects.model.zeros
 
 
-def _most_draws(design: "Design") -> int:
+def _most_draws(design: Design) -> int:
     sampling = design.spec.sampling
     return sampling.draws or sampling.max_draws or limits.DRAWS
 
 
-def _round_up(design: "Design", draws: float) -> int:
+def _round_up(design: Design, draws: float) -> int:
     return min(STEP * math.ceil(draws / STEP), _most_draws(design))

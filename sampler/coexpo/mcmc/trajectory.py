@@ -1,30 +1,30 @@
 """Split Hamiltonian trajectories: exact rotations in the surrogate posterior, and kicks from what it leaves out, r."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from coexpo.mcmc.space import Buffers, Space, locate
+from coexpo.families.likelihood import Terms
+from coexpo.mcmc.space import Buffers, Space, locate, outcome_at
 from coexpo.numerics.jit import inlined
 from coexpo.numerics.linear import combine, copy, dot, fill, project, scaled, solve_lower
 from coexpo.priors.frame import Frame
 
 
 @inlined
-def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buffers) -> float:
+def _kick(terms: Terms, space: Space, frame: Frame, strength: float, buffers: Buffers) -> float:
     """Add `strength` times the gradient of r at `trial` to the momentum, and return the gain in kinetic energy."""
-    z, gradient, blocks = buffers.trial, buffers.gradient, space.data.blocks
+    z, gradient, cuts = buffers.trial, buffers.gradient, space.data.cuts
     locate(space, frame, z, buffers)
     copy(buffers.point, buffers.rough_point)
     fill(gradient, 0.0)
-    for block in range(len(blocks) - 1):
-        start, size = blocks[block], blocks[block + 1] - blocks[block]
+    for run in range(len(cuts) - 1):
+        start, size = cuts[run], cuts[run + 1] - cuts[run]
         eta, rough_eta = buffers.eta[:size], buffers.rough_eta[:size]
         copy(space.rough.offset[start:], rough_eta)
         combine(space.rough.columns, buffers.rough_point, start, rough_eta)
         copy(rough_eta, eta)
-        terms(space.data.outcome, start, eta, True, buffers.likelihood)
+        terms(outcome_at(space, frame), start, eta, True, buffers.likelihood)
         copy(eta, rough_eta)
         project(space.rough.columns, rough_eta, start, gradient)
     scaled(-1.0, buffers.standardised, buffers.standardised)
@@ -48,7 +48,7 @@ def _kick(terms: Any, space: Space, frame: Frame, strength: float, buffers: Buff
 
 @inlined
 def travel(
-    terms: Any, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
+    terms: Terms, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
 ) -> float:
     """Rotate `trial` through `angle` with evenly spaced kicks, and return the energy that they added."""
     z, momentum, energy = buffers.trial, buffers.momentum, 0.0

@@ -9,21 +9,20 @@ add their change of kinetic energy to the test.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
-from coexpo.families.likelihood import TERMS, log_likelihood
-from coexpo.mcmc.space import BUFFERS, SPACE, Buffers, Space, locate
+from coexpo.families.likelihood import JointDensity, PassData, Terms, log_likelihood
+from coexpo.mcmc.space import Buffers, Space, locate, outcome_at, weight_of
 from coexpo.mcmc.trajectory import travel
-from coexpo.model import Floats
-from coexpo.numerics.jit import GENERATOR, MATRIX, VECTOR, inlined, kernel
+from coexpo.numerics.arrays import Floats, Matrix, Vector
+from coexpo.numerics.jit import Compiled, inlined
 from coexpo.numerics.linear import combine, copy, dot, scaled
-from coexpo.priors.base import FRAME, SWEEP, Target, log_evidence, whiten
+from coexpo.priors.base import Sweep, Target, log_evidence, whiten
 from coexpo.priors.frame import Frame
 
-TESTED, UNTESTED, LOCAL, REWEIGH = range(4)
+TESTED, UNTESTED, LOCAL, BLOCK = range(4)
 _ANGLE_JITTER = 0.1
 
 
@@ -31,7 +30,8 @@ class Move(NamedTuple):
     """A move that is chosen with probability `share`.
 
     An `UNTESTED` one draws from the surrogate posterior. A `LOCAL` one, with no rounds and no angle, is a small step
-    that keeps the prior, and is tested on the likelihood alone. `REWEIGH` moves the weight of a `Mixture`.
+    that keeps the prior, and is tested on the likelihood alone. A `BLOCK` one moves the likelihood's block: through
+    `angle` in its proposal or, with no angle, by a random step.
     """
 
     rounds: float
@@ -50,17 +50,20 @@ class Height(NamedTuple):
 
 
 @inlined
-def _height(terms: Any, space: Space, frame: Frame, z: Floats, kind: int, buffers: Buffers) -> Height:
+def _height(
+    terms: Terms, density: JointDensity, space: Space, frame: Frame, z: Floats, kind: int, buffers: Buffers
+) -> Height:
     """Set `theta` and measure it. The frame gives the surrogate's value without its matrix."""
     locate(space, frame, z, buffers)
     copy(space.geometry.origin, buffers.theta)
     combine(space.geometry.mapping, buffers.point, 0, buffers.theta)
     if kind == UNTESTED:
         return Height(0.0, 0.0, 0.0)
-    exact = log_likelihood(terms, space.data, buffers.theta, buffers.eta, buffers.likelihood)
+    columns, offset, constant, cuts, _ = space.data
+    data = PassData(columns, offset, constant, cuts, outcome_at(space, frame))
+    exact = log_likelihood(terms, data, buffers.theta, buffers.eta, buffers.likelihood)
     others, standardised = z[len(frame.labels) :], buffers.standardised
-    (shape, precision), weight = space.mixture, frame.weight[0]
-    direct = shape * math.log(weight) - weight * precision * math.exp(-exact / shape) if shape else exact
+    direct = density(data.outcome, exact)
     direct -= dot(standardised, standardised, len(standardised)) / 2
     twice = dot(others, others, len(others))
     for i in range(frame.size[0]):
@@ -80,21 +83,36 @@ def _recover(frame: Frame, effects: Floats, z: Floats, rng: np.random.Generator)
 
 
 @inlined
-def _copy_state(
-    space: Space, frame: Frame, spare: Frame, kind: int, buffers: Buffers, rng: np.random.Generator
-) -> Target:
-    """Start a proposal in `spare`, and return the quadratic that it is to be swept against."""
+def _move_block(space: Space, move: Move, block: Floats, rng: np.random.Generator) -> float:
+    """Return the log of the proposal's ratio."""
+    ratio = 0.0
+    for j in range(len(block)):
+        if move.angle:
+            before = (math.log(block[j]) - space.block.centre[j]) / space.block.sd[j]
+            after = math.cos(move.angle) * before + math.sin(move.angle) * rng.standard_normal()
+            block[j] = math.exp(space.block.centre[j] + space.block.sd[j] * after)
+            ratio += (after**2 - before**2) / 2
+        else:
+            block[j] *= math.exp(3 * rng.standard_normal() * rng.random() ** 2)
+    return ratio
+
+
+@inlined
+def _copy_state(frame: Frame, spare: Frame) -> None:
     copy(frame.hyperparameters, spare.hyperparameters)
-    for j, label in enumerate(frame.labels):
-        spare.labels[j] = label
-    step = 3 * rng.standard_normal() * rng.random() ** 2 if kind == REWEIGH else 0.0
-    spare.weight[0] = frame.weight[0] * math.exp(step) if step else frame.weight[0]
+    copy(frame.labels, spare.labels)
+    copy(frame.block, spare.block)
+
+
+@inlined
+def _target(space: Space, frame: Frame, buffers: Buffers) -> Target:
+    """The quadratic that a frame is swept against."""
     linear, precision, settings, table = space.target
-    if space.mixture.shape:
+    if space.block.weighted:
         linear, precision = buffers.weighted_linear, buffers.weighted_precision[: len(precision)]
-        scaled(spare.weight[0], space.target.linear, linear)
+        scaled(weight_of(space, frame), space.target.linear, linear)
         for row in range(len(precision)):
-            scaled(spare.weight[0], space.target.precision[row], precision[row])
+            scaled(weight_of(space, frame), space.target.precision[row], precision[row])
     return Target(linear, precision, settings, table)
 
 
@@ -106,40 +124,27 @@ def _choose(moves: Floats, uniform: float) -> Move:
     return Move(moves[row, 0], int(moves[row, 1]), moves[row, 2], moves[row, 3], int(moves[row, 4]))
 
 
-@kernel(
-    types.boolean(
-        types.FunctionType(TERMS),
-        types.FunctionType(SWEEP),
-        SPACE,
-        MATRIX,
-        types.int64,
-        FRAME,
-        FRAME,
-        VECTOR,
-        BUFFERS,
-        GENERATOR,
-        MATRIX,
-    )
-)
+@Compiled
 def run(
-    terms: Any,
-    sweep: Any,
+    terms: Terms,
+    density: JointDensity,
+    sweep: Sweep,
     space: Space,
-    moves: Floats,
+    moves: Matrix,
     thinning: int,
     frame: Frame,
     spare: Frame,
-    z: Floats,
+    z: Vector,
     buffers: Buffers,
     rng: np.random.Generator,
-    out: Floats,
+    out: Matrix,
 ) -> bool:
     """Make `thinning` moves for each row of `out`, and return whether the state has ended up in `spare`.
 
-    A row gets theta, the second stage, the hyperparameters, the log likelihood and the remainder.
+    A row gets theta, the second stage, the hyperparameters, the block, the log likelihood and the remainder.
     """
     swapped, width, effects = False, len(buffers.theta), buffers.point[: len(frame.labels)]
-    height = _height(terms, space, frame, z, int(moves[0, 4]), buffers)
+    height = _height(terms, density, space, frame, z, int(moves[0, 4]), buffers)
     for draw in range(len(out)):
         row = out[draw]
         copy(out[draw - 1] if draw else buffers.theta, row[:width])
@@ -151,20 +156,23 @@ def run(
             if local:
                 locate(space, frame, z, buffers)
             for first in (True, False):
-                if first != sweep_first and move.angle:
+                if first != sweep_first and move.angle and move.kind != BLOCK:
                     angle = move.angle * (1 + _ANGLE_JITTER * (2 * rng.random() - 1))
                     energy = travel(terms, space, proposal, move.kicks, angle, buffers, rng)
                 elif first == sweep_first and sweeps:
-                    target = _copy_state(space, frame, spare, move.kind, buffers, rng)
+                    _copy_state(frame, spare)
+                    if move.kind == BLOCK:
+                        energy = -_move_block(space, move, spare.block, rng)
+                    target = _target(space, spare, buffers)
                     sweep(target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)
                     proposal = spare
             if local:
                 _recover(proposal, effects, buffers.trial, rng)
-            new = _height(terms, space, proposal, buffers.trial, move.kind, buffers)
+            new = _height(terms, density, space, proposal, buffers.trial, move.kind, buffers)
             log_ratio = new.direct - height.direct if local else new.remainder - height.remainder - energy
-            if move.kind == REWEIGH:
-                shrinking = (len(z) - len(effects)) * math.log(proposal.weight[0] / frame.weight[0]) / 2
-                log_ratio += log_evidence(proposal) - log_evidence(frame) - shrinking
+            if move.kind == BLOCK:
+                change = math.log(weight_of(space, proposal) / weight_of(space, frame))
+                log_ratio += log_evidence(proposal) - log_evidence(frame) - (len(z) - len(effects)) * change / 2
             chance = 1.0 if log_ratio >= 0 else math.exp(log_ratio) if log_ratio < 0 else 0.0  # NaN is a rejection
             if rng.random() < chance:
                 height = new
@@ -172,6 +180,7 @@ def run(
                 copy(buffers.theta, row[:width])
                 if sweeps:
                     frame, spare, swapped = spare, frame, not swapped
-        copy(frame.hyperparameters, row[width:-2])
+        copy(frame.hyperparameters, row[width : -2 - len(frame.block)])
+        copy(frame.block, row[-2 - len(frame.block) : -2])
         row[-2], row[-1] = height.exact, height.remainder
     return swapped

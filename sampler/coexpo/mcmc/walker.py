@@ -6,20 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.families.likelihood import Likelihood
+from coexpo.families.maximum_likelihood import fit_block
 from coexpo.mcmc.geometry import Parameters, Quadratic
-from coexpo.mcmc.space import Buffers, Rough, Space
-from coexpo.mcmc.transition import Move, run
-from coexpo.model import Floats
-from coexpo.numerics.memory import aligned
+from coexpo.mcmc.space import BlockProposal, Buffers, Rough, Space, weight_of
+from coexpo.mcmc.transition import UNTESTED, Move, run
+from coexpo.numerics.arrays import Floats, aligned
 from coexpo.priors.frame import Frame
+
+_BLOCK_MARGIN = 1.2
 
 
 class Trace(NamedTuple):
-    """`parameters` has a row for each draw: theta, the second stage and the prior's hyperparameters."""
+    """`parameters` has a row for each draw: theta, the second stage, the hyperparameters and the block."""
 
     parameters: Floats
     log_likelihood: Floats
     remainder: Floats
+
+    @classmethod
+    def joined(cls, traces: Sequence["Trace"]) -> "Trace":
+        return cls._make(map(np.concatenate, zip(*traces, strict=True)))
 
 
 def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadratic, *, kicks: bool) -> Space:
@@ -31,7 +37,7 @@ def make_space(likelihood: Likelihood, parameters: Parameters, quadratic: Quadra
         for rows, chunk in likelihood.chunks():
             rough.columns[:, rows] = geometry.mapping[:, :p] @ chunk
             rough.offset[rows] = offset[rows] + geometry.origin[:p] @ chunk
-    return Space(likelihood.data, target, geometry, rough, likelihood.mixture)
+    return Space(likelihood.data, target, geometry, rough, BlockProposal(bool(likelihood.block.precision)))
 
 
 class Walker:
@@ -41,11 +47,13 @@ class Walker:
         self, likelihood: Likelihood, parameters: Parameters, frame: Frame, z: Floats, rng: np.random.Generator
     ) -> None:
         self.likelihood, self.parameters, self.frame, self.z, self.rng = likelihood, parameters, frame, z, rng
+        if not (likelihood.block.names or likelihood.block.precision):  # it does not move
+            frame.block[:] = likelihood.data.outcome.block
         self._spare = frame.duplicate()
-        size, block = len(z), int(np.diff(likelihood.data.blocks).max())
-        doubles = [aligned(1, length)[0, :length] for length in (*[size] * 6, size - parameters.k, block)]
-        singles = [aligned(1, length, np.float32)[0, :length] for length in (size, block)]
-        weighted = parameters.k if likelihood.mixture.shape else 0
+        size, run_rows = len(z), int(np.diff(likelihood.data.cuts).max())
+        doubles = [aligned(1, length)[0, :length] for length in (*[size] * 6, size - parameters.k, run_rows)]
+        singles = [aligned(1, length, np.float32)[0, :length] for length in (size, run_rows)]
+        weighted = parameters.k if likelihood.block.precision else 0
         scratch = np.zeros(likelihood.scratch_shape), parameters.prior.scratch()
         self._buffers = Buffers._make(
             [*doubles, *singles, *scratch, np.zeros(weighted), np.zeros((weighted, weighted))]
@@ -53,9 +61,18 @@ class Walker:
 
     def enter(self, space: Space) -> None:
         """Fit the frame to a new quadratic."""
-        target, weight = space.target, self.frame.weight
+        target, weight = space.target, weight_of(space, self.frame)
         target = target._replace(linear=weight * target.linear, precision=weight * target.precision)
         self.parameters.prior.sweep(target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
+
+    def with_block_fitted(self, space: Space) -> Space:
+        """The space, with a proposal for any named block. That goes to its mode, given the present coefficients."""
+        if not self.likelihood.block.names:
+            return space
+        theta = self.walk(space, [Move(0, 0, 0, kind=UNTESTED)], 1, 0).parameters[0, : self.parameters.p].copy()
+        centre, sd = fit_block(self.likelihood, theta)
+        self.frame.block[:], self.likelihood = np.exp(centre), self.likelihood.given(np.exp(centre))
+        return space._replace(block=BlockProposal(False, centre, _BLOCK_MARGIN * sd))
 
     def carry_over(self, space: Space, theta: Floats) -> None:
         """Enter a new space without moving: find the z that gives `theta`, with its second stage, there."""
@@ -66,11 +83,12 @@ class Walker:
         values[frame.labels] = point[:k]
         root = np.diag(1 / frame.scale[:size]) + (np.tril(frame.root[:size, :size], -1) if len(frame.root) else 0)
         self.z[:size] = (values[1 : size + 1] - frame.mean[:size]) @ root
-        self.z[k:] = point[k:] * np.sqrt(frame.weight)
+        self.z[k:] = point[k:] * np.sqrt(weight_of(space, frame))
 
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
-        out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + 2))
-        kernels = self.likelihood.terms.pointer, self.parameters.prior.sweep.pointer
+        out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + len(self.frame.block) + 2))
+        likelihood, prior = self.likelihood, self.parameters.prior
+        kernels = likelihood.terms.pointer, likelihood.block.density.pointer, prior.sweep.pointer
         table = np.array(moves, dtype=float)
         if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
             self.frame, self._spare = self._spare, self.frame

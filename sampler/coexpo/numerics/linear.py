@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.jit import helper, inlined, summing
 
 Array = NDArray[Any]

@@ -11,45 +11,44 @@ fills in the rest of the frame. A Metropolis test follows, so the move must be r
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import types
 
-from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints, InverseGamma, Normal, SecondStage
-from coexpo.numerics.jit import GENERATOR, INDEX_MATRIX, INDICES, MATRIX, VECTOR, Kernel, inlined, record
+from coexpo.numerics.arrays import Floats, IndexMatrix, Matrix, Vector
+from coexpo.numerics.distributions import Beta, Gamma, InverseGamma, Normal
+from coexpo.numerics.jit import Compiled, inlined
 from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
+from coexpo.priors.effects import EffectPrior, SecondStage
 from coexpo.priors.frame import Frame
 
 
 class Target(NamedTuple):
     """The log likelihood `linear . effects - effects . precision . effects / 2`, and the prior's own constants."""
 
-    linear: Floats
-    precision: Floats
-    settings: Floats
-    table: Ints = np.empty((0, 0), np.int64)
+    linear: Vector
+    precision: Matrix
+    settings: Vector
+    table: IndexMatrix = np.empty((0, 0), np.int64)
 
 
 class Scratch(NamedTuple):
-    values: Floats = np.empty((0, 0))
-    indices: Ints = np.empty((0, 0), np.int64)
+    values: Matrix = np.empty((0, 0))
+    indices: IndexMatrix = np.empty((0, 0), np.int64)
 
 
-TARGET = record(Target, VECTOR, MATRIX, VECTOR, INDEX_MATRIX)
-FRAME = record(Frame, VECTOR, INDICES, VECTOR, INDICES, VECTOR, VECTOR, VECTOR, VECTOR, MATRIX, VECTOR)
-SCRATCH = record(Scratch, MATRIX, INDEX_MATRIX)
-SWEEP = types.none(TARGET, FRAME, types.float64, VECTOR, SCRATCH, GENERATOR)
+Sweep = Callable[[Target, Frame, float, Vector, Scratch, np.random.Generator], None]
 
 
-class Prior(ABC):
+class PriorSampler(ABC):
     """The sweep sees the effects less `offset` and less `second_stage`, which is integrated out like a covariate.
 
     Their mean is then `centre`. `names` label the frame's hyperparameters, and `hyperpriors` has the priors of the
     random ones, by their place. A sweep gains nothing from more than `most_rounds`.
     """
 
-    sweep: ClassVar[Kernel]
+    sweep: ClassVar[Compiled]
     most_rounds: ClassVar[int] = 10_000
     names: tuple[str, ...]
     hyperpriors: dict[int, Normal | InverseGamma | Gamma | Beta]

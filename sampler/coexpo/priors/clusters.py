@@ -8,7 +8,7 @@ prior. Every move adds `direction * (value[to] - value[source])` to the effects,
 import math
 from typing import NamedTuple
 
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Floats, Ints
 from coexpo.numerics.jit import helper, inlined
 from coexpo.numerics.linear import add, copy, fill, solve_lower, solve_upper
 from coexpo.priors.base import Scratch, Target, factorise

@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from coexpo.model import Beta, EffectPrior, Floats, Gamma, Ints, InverseGamma, Normal
-from coexpo.numerics.jit import helper, kernel
-from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, pair, start_variances, typical_variances
+from coexpo.numerics.arrays import Floats, Ints, Vector
+from coexpo.numerics.distributions import Beta, Gamma, InverseGamma, Normal
+from coexpo.numerics.jit import Compiled, helper
+from coexpo.priors.base import PriorSampler, Scratch, Target, draw_values, pair, start_variances, typical_variances
 from coexpo.priors.clusters import (
     CONCENTRATION,
     MEAN,
@@ -20,6 +21,7 @@ from coexpo.priors.clusters import (
     open_clusters,
     refactor,
 )
+from coexpo.priors.effects import EffectPrior
 from coexpo.priors.frame import Frame, new_frame
 from coexpo.priors.label_moves import exchange, pick, scan, split_or_merge, swap_with_zero
 from coexpo.priors.variance import draw_variance
@@ -105,9 +107,9 @@ def _follow_prior(settings: Floats, frame: Frame, effects: Floats, values: Float
     _label(effects, frame.labels, values)
 
 
-@kernel(SWEEP)
+@Compiled
 def sweep(
-    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+    target: Target, frame: Frame, rounds: float, effects: Vector, scratch: Scratch, rng: np.random.Generator
 ) -> None:
     """A round runs its steps forwards or backwards at random. Less than a round visits only some of the labels."""
     settings, hyperparameters, k = target.settings, frame.hyperparameters, len(frame.labels)
@@ -141,7 +143,7 @@ def sweep(
     fill_frame(clusters)
 
 
-class DirichletPrior(Prior):
+class DirichletSampler(PriorSampler):
     """Zero stays zero whatever mu is, so mu is a hyperparameter here and not an offset or a second stage."""
 
     sweep = sweep
@@ -160,7 +162,7 @@ class DirichletPrior(Prior):
 
     @staticmethod
     def takes(effects: EffectPrior) -> bool:
-        return effects.concentration is not None
+        return effects.model.clusters
 
     def bind(self, linear: Floats, precision: Floats) -> tuple[Target, None]:
         likeness = precision / np.sqrt(np.maximum(precision.diagonal(), _TINY))

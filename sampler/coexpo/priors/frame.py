@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Floats, Indices, Ints, Matrix, Vector
 
 
 class Frame(NamedTuple):
-    """`hyperparameters` and `labels` are the state. A sweep derives the rest, for the quadratic times `weight[0]`.
+    """`hyperparameters`, `labels` and the likelihood's `block` are the state. A sweep derives the rest.
 
     Effect j is zero if `labels[j]` is 0, and else `values[labels[j] - 1]`. The `size[0]` values have independent
     N(prior_mean, 1 / prior_precision) priors and the posterior N(mean, (L L')^-1), where `scale` is 1 / diag(L) and L
@@ -16,16 +16,16 @@ class Frame(NamedTuple):
     quadratic less sum(prior_precision (values - prior_mean)^2) / 2.
     """
 
-    hyperparameters: Floats
-    labels: Ints
-    weight: Floats
-    size: Ints
-    prior_mean: Floats
-    prior_precision: Floats
-    mean: Floats
-    scale: Floats
-    root: Floats
-    peak: Floats
+    hyperparameters: Vector
+    labels: Indices
+    block: Vector
+    size: Indices
+    prior_mean: Vector
+    prior_precision: Vector
+    mean: Vector
+    scale: Vector
+    root: Matrix
+    peak: Vector
 
     def duplicate(self) -> "Frame":
         return Frame._make(array.copy() for array in self)

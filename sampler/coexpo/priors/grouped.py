@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from coexpo.model import EffectPrior, Floats
-from coexpo.numerics.jit import helper, kernel
+from coexpo.numerics.arrays import Floats, Vector
+from coexpo.numerics.jit import Compiled, helper
 from coexpo.numerics.linear import add, copy, dot, fill
-from coexpo.priors.base import SWEEP, Prior, Scratch, Target, draw_values, factorise, pair, start_variances
+from coexpo.priors.base import PriorSampler, Scratch, Target, draw_values, factorise, pair, start_variances
+from coexpo.priors.effects import EffectPrior
 from coexpo.priors.frame import Frame, new_frame
 from coexpo.priors.variance import Group, diagonalise, follow_prior, slice_variance
 
@@ -101,9 +102,9 @@ def _redraw(
         own[i] = sd * (sd * linear[i] + rng.standard_normal())
 
 
-@kernel(SWEEP)
+@Compiled
 def sweep(
-    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+    target: Target, frame: Frame, rounds: float, effects: Vector, scratch: Scratch, rng: np.random.Generator
 ) -> None:
     """Draw the effects, update groups chosen at random, and discard the effects. That is reversible."""
     variances, starts, values = frame.hyperparameters, target.table[0], scratch.values[0]
@@ -128,7 +129,7 @@ def sweep(
     _refactor(target, frame)
 
 
-class GroupedPrior(Prior):
+class GroupedSampler(PriorSampler):
     sweep = sweep
     most_rounds = 3
 
@@ -143,7 +144,7 @@ class GroupedPrior(Prior):
 
     @staticmethod
     def takes(effects: EffectPrior) -> bool:
-        return effects.concentration is None
+        return not effects.model.clusters
 
     def bind(self, linear: Floats, precision: Floats) -> tuple[Target, Floats]:
         basis, eigenvalues = np.zeros((self.k, self.k)), np.zeros(self.k)

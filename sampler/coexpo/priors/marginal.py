@@ -1,18 +1,16 @@
 """What a prior implies for the effects, with its hyperparameters integrated out by quadrature."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
-from coexpo.model import Beta, BetaPrime, Distribution, EffectPrior, Floats, Gamma, InverseGamma, Normal
-from coexpo.results.intervals import as_ratio
-from coexpo.schemas.summary import LEVEL, Interval, PriorRange
+from coexpo.numerics.arrays import Floats
+from coexpo.numerics.distributions import Beta, Distribution, quantile
+from coexpo.priors.effects import EffectPrior
 
 NODES = 96
-TINY = 1e-200
+COVERAGE = 0.95
 
 
 @lru_cache(maxsize=256, typed=True)  # typed, since Gamma(1, 1) and Beta(1, 1) are equal as tuples
@@ -22,27 +20,6 @@ def nodes(hyperparameter: float | Distribution) -> tuple[Floats, Floats]:
         return np.array([hyperparameter], dtype=float), np.ones(1)
     points, weights = special.roots_sh_legendre(NODES)
     return quantile(hyperparameter, points), weights
-
-
-def quantile(hyperparameter: float | Distribution, probability: Floats) -> Floats:
-    match hyperparameter:
-        case InverseGamma(shape, scale):
-            return scale / np.maximum(special.gammainccinv(shape, probability), TINY)
-        case Gamma(shape, scale):
-            return scale * np.maximum(special.gammaincinv(shape, probability), TINY)
-        case Beta(alpha, beta):
-            return special.betaincinv(alpha, beta, probability)
-        case BetaPrime(alpha, beta, scale):
-            rest = np.maximum(special.betaincinv(beta, alpha, 1 - probability), TINY)
-            return scale * special.betaincinv(alpha, beta, probability) / rest
-        case Normal(mean, variance):
-            return mean + np.sqrt(variance) * special.ndtri(probability)
-    return np.full(len(probability), hyperparameter)
-
-
-def prior_interval(hyperparameter: Distribution) -> Interval:
-    lower, median, upper = quantile(hyperparameter, np.array([(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2])).tolist()
-    return Interval(median=median, lower=lower, upper=upper)
 
 
 def centres(prior: EffectPrior) -> Floats:
@@ -78,22 +55,11 @@ def half_widths(prior: EffectPrior) -> Floats:
 
 def _half_width(sds: Floats, weights: Floats) -> float:
     """Bisect on the log scale, between the quantiles of the narrowest and the widest normal."""
-    low, high = special.ndtri((1 + LEVEL) / 2) * np.array([sds.min(), sds.max()])
+    low, high = special.ndtri((1 + COVERAGE) / 2) * np.array([sds.min(), sds.max()])
     while high > low * (1 + 1e-9):
         middle = np.sqrt(low * high)
-        low, high = (middle, high) if special.ndtr(middle / sds) @ weights < (1 + LEVEL) / 2 else (low, middle)
+        low, high = (middle, high) if special.ndtr(middle / sds) @ weights < (1 + COVERAGE) / 2 else (low, middle)
     return float(high)
-
-
-def ranges(prior: EffectPrior, names: Sequence[str], ratio: bool) -> list[PriorRange]:
-    """The 95% ranges, with the exposures that share one listed together."""
-    sharing = defaultdict(list)
-    for name, centre, width in zip(names, centres(prior), half_widths(prior), strict=True):
-        sharing[Interval(median=centre, lower=centre - width, upper=centre + width)].append(name)
-    return [
-        PriorRange(exposures=members, effect=effect, ratio=as_ratio(effect) if ratio else None)
-        for effect, members in sharing.items()
-    ]
 
 
 def prob_all_zero(prior: EffectPrior, size: int) -> float | None:

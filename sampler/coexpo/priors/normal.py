@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
-from coexpo.model import EffectPrior, Floats, InverseGamma
-from coexpo.numerics.jit import kernel
+from coexpo.numerics.arrays import Floats, Vector
+from coexpo.numerics.distributions import InverseGamma
+from coexpo.numerics.jit import Compiled
 from coexpo.numerics.linear import dot
-from coexpo.priors.base import SWEEP, Prior, Scratch, Target, pair, start_variances
+from coexpo.priors.base import PriorSampler, Scratch, Target, pair, start_variances
+from coexpo.priors.effects import EffectPrior
 from coexpo.priors.frame import Frame, new_frame
 from coexpo.priors.variance import Group, diagonalise, follow_prior, slice_variance
 
 
-@kernel(SWEEP)
+@Compiled
 def sweep(
-    target: Target, frame: Frame, rounds: float, effects: Floats, scratch: Scratch, rng: np.random.Generator
+    target: Target, frame: Frame, rounds: float, effects: Vector, scratch: Scratch, rng: np.random.Generator
 ) -> None:
     shape, scale, variance = target.settings[0], target.settings[1], frame.hyperparameters
     eigenvalues = target.precision[0]
@@ -29,7 +31,7 @@ def sweep(
     frame.peak[0] = dot(frame.mean, target.linear, len(eigenvalues)) / 2
 
 
-class NormalPrior(Prior):
+class NormalSampler(PriorSampler):
     """Fixed variances are scaled into the basis, which leaves phi2 = 1."""
 
     sweep = sweep

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.elementary import log
 from coexpo.numerics.jit import helper, summing
 from coexpo.numerics.linear import dot, scaled

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from coexpo.priors.models import PRIORS
 from coexpo.report import words
 from coexpo.report.tables.answers import overview
 from coexpo.report.tables.schema import ResultTable
@@ -18,7 +19,7 @@ def _environment() -> "Environment":
 
     loader = PackageLoader("coexpo.report")
     made = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined)
-    made.globals.update(words=words, number=number)
+    made.globals.update(PRIORS=PRIORS, words=words, number=number)
     made.finalize = _visible
     return made
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from coexpo.design.detection import substitute
-from coexpo.design.terms import PER_UNIT
+from coexpo.design.terms.encodings import PER_UNIT
 from coexpo.report import words
 from coexpo.report.priors import prior_sentences, wide_priors
 from coexpo.report.words import series
@@ -15,7 +15,7 @@ from coexpo.spec.variables import AnyOf, Coding, Condition, Exposures
 from coexpo.wording import counted, number, plain
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
 
 TRANSFORMS = {
     "log": "natural logarithm",
@@ -63,7 +63,7 @@ def _regression(spec: Spec, design: "Design") -> Iterator[str]:
         name = f"the {TRANSFORMS[outcome.transform]} of {name}"
     exposures = counted(len({term.column for term in design.exposures}), "exposure")
     yield (
-        f"We related {name} to {exposures} in one Bayesian hierarchical {words.REGRESSIONS[spec.family or '']} "
+        f"We related {name} to {exposures} in one Bayesian hierarchical {design.model.family.regression} "
         "(MacLehose et al., 2007)."
     )
     if outcome.matched_set:

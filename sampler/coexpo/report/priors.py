@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from coexpo.families import FAMILIES
+from coexpo.numerics.distributions import Gamma
 from coexpo.report import words
 from coexpo.report.words import series, short
 from coexpo.schemas.summary import Summary
@@ -17,7 +19,7 @@ def prior_sentences(summary: Summary) -> Iterator[str]:
     effects = "effects" if summary.measure == "difference" else f"log {summary.measure}s"
     effects += " per standard deviation, or between two values," * (prior.per == "sd")
     normal = f"a normal distribution with {_value('mean', prior.mean)} and {_value('variance', prior.variance)}"
-    if prior.model in ("P1", "P2"):
+    if not summary.prior_model.clusters:
         yield f"Under the prior {prior.model}, the exposures' {effects} came from {normal}."
     else:
         yield (
@@ -41,10 +43,10 @@ def wide_priors(spec: Spec) -> str:
         parts.append(
             f"{_distribution(intercept)} for the intercept" + " at the columns' means" * (intercept.at == "means")
         )
-    if isinstance(residual := spec.residual_prior, ShapeScale):
-        parts.append(f"{_distribution(residual)} for the residual variance")
-    elif residual:
-        parts.append(f"the known value {short(residual.variance)} for the residual variance")
+    if own := FAMILIES[spec.family or ""].parameter:
+        given, law = getattr(spec, own.key), "gamma" if isinstance(own.default(1), Gamma) else "inverse-gamma"
+        known = None if isinstance(given, ShapeScale) else f"the known value {short(getattr(given, 'variance', given))}"
+        parts.append(f"{known or _distribution(given, law)} for the {own.title}")
     return f"The other prior{'s were' if len(parts) > 1 else ' was'} {series(parts)}." if parts else ""
 
 
@@ -102,5 +104,5 @@ def _ranges(summary: Summary) -> str:
         spans = [f"in ranges that all lie between {short(lowest)} and {short(highest)}"]
     elif len(ranges) > 1:
         spans = [f"{span} for {series(each.exposures, 3)}" for span, each in zip(spans, ranges, strict=True)]
-    nonzero = " that are not exactly " + words.no_effect(summary.measure) if summary.prior == "SP2" else ""
+    nonzero = " that are not exactly " + words.no_effect(summary.measure) if summary.prior_model.zeros else ""
     return f"This prior puts 95% of the {summary.measure}s{nonzero} {series(spans)}."

@@ -8,19 +8,6 @@ from statistics import median_high
 from coexpo.results.schema.batches import Column, kind_of_step
 from coexpo.schemas.summary import Interval, Summary
 
-PRIORS = {
-    "P1": "The prior pulls every effect toward its mean by an amount that was fixed in advance.",
-    "P2": "The prior pulls every effect toward its mean, and the data decide how strongly.",
-    "SP1": "The prior lets exposures fall into groups that share one effect size.",
-    "SP2": "The prior lets exposures fall into groups that share one effect size, which may be exactly zero.",
-}
-REGRESSIONS = {
-    "logistic": "logistic regression",
-    "gaussian": "linear regression",
-    "poisson": "Poisson regression",
-    "conditional_logistic": "conditional logistic regression",
-    "cox": "Cox proportional hazards regression",
-}
 MINUS = "\N{MINUS SIGN}"
 MOST_DECIMALS = 7
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")

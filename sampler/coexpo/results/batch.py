@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from coexpo import masking
 from coexpo.errors import Fault, InputError
+from coexpo.results import masking
 from coexpo.results.changes import changes
 from coexpo.results.comparison import comparison
 from coexpo.results.fit import Fit, MaskedFit

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
+from coexpo.diagnostics.columns import each_column
 from coexpo.errors import Fault, InputError
-from coexpo.model import Floats
-from coexpo.results.intervals import each_column, estimate
+from coexpo.numerics.arrays import Floats
+from coexpo.results.intervals import estimate
 from coexpo.results.schema.answers import Clusters, Group
 
 if TYPE_CHECKING:
@@ -59,6 +60,6 @@ def _group(fit: "Fit", members: list[int], same: Floats, level: float) -> Group:
     return Group(
         exposures=[exposure.name for exposure in exposures],
         zero=bool(np.mean([exposure.prob_zero or 0 for exposure in exposures]) > 0.5),
-        effect=estimate(average, level, summary.family != "gaussian", summary.prior == "SP2"),
+        effect=estimate(average, level, summary.ratio, summary.prior_model.zeros),
         prob_same=(same[np.ix_(members, members)].sum() - size) / (size * (size - 1)) if size > 1 else None,
     )

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coexpo.diagnostics.columns import each_column
 from coexpo.diagnostics.convergence import monte_carlo_error
 from coexpo.errors import Fault, InputError
 from coexpo.priors import marginal
-from coexpo.results.intervals import each_column, estimate, finite
+from coexpo.results.intervals import estimate, finite
 from coexpo.results.schema.answers import Combination, Contrast, Joint
 from coexpo.spec.base import pointer
 from coexpo.wording import listed, quoted, suggestion
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
     from coexpo.results.fit import Fit
     from coexpo.schemas.design import Term
 
@@ -101,8 +102,8 @@ def _combine(
         if j in counted:
             any_nonzero |= values != 0
     total[np.abs(total) <= ROUNDING * size] = 0  # equal effects whose weights cancel
-    clustered, spike = summary.same_effect is not None, summary.prior == "SP2" and bool(exposures)
-    fields = dict(estimate(total, level, summary.family != "gaussian", spike or (clustered and not total.all())))
+    clustered, spike = summary.same_effect is not None, summary.prior_model.zeros and bool(exposures)
+    fields = dict(estimate(total, level, summary.ratio, spike or (clustered and not total.all())))
     fields["mcse_mean"] = finite(monte_carlo_error(total, summary.data.copies))
     for part in (summary.exposures[j] for j in exposures if j in weights and summary.exposures[j].sd is None):
         fields |= {"sd": None, "mcse_mean": None, "note": part.note} | ({"mean": None} if part.mean is None else {})

@@ -12,7 +12,7 @@ from coexpo.wording import listed
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit
 
-PRIORS = {"prior", "covariate_prior", "intercept_prior", "residual_prior", "sampling"}
+PRIORS = {"prior", "covariate_prior", "intercept_prior", "residual_prior", "dispersion_prior", "sampling"}
 METHODS: dict[Literal["single", "adjusted"], str] = {"single": "Single-exposure ML", "adjusted": "Adjusted ML"}
 
 
@@ -52,7 +52,7 @@ def _unshrunk_columns(fit: "Fit", level: float, suffix: str) -> list[tuple[Colum
                 cells.append(Cell(per=exposure.per, effect=None, inestimable=wald is None, masked=wald is not None))
                 continue
             effect = wald.interval(level)
-            ratio = None if summary.family == "gaussian" else as_ratio(effect)
+            ratio = as_ratio(effect) if summary.ratio else None
             cells.append(
                 Cell(
                     per=exposure.per, effect=effect, ratio=ratio, sd=wald.standard_error, conclusion=_conclusion(effect)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from coexpo.model import Floats
+from coexpo.diagnostics.columns import each_column
+from coexpo.numerics.arrays import Floats, quantiles
 from coexpo.priors import marginal
-from coexpo.results.intervals import FEWEST_NONZERO, each_column, quantiles
+from coexpo.results.intervals import FEWEST_NONZERO
 from coexpo.results.schema.answers import Densities, Density
 
 if TYPE_CHECKING:

@@ -1,29 +1,19 @@
 """The rows used: each column in its own units, overall and by case status, and the exposures' correlations."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from coexpo.masking import Mask
-from coexpo.model import Floats, Rows
-from coexpo.results.intervals import quantiles
+from coexpo.design.design import Design
+from coexpo.design.masking import Mask
+from coexpo.design.terms.encodings import TRANSFORMS, EncodedVariable, Flag, Indicators
+from coexpo.numerics.arrays import quantiles
 from coexpo.results.schema.answers import Correlations, Described, Descriptives, Spread
-from coexpo.schemas.design import Term
 from coexpo.wording import MASKED
 
 if TYPE_CHECKING:
     from coexpo.results.fit import Fit
-
-INVERSES: dict[str, Callable[[Floats], Floats]] = {
-    "none": np.asarray,
-    "log": np.exp,
-    "log2": np.exp2,
-    "log10": lambda values: 10**values,
-    "log1p": np.expm1,
-    "sqrt": np.square,
-}
 
 
 def correlations(fit: "Fit") -> Correlations:
@@ -35,11 +25,11 @@ def descriptives(fit: "Fit") -> Descriptives:
     design, mask = fit.design, fit.design.mask
     rows, outcome = design.model.copies[0], design.spec.outcome
     groups = {"All": np.ones(len(rows.y), dtype=bool)}
-    if rows.family not in ("gaussian", "poisson"):
+    if rows.family.outcome == "event":
         groups |= {"Cases": rows.y == 1, "Non-cases": rows.y == 0}
     parts = list(groups.values())
     measured = {
-        outcome.column: INVERSES[outcome.transform or "none"](rows.y) if len(groups) == 1 else None,
+        outcome.column: TRANSFORMS[outcome.transform or "none"][1](rows.y) if len(groups) == 1 else None,
         outcome.person_time: rows.person_time,
         outcome.entry: rows.entry,
         outcome.time: rows.time,
@@ -49,35 +39,27 @@ def descriptives(fit: "Fit") -> Descriptives:
         for name, values in measured.items()
         if name and values is not None
     ]
-    columns += _terms(rows, design.exposures, 0, "exposure", parts, mask)
-    columns += _terms(rows, design.covariates, len(design.exposures), "covariate", parts, mask)
+    columns += [row for variable in design.variables for row in _variable(design, variable, parts)]
     notes = ["These are the values of the first imputed copy."] if len(design.model.copies) > 1 else []
     if any(None in column.groups for column in columns):
-        notes.append(
-            "A cell is blank where it, or what it leaves of the total, would describe only a few people. A variable "
-            "entered as a spline or by quantiles is described for all rows only."
-        )
+        notes.append("A cell is blank where it, or what it leaves of the total, would describe only a few people.")
     sizes = [design.flow.rows_used, *(MASKED if mask.hides_events else int(part.sum()) for part in parts[1:])]
     return Descriptives(groups=list(groups), sizes=sizes, columns=columns, notes=notes)
 
 
-def _terms(
-    rows: Rows, terms: Sequence[Term], first: int, role: str, parts: list[np.ndarray], mask: Mask
-) -> Iterator[Described]:
-    for column, run in groupby(enumerate(terms, first), lambda pair: pair[1].column):
-        places, (term, *others) = zip(*run, strict=True)
-        if term.kind in ("quantile", "spline"):
-            found = {column: [_recorded(term) or mask.blank, *[None] * (len(parts) - 1)]}
-        elif term.kind == "continuous":
-            values = INVERSES[term.transform](rows.x[:, places[0]] * term.divisor)
-            found = {column: _spreads(values, parts, mask, places)}
-        else:
-            reference = rows.x[:, list(places)].sum(axis=1) == 0
-            found = {f"{column}={term.reference}": _spreads(reference, parts, mask, places)} if others else {}
-            for j, level in zip(places, (term, *others), strict=True):
-                name = column + (f"={level.level}" if level.level not in (None, "1") or others else "")
-                found[name] = _spreads(rows.x[:, j] != 0, parts, mask, [j])
-        yield from (Described(name=name, role=role, unit=None, groups=groups) for name, groups in found.items())
+def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]) -> Iterator[Described]:
+    """One row, or one for each level."""
+    name, encoding, places, x = variable.name, variable.encoding, variable.columns, design.model.copies[0].x
+    role = "exposure" if places[0] in design.model.layout["exposures"] else "covariate"
+    found: list[tuple[str, np.ndarray, Sequence[int]]] = [(name, variable.values(x), places)]
+    if isinstance(encoding, Flag | Indicators):
+        terms, several = design.exposures + design.covariates, len(places) > 1
+        found = [(f"{name}={terms[places[0]].reference}", variable.values(x) == 0, places)] * several
+        for j in places:
+            level = terms[j].level
+            found.append((f"{name}={level}" if level not in (None, "1") or several else name, x[:, j] != 0, [j]))
+    for label, values, own in found:
+        yield Described(name=label, role=role, unit=None, groups=_spreads(values, parts, design.mask, own))
 
 
 def _spreads(values: np.ndarray, parts: list[np.ndarray], mask: Mask, places: Sequence[int] = ()) -> list[Any]:
@@ -93,10 +75,3 @@ def _spread(ordered: np.ndarray) -> Spread | None:
     q1, median, q3 = quantiles(ordered.astype(float), (0.25, 0.5, 0.75))
     count = int(ordered.sum()) if ordered.dtype == bool else None
     return Spread(mean=ordered.mean(), sd=ordered.std(ddof=1), median=median, q1=q1, q3=q3, count=count)
-
-
-def _recorded(term: Term) -> Spread | None:
-    """Scores and splines cannot be turned back, but the design noted the column's spread before making them."""
-    if not (s := term.spread):
-        return None
-    return Spread(mean=s.mean, sd=s.sd, median=s.median, q1=s.lower_quartile, q3=s.upper_quartile, count=None)

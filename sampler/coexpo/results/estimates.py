@@ -1,9 +1,11 @@
 """The summary with intervals at another level."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
-from coexpo.model import Floats
-from coexpo.results.intervals import as_ratio, each_column, interval
+from coexpo.diagnostics.columns import each_column
+from coexpo.numerics.arrays import Floats
+from coexpo.results.intervals import as_ratio, interval
 from coexpo.schemas.summary import Estimate, Exposure, Summary
 
 if TYPE_CHECKING:
@@ -16,12 +18,17 @@ def estimates(fit: "Fit", level: float) -> Summary:
     summary = fit.summary
     if level == summary.level:
         return summary
-    columns = each_column(fit.draws, range(len(summary.columns)))
-    changes = {  # in the order of the columns
-        "exposures": [_moved(each, next(columns), level) for each in summary.exposures],
-        "covariates": [_moved(each, next(columns), level) for each in summary.covariates],
-        "intercept": summary.intercept and _moved(summary.intercept, next(columns), level),
-        "hyperparameters": {name: _moved(each, next(columns), level) for name, each in summary.hyperparameters.items()},
+
+    def moved(block: str, estimates: Iterable[E]) -> list[E]:
+        columns = each_column(fit.draws, summary.block(block))
+        return [_moved(each, values, level) for each, values in zip(estimates, columns, strict=True)]
+
+    hyperparameters = moved("hyperparameters", summary.hyperparameters.values())
+    changes = {
+        "exposures": moved("exposures", summary.exposures),
+        "covariates": moved("covariates", summary.covariates),
+        "intercept": summary.intercept and moved("intercept", [summary.intercept])[0],
+        "hyperparameters": {each.name: each for each in hyperparameters},
     }
     return summary.model_copy(update={"level": level, **changes})
 

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Literal
 
 import numpy as np
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -70,10 +70,11 @@ def _write_netcdf(file: IO[bytes], summary: Summary, chunks: Chunks) -> None:
     import h5netcdf
     import h5py
 
-    k, q = len(summary.exposures), len(summary.covariates)
-    labelled = {"effect": ("exposure", slice(0, k))} | ({"coefficient": ("covariate", slice(k, k + q))} if q else {})
+    blocks = {"effect": ("exposure", "exposures"), "coefficient": ("covariate", "covariates")}
+    labelled = {name: (label, slice(*summary.layout[of])) for name, (label, of) in blocks.items() if summary.block(of)}
+    single = [*summary.block("intercept"), *summary.block("hyperparameters")]
     taken = (*RESERVED, "effect", "exposure", "coefficient", "covariate")
-    scalars = _distinct((name.replace("/", "_") for name in summary.columns[k + q :]), taken)
+    scalars = _distinct((summary.columns[column].replace("/", "_") for column in single), taken)
     chains = summary.diagnostics.chains * summary.data.copies
     with h5netcdf.File(file, "w") as root:
         posterior = root.create_group("posterior")
@@ -87,7 +88,7 @@ def _write_netcdf(file: IO[bytes], summary: Summary, chunks: Chunks) -> None:
             posterior.dimensions[dimension] = len(labels)
             posterior.create_variable(dimension, (dimension,), h5py.string_dtype())[:] = np.array(labels, dtype=object)
             variables.append((posterior.create_variable(name, ("chain", "draw", dimension), float), columns))
-        for column, name in enumerate(scalars, start=k + q):
+        for column, name in zip(single, scalars, strict=True):
             variables.append((posterior.create_variable(name, ("chain", "draw"), float), column))
         if summary.data.copies > 1:
             posterior.create_variable("copy", ("chain",), data=np.arange(chains) // summary.diagnostics.chains)

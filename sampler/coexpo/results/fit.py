@@ -1,20 +1,21 @@
 """A finished fit in this process, from which every result is computed."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coexpo import report
-from coexpo.model import Floats
+from coexpo.design.masking import Mask
+from coexpo.numerics.arrays import Floats
 from coexpo.results import export
+from coexpo.results.masking import of_summary
 from coexpo.results.methods import Results
 from coexpo.results.schema.requests import ComparisonRequest, FitRequest
 from coexpo.schemas.summary import LEVEL, Summary
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
     from coexpo.report.requests import FigureName, TableName
     from coexpo.report.tables.schema import ResultTable
 
@@ -85,16 +86,13 @@ class MaskedFit(Fit):
     """Another fit under a `min_cell` that it was not made with. It keeps none of that fit's rows or draws loaded."""
 
     def __init__(self, whole: Fit, min_cell: int, everything: bool) -> None:
-        from coexpo import masking
-
         design, self._whole = whole.design, whole
-        mask = masking.Mask(design.model.copies[0], design.exposures + design.covariates, min_cell, everything)
-        self._shown = masking.of_design(design, mask)
-        self.summary = masking.of_summary(whole.summary, self.design)
+        self._mask = Mask(design.model.copies[0], design.exposures + design.covariates, min_cell, everything)
+        self.summary = of_summary(whole.summary, self.design)
         self.release()
 
     def _load(self, name: str) -> Any:
-        return replace(self._whole.design, **self._shown) if name == "design" else self._whole.draws
+        return self._whole.design.masked(self._mask) if name == "design" else self._whole.draws
 
     def release(self) -> None:
         self._whole.release()

@@ -1,45 +1,18 @@
 """Means, intervals and probabilities from the draws of one quantity."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from coexpo.model import Floats
-from coexpo.schemas.summary import Estimate, Interval
+from coexpo.numerics.arrays import Floats, quantiles
+from coexpo.numerics.distributions import Distribution, quantile
+from coexpo.priors import marginal
+from coexpo.priors.effects import EffectPrior
+from coexpo.schemas.summary import LEVEL, Estimate, Interval, PriorRange
 
-T = TypeVar("T")
-WORTH_THREADS = 40_000  # draws of one column
-COLUMNS_AT_ONCE = 8  # one cache line of a draw
 LARGEST_LOG = 700.0
 FEWEST_NONZERO = 20
-
-
-def each_column(draws: Floats, columns: Sequence[int]) -> Iterator[Floats]:
-    """Contiguous (chains, draws) copies of some columns, made a few at a time so that memory stays small."""
-    for start in range(0, len(columns), COLUMNS_AT_ONCE):
-        block = draws[:, :, list(columns[start : start + COLUMNS_AT_ONCE])]
-        yield from np.ascontiguousarray(np.moveaxis(block, 2, 0))
-
-
-def map_columns(function: Callable[[int, Floats], T], draws: Floats, columns: Sequence[int]) -> Iterator[T]:
-    """`function(column, values)` for some columns in order. Long runs use several cores, as their chains did."""
-    if draws.shape[0] * draws.shape[1] < WORTH_THREADS:
-        yield from map(function, columns, each_column(draws, columns))
-        return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, COLUMNS_AT_ONCE // 2)) as pool:
-        for start in range(0, len(columns), COLUMNS_AT_ONCE):
-            some = columns[start : start + COLUMNS_AT_ONCE]
-            yield from pool.map(function, some, each_column(draws, some))
-
-
-def quantiles(ordered: Floats, probabilities: Sequence[float]) -> list[float]:
-    """`numpy.quantile` of values that are sorted already."""
-    position = np.multiply(probabilities, len(ordered) - 1)
-    below, above = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
-    return (below + (above - below) * (position % 1)).tolist()
 
 
 def interval(values: np.ndarray, level: float) -> Interval:
@@ -76,3 +49,19 @@ def estimate_if_nonzero(values: Floats, level: float, ratio: bool) -> Estimate |
 
 def finite(value: float | None) -> float | None:
     return float(value) if value is not None and np.isfinite(value) else None
+
+
+def prior_interval(hyperparameter: Distribution) -> Interval:
+    lower, median, upper = quantile(hyperparameter, np.array([(1 - LEVEL) / 2, 0.5, (1 + LEVEL) / 2])).tolist()
+    return Interval(median=median, lower=lower, upper=upper)
+
+
+def prior_ranges(prior: EffectPrior, names: Sequence[str], ratio: bool) -> list[PriorRange]:
+    """The 95% ranges, with the exposures that share one listed together."""
+    sharing = defaultdict(list)
+    for name, centre, width in zip(names, marginal.centres(prior), marginal.half_widths(prior), strict=True):
+        sharing[Interval(median=centre, lower=centre - width, upper=centre + width)].append(name)
+    return [
+        PriorRange(exposures=members, effect=effect, ratio=as_ratio(effect) if ratio else None)
+        for effect, members in sharing.items()
+    ]

@@ -5,17 +5,17 @@ The log likelihood is computed for a block of units at a time, so memory does no
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coexpo.diagnostics.arviz import array_stats
+from coexpo.diagnostics.pareto import smoothed
 from coexpo.errors import Fault, InputError
 from coexpo.families import FAMILIES
-from coexpo.model import Floats, Ints, Model, Rows
+from coexpo.families.base import Rows
+from coexpo.model import Model
+from coexpo.numerics.arrays import Floats, Ints
 from coexpo.numerics.blas import one_thread
-from coexpo.results.predictor import predictor, residual_variance, thinned_copies
 from coexpo.results.schema.answers import Loo
 from coexpo.wording import MASKED, counted
 
@@ -37,39 +37,31 @@ def loo(fit: "Fit") -> Loo:
 def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
     """The result, and each unit's share of `elpd`. Imputed copies are averaged, each with its own draws."""
     summary = fit.summary
-    unit = FAMILIES[summary.family].unit
-    if unit is None:
-        raise InputError(
-            Fault(
-                "",
-                "A Cox partial likelihood has no term of its own for a row, since each row is in the risk sets of "
-                "others, so leave-one-out has no meaning for it. Compare the priors by a sensitivity analysis.",
-            )
-        )
+    if not (family := FAMILIES[summary.family]).pointwise:
+        remedy = "Compare the priors by a sensitivity analysis."
+        raise InputError(Fault("", f"{family.unchecked}, so leave-one-out has no meaning for it. {remedy}"))
     model, flow = fit.design.model, fit.design.flow
     most = int(np.clip(TOTAL_CELLS // len(model.copies[0].y), FEWEST_DRAWS, MOST_DRAWS))
     used = min(most, summary.diagnostics.chains * summary.diagnostics.draws)
     if used < 100:
         raise InputError(Fault("", f"Leave-one-out needs at least 100 draws, and this fit has {used}. Extend it."))
     efficiency = min(1.0, (summary.diagnostics.min_ess_bulk or used) / used)
-    copies = [
-        _units(model, rows, draws, max(efficiency, 0.1)) for rows, draws in thinned_copies(model, fit.draws, most)
-    ]
+    copies = [_units(model, rows, draws, max(efficiency, 0.1)) for rows, draws in model.thinned_copies(fit.draws, most)]
     (elpd, p_loo, pareto_k), m = np.concatenate(copies, axis=1), len(copies)
     limit = min(1 - 1 / math.log10(used), 0.7)
     unreliable = math.ceil(np.count_nonzero(pareto_k > limit) / m)
     notes = []
     if unreliable:
         notes.append(
-            f"The estimate is unreliable for {counted(unreliable, unit)} (Pareto k above {limit:.2g}): the fit leans "
-            "heavily on them, and its accuracy is probably overstated."
+            f"The estimate is unreliable for {counted(unreliable, family.unit)} (Pareto k above {limit:.2g}): the fit "
+            "leans heavily on them, and its accuracy is probably overstated."
         )
     if model.copies[0].dispersion != 1:
         notes.append("The log likelihood is divided by the dispersion. Compare only fits with the same dispersion.")
     answer = Loo(
         converged=fit.converged,
         notes=notes,
-        unit=unit,
+        unit=family.unit,
         units=MASKED if MASKED in (flow.rows_used, flow.sets) else len(elpd) // m,
         elpd=elpd.sum() / m,
         se=standard_error(elpd, m),
@@ -88,14 +80,14 @@ def standard_error(pointwise: np.ndarray, copies: int) -> float:
 
 def _units(model: Model, rows: Rows, draws: Floats, efficiency: float) -> Floats:
     """The elpd, effective parameters and Pareto k (3 x units) of one copy."""
-    pointwise, variance = FAMILIES[rows.family].pointwise, residual_variance(model, draws)
+    pointwise, variance = rows.family.pointwise, model.parameter_draws(draws)
     assert pointwise is not None
     distinct, spread = _distinct(model, rows, draws)
     results = []
     cells = BLOCK_CELLS if rows.group is None else MATCHED_BLOCK_CELLS
     for block in _blocks(rows, distinct, max(1, cells // len(draws))):
-        part = _subset(rows, block)
-        results.append(_smooth(pointwise(part, predictor(model, part.x, draws), variance), efficiency))
+        part = rows.take(block)
+        results.append(_smooth(pointwise(part, model.predictor(part.x, draws), variance), efficiency))
     return np.concatenate(results, axis=1)[:, spread]
 
 
@@ -106,7 +98,7 @@ def _distinct(model: Model, rows: Rows, draws: Floats) -> tuple[Ints, Ints | sli
     """
     if rows.group is not None:
         return np.argsort(rows.group, kind="stable"), slice(None)
-    keys = [*predictor(model, rows.x, np.array([draws.mean(axis=0), draws[0]])), rows.y]
+    keys = [*model.predictor(rows.x, np.array([draws.mean(axis=0), draws[0]])), rows.y]
     keys += [] if rows.person_time is None else [rows.person_time]
     _, first, spread = np.unique(
         np.column_stack(keys).view(f"V{8 * len(keys)}"), return_index=True, return_inverse=True
@@ -124,27 +116,15 @@ def _blocks(rows: Rows, indexes: Ints, size: int) -> Iterator[Ints]:
     yield from np.split(indexes, cuts[cuts > 0])
 
 
-def _subset(rows: Rows, indexes: Ints) -> Rows:
-    columns: dict[str, Any] = {
-        name: value[indexes] for name, value in vars(rows).items() if isinstance(value, np.ndarray)
-    }
-    return replace(rows, **columns)
-
-
 def _smooth(log_likelihood: Floats, efficiency: float) -> Floats:
-    """Plain importance sampling for draws x units, redone by arviz-stats for each unit with uneven weights."""
+    """Plain importance sampling for draws x units, smoothed for each unit with uneven weights."""
     lowest, highest = log_likelihood.min(axis=0), log_likelihood.max(axis=0)
     mean_weight = np.exp(lowest - log_likelihood).mean(axis=0)
     in_sample = highest + np.log(np.exp(log_likelihood - highest).mean(axis=0))
     elpd, pareto_k = lowest - np.log(mean_weight), np.zeros(len(lowest))
-    for i in np.flatnonzero(mean_weight * EVEN_WEIGHTS < 1):
-        values = np.ascontiguousarray(log_likelihood[:, i])
-        try:
-            with np.errstate(all="ignore"):
-                log_weights, k = array_stats.psislw(values, r_eff=efficiency)
-        except ValueError:  # the largest weights are all equal, as when every effect is zero: they have no tail
-            continue
-        if np.isfinite(k) and np.isfinite(log_weights).all():
-            terms = log_weights + values
-            elpd[i], pareto_k[i] = terms.max() + np.log(np.exp(terms - terms.max()).sum()), k
+    if (uneven := mean_weight * EVEN_WEIGHTS < 1).any():
+        values = np.ascontiguousarray(log_likelihood.T[uneven])
+        log_weights, pareto_k[uneven] = smoothed(-values, efficiency)
+        terms = log_weights + values
+        elpd[uneven] = terms.max(axis=1) + np.log(np.exp(terms - terms.max(axis=1, keepdims=True)).sum(axis=1))
     return np.array([elpd, in_sample - elpd, pareto_k])

@@ -1,19 +1,18 @@
 """Maximum likelihood for each exposure, alone and mutually adjusted, with Rubin's rules over imputed copies."""
 
 from dataclasses import replace
-from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from coexpo.families.maximum_likelihood import maximise
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.summary import Interval
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
 
 NORMAL_DEGREES = 1e12
 
@@ -31,9 +30,8 @@ class Wald(NamedTuple):
 @one_thread
 def single(design: "Design") -> list[Wald | None]:
     """Each exposure with the covariates alone; None if inestimable. A categorical one's levels are fitted together."""
-    terms = design.exposures
-    runs = groupby(range(len(terms)), lambda j: j if terms[j].level is None else terms[j].column)
-    return [each for _, members in runs for each in _fitted(design, list(members))]
+    exposures = [each.columns for each in design.variables if each.columns[0] in design.model.layout["exposures"]]
+    return [each for columns in exposures for each in _fitted(design, list(columns))]
 
 
 def adjusted(design: "Design") -> list[Wald | None]:
@@ -43,10 +41,10 @@ def adjusted(design: "Design") -> list[Wald | None]:
 
 def _fitted(design: "Design", exposures: list[int]) -> list[Wald | None]:
     k, size = len(design.exposures), len(exposures)
-    columns = [*exposures, *range(k, k + len(design.covariates))]
+    columns = [*exposures, *design.model.layout["covariates"]]
     fits = [maximise(rows if size == k else replace(rows, x=rows.x.T[columns].T)) for rows in design.model.copies]
     inestimable = np.any([fit.inestimable[:size] for fit in fits], axis=0)
-    estimates = np.array([fit.coefficients[:size] for fit in fits])
+    estimates = np.array([fit.values[:size] for fit in fits])
     variances = np.array([fit.covariance.diagonal()[:size] for fit in fits])
     degrees = fits[0].residual_df or NORMAL_DEGREES
     return [None if inestimable[j] else rubin(estimates[:, j], variances[:, j], degrees) for j in range(size)]

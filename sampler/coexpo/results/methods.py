@@ -14,7 +14,7 @@ from coexpo.wording import counted, quoted, suggestion
 if TYPE_CHECKING:
     import xarray
 
-    from coexpo.model import Floats
+    from coexpo.numerics.arrays import Floats
     from coexpo.results.export import DrawsFormat
 
 SUFFIXES: "dict[str, DrawsFormat]" = {".csv": "csv", ".parquet": "parquet", ".nc": "netcdf"}

@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coexpo.design.masking import FEWEST_DESCRIBED, Mask
 from coexpo.errors import Fault, InputError
 from coexpo.families import FAMILIES
-from coexpo.families.poisson import expected_counts
-from coexpo.masking import FEWEST_DESCRIBED, Mask
-from coexpo.model import Floats, Rows
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.results.intervals import interval
-from coexpo.results.predictor import predictor, residual_variance, thinned_copies
 from coexpo.results.schema.answers import Predictive, Statistic
 from coexpo.wording import listed
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
     from coexpo.results.fit import Fit
 
 BLOCK_CELLS = 2_000_000
@@ -34,18 +33,15 @@ Measure = Callable[[Floats], Floats]
 @one_thread
 def predictive(fit: "Fit", level: float) -> Predictive:
     summary = fit.summary
-    if FAMILIES[summary.family].replicate is None:
-        reason = (
-            "A Cox model leaves the baseline hazard unknown, so it cannot simulate outcomes for a predictive check."
-        )
-        raise InputError(Fault("", reason))
+    if not (family := FAMILIES[summary.family]).replicate:
+        raise InputError(Fault("", f"{family.unchecked}, so it cannot simulate outcomes for a predictive check."))
     model, rng = fit.design.model, np.random.default_rng(summary.provenance.seed)
     if (mask := fit.design.mask).few_events or mask.rows < FEWEST_DESCRIBED:
         raise InputError(Fault("", TOO_FEW))
     replicates = int(np.clip(TOTAL_CELLS // mask.rows, FEWEST_REPLICATES, MOST_REPLICATES))
     copies = [
         _simulate(fit.design, rows, draws, rng)
-        for rows, draws in thinned_copies(model, fit.draws, -(-replicates // len(model.copies)))
+        for rows, draws in model.thinned_copies(fit.draws, -(-replicates // len(model.copies)))
     ]
     checks = []
     for name in copies[0]:
@@ -76,15 +72,15 @@ def predictive(fit: "Fit", level: float) -> Predictive:
 
 def _simulate(design: "Design", rows: Rows, draws: Floats, rng: np.random.Generator) -> dict[str, Floats]:
     """For each statistic, the observed and the replicated value (2 x draws)."""
-    model, replicate = design.model, FAMILIES[rows.family].replicate
+    model, replicate = design.model, rows.family.replicate
     assert replicate is not None
-    fitted = predictor(model, rows.x, draws.mean(axis=0, keepdims=True))[0]
+    fitted = model.predictor(rows.x, draws.mean(axis=0, keepdims=True))[0]
     measures = _statistics(rows, fitted, design.mask) | _calibration(rows, fitted, design.mask)
     if not measures:
         raise InputError(Fault("", TOO_FEW))
     blocks = []
     for some in np.array_split(draws, min(len(draws), -(-len(draws) * len(rows.y) // BLOCK_CELLS))):
-        y = replicate(rows, predictor(model, rows.x, some), residual_variance(model, some), rng)
+        y = replicate(rows, model.predictor(rows.x, some), model.parameter_draws(some), rng)
         blocks.append([measure(y) for measure in measures.values()])
     return {
         name: np.array(np.broadcast_arrays(measure(rows.y[None]), replicated))
@@ -94,7 +90,7 @@ def _simulate(design: "Design", rows: Rows, draws: Floats, rng: np.random.Genera
 
 def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
     """Mostly features that the fit does not match by construction."""
-    if rows.family == "gaussian":
+    if rows.family.measured:
         return {
             "Mean": lambda y: y.mean(axis=1),
             "SD": lambda y: y.std(axis=1),
@@ -103,8 +99,8 @@ def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Measure]:
             "Skewness of residuals": lambda y: _moment(y - fitted, 3),
             "Kurtosis of residuals": lambda y: _moment(y - fitted, 4),
         }
-    if rows.family == "poisson":
-        mean, zeros = expected_counts(rows, fitted), np.count_nonzero(rows.y == 0)
+    if rows.family.outcome == "count":
+        mean, zeros = rows.expected_counts(fitted), np.count_nonzero(rows.y == 0)
         none: dict[str, Measure] = {"Rows with no event": lambda y: (y == 0).sum(axis=1).astype(float)}
         return {
             "Events": lambda y: y.sum(axis=1),

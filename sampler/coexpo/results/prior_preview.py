@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from coexpo.design.priors import Effect, resolve_prior
-from coexpo.model import EffectPrior
+from coexpo.families import FAMILIES
+from coexpo.numerics.distributions import quantile
 from coexpo.priors import marginal
-from coexpo.results.intervals import interval
+from coexpo.priors.effects import EffectPrior
+from coexpo.results.intervals import interval, prior_ranges
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.schemas.summary import LEVEL, Interval, PriorRange
@@ -23,17 +25,17 @@ PARTITION = ("prob_fresh", "prob_shared", "clusters", "cluster_count", "zeros")
 def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fields: Any) -> Preview:
     """Preview a prior, as in `preview(prior="SP2", exposures=18)`; the fields are those of `PreviewRequest`."""
     request = PreviewRequest.parse(fields if request is None else request)
-    ratio, exposures = request.family != "gaussian", request.named()
+    ratio, exposures = FAMILIES[request.family].ratio, request.named()
     effects = [Effect(each.name, each.name, each.classes, each.flag) for each in exposures]
     _, prior = resolve_prior(request.prior, effects, None if ratio else request.outcome_sd)
-    ranges = marginal.ranges(prior, [each.name for each in exposures], ratio)
+    ranges = prior_ranges(prior, [each.name for each in exposures], ratio)
     low, high = min(each.effect.lower for each in ranges), max(each.effect.upper for each in ranges)
     grid = np.linspace(low - (high - low) / 4, high + (high - low) / 4, POINTS)
     place = {each.name: j for j, each in enumerate(exposures)}
     density = sum(len(each.exposures) * marginal.density(prior, place[each.exposures[0]], grid) for each in ranges)
     prob_zero, partition = marginal.prob_all_zero(prior, 1), _partition(prior)
     return Preview(
-        prior=prior.model,
+        prior=prior.model.name,
         measure="ratio" if ratio else "difference",
         exposures=len(exposures),
         ranges=ranges,
@@ -56,8 +58,8 @@ def _partition(prior: EffectPrior) -> dict[str, Any]:
     values, weights = marginal.nodes(prior.concentration)
     fresh, nonzero = weights @ (values / (values + (k - 1))), 1 - (marginal.prob_all_zero(prior, 1) or 0)
     strata = (np.arange(SIMULATIONS) + 0.5) / SIMULATIONS
-    concentration = np.maximum(marginal.quantile(prior.concentration, strata), 1e-100)
-    null_probability = rng.permutation(marginal.quantile(prior.null_probability or 0.0, strata))
+    concentration = np.maximum(quantile(prior.concentration, strata), 1e-100)
+    null_probability = rng.permutation(quantile(prior.null_probability or 0.0, strata))
     clusters = np.zeros(SIMULATIONS, dtype=int)
     for i in range(k):
         clusters += rng.random(SIMULATIONS) * (concentration + i) < concentration * (1 - null_probability)

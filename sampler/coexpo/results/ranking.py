@@ -65,4 +65,4 @@ def _outcomes(fit: "Fit") -> tuple[object, ...]:
     for rows in fit.design.model.copies:
         for values in (rows.y, rows.group, rows.person_time):
             digest.update(b"" if values is None else values.tobytes())
-    return fit.summary.provenance.data_hash, rows.family, digest.digest()
+    return fit.summary.provenance.data_hash, rows.family.outcome, digest.digest()

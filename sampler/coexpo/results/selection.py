@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import gammaincinv
 
+from coexpo.diagnostics.columns import each_column
 from coexpo.errors import Fault, InputError
-from coexpo.results.intervals import each_column
 from coexpo.results.schema.answers import Evidence, Selection
 from coexpo.schemas.summary import Exposure
 
@@ -24,7 +24,7 @@ NOTES = [
 
 def selection(fit: "Fit", level: float) -> Selection:
     summary = fit.estimates(level)
-    if summary.prior != "SP2":
+    if not summary.prior_model.zeros:
         raise InputError(Fault("", f"Under {summary.prior} no effect is exactly zero. Fit the prior SP2 for this."))
     return Selection(
         converged=summary.diagnostics.converged,

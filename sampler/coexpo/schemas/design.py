@@ -28,6 +28,9 @@ class Term(Record):
     label: Maybe[str] = Field(None, description="The variable's label in the file.")
     kind: Literal["continuous", "flag", "quantile", "spline"] = Field(description="A flag is 0/1, as a level is.")
     per: str = Field(description='What one unit of the term is, such as "SD of log (0.71)" or "Yes vs No".')
+    step: Maybe[str] = Field(
+        None, description='Of a continuous term: `per` less what depends on the rows, "SD of log".'
+    )
     classes: list[str] = []
     transform: str = "none"
     divisor: float = Field(1.0, description="What the transformed column was divided by.")

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from coexpo.families import FAMILIES
+from coexpo.priors.models import PRIORS, PriorModel
 from coexpo.spec.prior import ModelName
 from coexpo.spec.spec import FamilyName, Spec
 from coexpo.wording import Count, plain
@@ -119,11 +121,25 @@ class Summary(Record):
     )
     prior_ranges: list[PriorRange]
     columns: list[str] = Field(description="The names of the columns of the draws.")
+    layout: dict[str, tuple[int, int]] = Field(description="Where each block of those columns starts and stops.")
     data: Data
     diagnostics: Diagnostics
     timing: Timing
     spec: Spec = Field(description="With every default and the final number of draws filled in.")
     provenance: Provenance
+
+    def block(self, name: str) -> range:
+        """Some of the columns of the draws."""
+        return range(*self.layout[name])
+
+    @property
+    def ratio(self) -> bool:
+        """Whether effects are log ratios."""
+        return FAMILIES[self.family].ratio
+
+    @property
+    def prior_model(self) -> PriorModel:
+        return PRIORS[self.prior]
 
     @property
     def outcome(self) -> str:

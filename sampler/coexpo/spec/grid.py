@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from coexpo import limits
+from coexpo.priors.models import PRIORS
 from coexpo.spec.base import Many, Maybe, Name, Part, bounded, branch, by_form, refuse
 from coexpo.spec.prior import (
     MODELS_WITH,
@@ -129,4 +130,4 @@ def _with(spec: Spec, choice: Choice) -> Spec:
     cleared = {"variance": None, "ratio_range": None, "difference_range": None}
     cleared |= {} if key == "variance" else {"mean": None}
     widened = prior.replace(**cleared | {key: value})
-    return spec.replace(prior=widened.under("P1") if prior.model == "P1" else widened)
+    return spec.replace(prior=widened if PRIORS[prior.model].learns else widened.under(prior.model))

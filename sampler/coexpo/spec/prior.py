@@ -1,13 +1,17 @@
 """The parts of a spec that state priors."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from coexpo.priors.models import PRIORS
 from coexpo.spec.base import NUMERIC, Maybe, Name, Number, Part, Positive, branch, by_form, refuse, short_for
 
-ModelName = Literal["P1", "P2", "SP1", "SP2"]
+if TYPE_CHECKING:
+    ModelName = str
+else:
+    ModelName = Literal[tuple(PRIORS)]
 
 
 class ShapeScale(Part):
@@ -127,14 +131,7 @@ SecondStageTerms = Annotated[
     by_form(lambda value: "classes" if isinstance(value, str) else "terms"),
 ]
 MODELS_WITH = {
-    "flags": ("P1", "P2"),
-    "by_class": ("P1", "P2"),
-    "by_exposure": ("P1", "P2"),
-    "second_stage": ("P1", "P2"),
-    "variance_by": ("P2",),
-    "variance_multiplier": ("P2",),
-    "concentration": ("SP1", "SP2"),
-    "null_probability": ("SP2",),
+    key: [name for name in PRIORS if key in PRIORS[name].keys] for model in PRIORS.values() for key in model.keys
 }
 
 
@@ -165,7 +162,7 @@ class Prior(Width):
         for key in self.given(*MODELS_WITH):
             if self.model not in MODELS_WITH[key]:
                 refuse(key, f'{self.model} has no "{key}". Remove it, or use {" or ".join(MODELS_WITH[key])}.')
-        if self.model != "P1":
+        if PRIORS[self.model].learns:
             return self
         for key in ("mean", "variance"):
             if isinstance(getattr(self, key), Part):
@@ -205,12 +202,12 @@ class Prior(Width):
         of the others' random one.
         """
         moved = self.replace(model=model, **{key: None for key, models in MODELS_WITH.items() if model not in models})
-        if model == "P1":
+        if not PRIORS[model].learns:
             return moved.with_widths(lambda w: w.replace(variance=w.variance and centre(w.variance))).replace(
                 mean=self.mean.mean if isinstance(self.mean, Normal) else self.mean,
                 second_stage=[term.replace(variance=None) for term in self.terms] or None,
             )
-        if self.model == "P1":
+        if not PRIORS[self.model].learns:
             return moved.with_widths(
                 lambda w: w.replace(variance=w.variance and Moments(mean=w.variance, variance=w.variance**2))
             )
@@ -248,4 +245,8 @@ class KnownVariance(Part):
 ResidualPrior = Annotated[
     Annotated[ShapeScale, branch("random")] | Annotated[KnownVariance, branch("known")],
     by_form(lambda value: "known" if isinstance(value, dict) and "variance" in value else "random"),
+]
+GammaOrFixed = Annotated[
+    Annotated[ShapeScale, branch("random")] | Annotated[Positive, branch("known")],
+    by_form(lambda value: "random" if isinstance(value, dict) else "known"),
 ]

@@ -2,16 +2,21 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from coexpo import limits
+from coexpo.families import FAMILIES
+from coexpo.priors.models import DEFAULT_PRIOR
 from coexpo.spec.base import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_more, refuse
-from coexpo.spec.prior import CovariatePrior, InterceptPrior, Prior, PriorOrName, ResidualPrior
+from coexpo.spec.prior import CovariatePrior, GammaOrFixed, InterceptPrior, Prior, PriorOrName, ResidualPrior
 from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, Names, OutcomeOrName, RowTest
 
-FamilyName = Literal["logistic", "gaussian", "poisson", "conditional_logistic", "cox"]
+if TYPE_CHECKING:
+    FamilyName = str
+else:
+    FamilyName = Literal[tuple(FAMILIES)]
 MinCell = Annotated[int, Field(ge=limits.MIN_CELL), NUMERIC]
 Draws = Annotated[int, Field(ge=10, le=limits.DRAWS), NUMERIC]
 
@@ -64,10 +69,11 @@ class Spec(Part):
     )
     imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
     min_cell: Maybe[MinCell] = Field(None, description="Mask counts under this, and all that would reveal them.")
-    prior: PriorOrName = Field(default_factory=lambda: Prior(model="P2"))
+    prior: PriorOrName = Field(default_factory=lambda: Prior(model=DEFAULT_PRIOR))
     covariate_prior: Maybe[CovariatePrior] = None
     intercept_prior: Maybe[InterceptPrior] = None
     residual_prior: Maybe[ResidualPrior] = None
+    dispersion_prior: Maybe[GammaOrFixed] = None
     sampling: Sampling = Field(default_factory=Sampling)
 
     @model_validator(mode="before")

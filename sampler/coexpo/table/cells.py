@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Floats, Ints
 from coexpo.table.column import Column
 from coexpo.table.description import ReadOptions
 from coexpo.table.notation import (

@@ -9,8 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from coexpo.model import Floats
-from coexpo.table.column import Mask
+from coexpo.numerics.arrays import Bools, Floats
 
 STATISTICS = ("sum", "mean", "count", "standard deviation", "median", "minimum", "maximum")
 ORDINAL = slice(4, None)  # the statistics that are values of the data
@@ -88,7 +87,7 @@ class Ordinary:
         alike = (evidence > 0) @ self._correlations**power
         return np.where(evidence > 0, evidence / np.maximum(1, alike), evidence).sum(-1)
 
-    def judged(self, rows: Floats, block: Sequence[Floats]) -> tuple[Floats, Mask]:
+    def judged(self, rows: Floats, block: Sequence[Floats]) -> tuple[Floats, Bools]:
         """The evidence that each row summarises the block, and whether it does so in every cell.
 
         A row is of one statistic, or else mixes those that are not ordinal, as totals of cases beside mean ages do.

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coexpo import limits
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Bools, Floats, Ints
 from coexpo.table.description import ColumnType, Level, Profile, Stray
 from coexpo.table.notation import BELOW_LIMIT
 from coexpo.table.spelling import Shapes
 
-Mask = NDArray[np.bool_]
 FEW_LEVELS = 20
 
 
@@ -39,14 +38,14 @@ class Column:
         return len(self.values)
 
     @property
-    def worded(self) -> Mask:
+    def worded(self) -> Bools:
         return np.zeros(len(self), bool) if self.codes is None else self.codes >= 0
 
     @property
-    def missing(self) -> Mask:
+    def missing(self) -> Bools:
         return np.isnan(self.values) if self.codes is None else np.isnan(self.values) & (self.codes < 0)
 
-    def take(self, rows: Ints | Mask | slice) -> "Column":
+    def take(self, rows: Ints | Bools | slice) -> "Column":
         codes = None if self.codes is None else self.codes[rows]
         shapes = None if self.shapes is None else self.shapes[rows]
         return replace(self, values=self.values[rows], codes=codes, shapes=shapes)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coexpo.model import Ints
-from coexpo.table.column import Column, Mask
+from coexpo.numerics.arrays import Bools, Ints
+from coexpo.table.column import Column
 from coexpo.table.description import ReadOptions
 from coexpo.table.notation import BELOW_LIMIT, MISSING, PUNCTUATED, cleaned, looks_numeric
 from coexpo.table.refusal import refuse
@@ -56,12 +56,12 @@ def _named(row: Sequence[str]) -> int:
     return count - 1 if row[0].startswith("# ") else count
 
 
-def wanted(rows: Ints, options: ReadOptions) -> Mask:
+def wanted(rows: Ints, options: ReadOptions) -> Bools:
     """Which of these row numbers the options leave in."""
     return ~np.isin(rows, options.skip_rows) & (rows <= (options.last_row or np.inf))
 
 
-def data_rows(columns: list[Column], rows: Ints, options: ReadOptions, notes: list[str]) -> Mask:
+def data_rows(columns: list[Column], rows: Ints, options: ReadOptions, notes: list[str]) -> Bools:
     """Which parsed rows are data. Blank rows and notes below the table are not; what may or may not be is refused.
 
     `rows` has each row's number in the file.
@@ -100,7 +100,7 @@ def frame_rows(columns: list[Column], options: ReadOptions) -> list[Column]:
     return columns
 
 
-def _only_data(columns: list[Column], rows: Ints, options: ReadOptions, filled: Mask, in_sheet: bool) -> None:
+def _only_data(columns: list[Column], rows: Ints, options: ReadOptions, filled: Bools, in_sheet: bool) -> None:
     """Refuse, all at once, the rows that seem not to be data. A sheet's blank rows are left out in any case."""
     data = np.isin(rows, options.keep_rows)
     repeats, units = _repeated_headers(columns) & ~data, np.zeros(len(rows), bool)
@@ -111,7 +111,7 @@ def _only_data(columns: list[Column], rows: Ints, options: ReadOptions, filled: 
     if not (doubtful := units | repeats | summaries).any():
         return
 
-    def named(which: Mask) -> str:
+    def named(which: Bools) -> str:
         places = np.flatnonzero(which).tolist()
         shown = ", ".join(f"{rows[place]}{_label(columns, place, which)}" for place in places[:12])
         more = f" and {len(places) - 12:,} more" * (len(places) > 12)
@@ -137,7 +137,7 @@ def _are_units(columns: list[Column], place: int) -> bool:
     return any(_word(column, place) and _once(column, place) and _mostly_numbers(column) for column in columns)
 
 
-def _label(columns: list[Column], place: int, named: Mask) -> str:
+def _label(columns: list[Column], place: int, named: Bools) -> str:
     """The row's first word that only the `named` rows have."""
     own = (c for c in columns if c.codes is not None and c.codes[place] not in c.codes[~named])
     word = next(filter(None, (_word(column, place) for column in own)), None)
@@ -160,7 +160,7 @@ def _mostly_numbers(column: Column) -> bool:
     return 2 * (~np.isnan(column.values)).sum() >= max(1, (~column.missing).sum())
 
 
-def _repeated_headers(columns: list[Column]) -> Mask:
+def _repeated_headers(columns: list[Column]) -> Bools:
     echoes = np.zeros(len(columns[0]), np.int16)
     for column in columns:
         if column.codes is not None and column.name in column.words:
@@ -168,7 +168,7 @@ def _repeated_headers(columns: list[Column]) -> Mask:
     return echoes > max(1, len(columns) / 2)
 
 
-def _notes_below(worded: list[Column], below: Ints, has_gaps: Mask) -> list[int]:
+def _notes_below(worded: list[Column], below: Ints, has_gaps: Bools) -> list[int]:
     """The last rows, if each has gaps and only words of its own, and one has a sentence or a word among numbers."""
     found, telling = [], False
     for place, gaps in zip(below[::-1].tolist(), has_gaps[::-1], strict=True):

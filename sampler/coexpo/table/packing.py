@@ -3,7 +3,7 @@
 import numpy as np
 import zstandard
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 MISSING = np.iinfo(np.int32).min
 SAMPLE = 4096

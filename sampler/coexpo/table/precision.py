@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 
 POWERS = np.array([float(10**power) for power in range(23)])  # each of them exact
 

@@ -8,9 +8,9 @@ from math import isnan
 
 import numpy as np
 
-from coexpo.model import Floats, Ints
+from coexpo.numerics.arrays import Bools, Floats, Ints
 from coexpo.table.coincidence import SAMPLE, Ordinary, Running
-from coexpo.table.column import Column, Mask
+from coexpo.table.column import Column
 from coexpo.table.notation import BELOW_LIMIT, PUNCTUATED
 
 MOST = 500  # the search ends once it has found more
@@ -25,7 +25,7 @@ WORDY = re.compile(r"\D+|.*[^\W\d]{3}.*[\s:(].*")
 
 
 @np.errstate(all="ignore")
-def summary_rows(columns: list[Column], rows: Ints, filled: Mask, data: Mask) -> Mask:
+def summary_rows(columns: list[Column], rows: Ints, filled: Bools, data: Bools) -> Bools:
     """Which rows are summaries. `rows` are their numbers, `filled` leaves out blank ones, and `data` surely are not."""
     found = np.zeros(len(rows), bool)
     if filled.sum() < 4:
@@ -82,7 +82,7 @@ def _kind(word: str) -> int:
     return WORD if WORDY.fullmatch(word) else CODE
 
 
-def _unusual(kinds: Ints, filled: Mask, is_first: bool) -> Mask:
+def _unusual(kinds: Ints, filled: Bools, is_first: bool) -> Bools:
     """The cells of another kind than most. A blank one tells something only where labels go, in the first column."""
     return filled & (kinds != np.bincount(kinds[filled]).argmax()) & (is_first | (kinds != BLANK))
 
@@ -94,7 +94,7 @@ def _are_identifiers(cells: Floats) -> bool:
     return bool(np.median(np.diff(cells)) == 1 or len(cells) ** 2 > 20 * np.ptp(cells))
 
 
-def _towering(columns: list[Column], words: Mask) -> Mask:
+def _towering(columns: list[Column], words: Bools) -> Bools:
     """Those rows with words that are mostly far above all others, as totals are even of rows that have been deleted."""
     above, known = np.zeros((2, len(words)), np.int8)
     for cells in (column.values for column in columns[: 2 * WITNESSES]):
@@ -104,13 +104,13 @@ def _towering(columns: list[Column], words: Mask) -> Mask:
     return (above >= 2) & (2 * above >= known)
 
 
-def _runs_with(rows: Mask, found: Mask) -> Mask:
+def _runs_with(rows: Bools, found: Bools) -> Bools:
     """The runs of these rows that hold one that was found."""
     run = np.cumsum(~rows)
     return rows & np.isin(run, run[found & rows])
 
 
-def _labelled_alike(column: Column, is_first: bool, found: Mask, filled: Mask) -> Mask:
+def _labelled_alike(column: Column, is_first: bool, found: Bools, filled: Bools) -> Bools:
     """Rows that have a summary's label, or adjoin summaries and are unusual in this column as only those are."""
     kinds = _kinds(column)
     unusual = _unusual(kinds, filled, is_first)
@@ -126,7 +126,7 @@ def _labelled_alike(column: Column, is_first: bool, found: Mask, filled: Mask) -
 class Search:
     """Adds to `found` the rows that summarise rows before them. `odd` ones have a label, or lack an identifier."""
 
-    def __init__(self, values: list[Floats], numbers: Ints, found: Mask, odd: Mask, exempt: Mask) -> None:
+    def __init__(self, values: list[Floats], numbers: Ints, found: Bools, odd: Bools, exempt: Bools) -> None:
         self.values, self.found, self.odd, self.exempt, self.count = values, found, odd, exempt, len(found)
         self.breaks = np.flatnonzero((np.abs(np.diff(numbers)) != 1) & (numbers[1:] > 0)) + 1
         self.marked = odd.copy()

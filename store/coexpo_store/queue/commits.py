@@ -104,8 +104,8 @@ def _advance(
     """Store a step's work and queue what follows it."""
     changes: dict[str, Any] = {"compute_seconds": compute_seconds, "target_draws": job.target_draws}
     match outcome:
-        case outcomes.Prepared(spec, count, target, warnings):
-            changes |= {"spec": spec, "warnings": list(warnings) if job.warnings is None else job.warnings}
+        case outcomes.Prepared(spec, count, target, preparation):
+            changes |= {"spec": spec, "preparation": job.preparation or preparation}
             inherited = tx.scalar(select(func.max(chains.c.draws)).filter_by(job_id=job.id))
             if inherited is None:
                 tx.execute(insert(chains), [{"job_id": job.id, "number": number} for number in range(count)])

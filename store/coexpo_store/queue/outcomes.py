@@ -1,6 +1,5 @@
 """The outcome of each kind of step. Compute processes import this, so it imports no SQL."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ class Prepared(NamedTuple):
     spec: dict[str, Any]
     chains: int
     target_draws: int
-    warnings: Sequence[str] = ()
+    preparation: dict[str, Any] | None = None
 
 
 class Sampled(NamedTuple):

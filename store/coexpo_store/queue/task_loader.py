@@ -7,7 +7,7 @@ from coexpo_store.queue.steps import Lease
 from coexpo_store.tables import chains, jobs, results, summaries
 
 _RESULT_QUERY = select(*(results.c[name] for name in tasks.ResultQuery._fields))
-_JOB_INPUT = jobs.c.id, jobs.c.dataset_id, jobs.c.spec, exists().where(chains.c.job_id == jobs.c.id), jobs.c.warnings
+_JOB_INPUT = jobs.c.id, jobs.c.dataset_id, jobs.c.spec, exists().where(chains.c.job_id == jobs.c.id), jobs.c.preparation
 
 
 def load_task(db: Connection, lease: Lease, slice_seconds: float) -> tasks.Task | None:

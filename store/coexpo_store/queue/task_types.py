@@ -13,7 +13,7 @@ class JobInput(NamedTuple):
     dataset_id: str
     spec: dict[str, Any]
     accepted: bool = False
-    warnings: list[str] | None = None
+    preparation: dict[str, Any] | None = None
 
 
 class ResultQuery(NamedTuple):

@@ -12,6 +12,9 @@ signal.signal(signal.SIGTERM, signal.SIG_IGN)
 os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
 
 gc.disable()
+import numba  # noqa: E402, F401  (the library imports these on first use, which would be after each fork)
+import scipy.fft  # noqa: E402, F401
+
 from coexpo_worker.compute import child  # noqa: E402
 
 gc.freeze()  # collections then skip the libraries, and forks go on sharing their pages

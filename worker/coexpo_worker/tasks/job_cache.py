@@ -1,18 +1,18 @@
-"""A compute process's cache of job data. Designs and problems stay loaded from one slice to the next."""
+"""A compute process's cache of job data. Designs and samplers stay loaded from one slice to the next."""
 
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from coexpo.design import Design, prepare
+from coexpo.design.design import Design
+from coexpo.design.preparing import prepare
 from coexpo.mcmc import compiling
-from coexpo.mcmc.sampler import Problem, build_problem
-from coexpo.model import Floats
+from coexpo.mcmc.sampler import Sampler
+from coexpo.numerics.arrays import Floats
 from coexpo.spec import parse_spec
 from coexpo.table import Table
 from coexpo_store.queue.task_types import JobInput
@@ -23,11 +23,11 @@ MAX_JOBS = 16
 
 class CachedJob(NamedTuple):
     design: Design
-    problems: dict[int, Problem]
+    samplers: dict[int, Sampler]
 
     @property
     def nbytes(self) -> int:
-        """A problem is at most about as large as its rows."""
+        """A sampler is at most about as large as its rows."""
         return 2 * sum(rows.x.nbytes for rows in self.design.model.copies)
 
 
@@ -74,7 +74,7 @@ class JobCache:
             while len(self._jobs) >= MAX_JOBS or sum(each.nbytes for each in self._jobs.values()) > self._budget:
                 self._jobs.popitem(last=False)
             design = prepare(self.table(job.dataset_id), parse_spec(job.spec), job.accepted)
-            design = design if job.warnings is None else replace(design, warnings=tuple(job.warnings))
+            design = design.as_prepared(job.preparation) if job.preparation else design
             self._jobs[job.id] = CachedJob(design, {})
         self._jobs.move_to_end(job.id)
         return self._jobs[job.id]
@@ -82,8 +82,8 @@ class JobCache:
     def design(self, job: JobInput) -> Design:
         return self._load(job).design
 
-    def problem(self, job: JobInput, copy: int) -> Problem:
-        design, problems = self._load(job)
-        if copy not in problems:
-            problems[copy] = build_problem(design.model, copy, design.spec.sampling.kernel)
-        return problems[copy]
+    def sampler(self, job: JobInput, copy: int) -> Sampler:
+        design, samplers = self._load(job)
+        if copy not in samplers:
+            samplers[copy] = Sampler(design.model, copy, design.spec.sampling.kernel)
+        return samplers[copy]

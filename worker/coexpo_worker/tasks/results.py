@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from coexpo import design, report, results
+from coexpo import report, results
+from coexpo.design.checking import check
 from coexpo.report.requests import FILES, ArchiveRequest
 from coexpo.results.batch import BatchFits, labelled
 from coexpo.results.schema import catalog
@@ -68,7 +69,7 @@ def _render(query: ResultQuery, fits: dict[str, results.Fit], file: Path) -> Non
 def _compute(cache: JobCache, query: ResultQuery, fits: dict[str, results.Fit]) -> BaseModel:
     kind, request = query.kind, query.request
     if query.dataset_id is not None:
-        return design.check(cache.table(query.dataset_id), parse_spec(request))
+        return check(cache.table(query.dataset_id), parse_spec(request))
     if kind == "preview":
         return results.preview(PreviewRequest.parse(request))
     parsed: Any = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request.model_validate(request)

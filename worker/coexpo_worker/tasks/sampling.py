@@ -1,10 +1,9 @@
 """A job's prepare, sample and review tasks, made of the functions that the library's own `fit` drives."""
 
-import coexpo.diagnostics.convergence  # noqa: F401  (slow to import, so done before the compute processes fork)
+from coexpo.diagnostics.modes import Conflict
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.stopping import check_progress, first_target
-from coexpo.model import Conflict
 from coexpo.results.summary.summarise import summarise
 from coexpo.schemas.summary import Timing
 from coexpo_store import codec
@@ -24,15 +23,15 @@ def run(cache: JobCache, task: PrepareTask | SampleTask | ReviewTask) -> StepOut
     match task:
         case PrepareTask():
             chains = sampling.chains * len(design.model.copies)
-            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design), design.warnings)
+            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design), design.preparation)
         case SampleTask(job, chain, checkpoint, target, seconds):
             assert sampling.seed is not None
-            problem = cache.problem(job, chain // sampling.chains)
-            before = State.from_bytes(checkpoint) if checkpoint else start(problem, sampling.seed, chain)
+            sampler = cache.sampler(job, chain // sampling.chains)
+            before = State.from_bytes(checkpoint) if checkpoint else start(sampler, sampling.seed, chain)
             most = before.draws + max(1, SLICE_BYTES // (8 * len(design.columns)))
-            after, draws = advance(problem, before, min(target, most), seconds)
+            after, draws = advance(sampler, before, min(target, most), seconds)
             row = {"checkpoint": after.to_bytes()} | {name: getattr(after, name) for name in _COUNTERS}
-            row["conflict"] = problem.plan.conflict and problem.plan.conflict._asdict()
+            row["conflict"] = sampler.plan.conflict and sampler.plan.conflict._asdict()
             return Sampled(row, codec.encode(draws, after.draws - len(draws)))
         case ReviewTask(job, found, warmup_seconds, sampling_seconds):
             draws = cache.draws(job.id)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from coexpo import limits
 from coexpo.design.findings import Findings
-from coexpo.design.level_names import is_case, likely_event
 from coexpo.design.lookup import listing, means, no_level, spec_value
 from coexpo.design.selection import ROLES, Variable
+from coexpo.design.terms.level_names import is_case, likely_event
 from coexpo.design.validation.missing_codes import among_non_events, as_missing
 from coexpo.table.description import Profile
 from coexpo.table.notation import BELOW_LIMIT, PUNCTUATED, WITH_UNIT

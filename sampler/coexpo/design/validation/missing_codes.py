@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coexpo.design import level_names
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import as_json, as_number, spec_value
 from coexpo.design.selection import Selection, Variable
-from coexpo.design.terms import two_valued
-from coexpo.model import Floats
+from coexpo.design.terms import level_names
+from coexpo.numerics.arrays import Floats, two_valued
 from coexpo.spec.spec import Spec
 from coexpo.table.column import Column
 from coexpo.table.description import Level

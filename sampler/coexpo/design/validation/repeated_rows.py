@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from coexpo.design.findings import Findings
 from coexpo.design.selection import Selection, Variable
-from coexpo.families.base import Study
-from coexpo.model import Floats, Ints
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats, Ints
 from coexpo.spec.spec import Spec
 from coexpo.table.column import Column
 from coexpo.table.description import Description, Profile
@@ -73,7 +73,7 @@ def in_description(description: Description, spec: Spec, selection: Selection, f
             return
 
 
-def people(table: Table, study: Study, variables: Sequence[Variable], survey: list[str], findings: Findings) -> None:
+def people(table: Table, study: Rows, variables: Sequence[Variable], survey: list[str], findings: Findings) -> None:
     """Stop at a person's identifier that repeats in one imputed copy, unless the design explains it."""
     most = max(10, min(COLUMNS, CELLS // table.description.rows))
     modelled = [variable.name for variable in variables if variable.role in ("exposures", "covariates")]
@@ -112,7 +112,7 @@ def people(table: Table, study: Study, variables: Sequence[Variable], survey: li
     return None
 
 
-def _small_groups(table: Table, study: Study, names: list[str], others: list[str]) -> Iterator[tuple[str, list[str]]]:
+def _small_groups(table: Table, study: Rows, names: list[str], others: list[str]) -> Iterator[tuple[str, list[str]]]:
     """The columns that make many small groups, each with the `others` that are constant within them.
 
     A function of a measurement, such as the square of an age, is constant too, but seldom turns as the values rise.
@@ -136,7 +136,7 @@ def _small_groups(table: Table, study: Study, names: list[str], others: list[str
     return ((name, found) for name, found in constant.items() if found)
 
 
-def _explains(study: Study, ids: Ints) -> bool:
+def _explains(study: Rows, ids: Ints) -> bool:
     """Whether the likelihood is right although these people have several rows."""
     study, ids = study.take(ids >= 0), ids[ids >= 0]
     one_event = bool(np.bincount(ids, study.y).max() <= 1)
@@ -151,13 +151,13 @@ def _explains(study: Study, ids: Ints) -> bool:
     return study.person_time is not None and one_event
 
 
-def _like_matched_sets(study: Study, ids: Ints) -> bool:
+def _like_matched_sets(study: Rows, ids: Ints) -> bool:
     """Whether every group has both cases and controls, as people's visits hardly would."""
     y, ids = study.y[ids >= 0], ids[ids >= 0]
     return bool(np.isin(y, (0, 1)).all() and _count(ids[y == 1]) == _count(ids[y == 0]) == _count(ids))
 
 
-def duplicated(study: Study, x: Floats, findings: Findings) -> bool:
+def duplicated(study: Rows, x: Floats, findings: Findings) -> bool:
     """Stop if every row has a twin in all that the model uses, and a few discrete columns would not explain that."""
     parts = (study.person_time, study.group, study.time, study.entry)
     columns = [*x.T, *(part for part in parts if part is not None)]

@@ -1,22 +1,17 @@
-"""Things that do not stop a fit, but that its reader should know."""
+"""Cautions about terms and levels that rest on few rows or few cases."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
-from coexpo.design.terms import two_valued
-from coexpo.masking import FEWEST
-from coexpo.model import Floats, Ints
-from coexpo.numerics.blas import one_thread
+from coexpo.design.masking import FEWEST
+from coexpo.numerics.arrays import Floats, Ints, two_valued
 from coexpo.schemas.design import Term
 from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.wording import counted, listed, quoted
-
-DUPLICATE = 0.999
 
 
 def nearly_constant(name: str, ordered: Floats, copies: int, findings: Findings) -> None:
@@ -56,72 +51,3 @@ def thin_levels(column: Column, levels: list[Level], cases: Ints | None, finding
             f"The reference level {quoted(shown(levels[0]))} of {name} has no cases, so maximum likelihood is "
             'inestimable for the other levels. Choose another "reference", or merge levels.'
         )
-
-
-def duplicates(terms: Sequence[Term], x: Floats, findings: Findings) -> None:
-    """Point out terms that are the same but for their units or, like a value and its log, but for a transform.
-
-    Pairs are sought in a sample of the rows, and then measured on all of them.
-    """
-    sample = np.asfortranarray(x[:: 1 + len(x) // 5000])
-    alike = np.abs(correlations(sample)) >= DUPLICATE - 0.002
-    flat = np.flatnonzero(np.ptp(sample, axis=0) == 0)
-    totals = np.array([x[:, place].sum() for place in flat])
-    alike[np.ix_(flat, flat)] = totals[:, None] == totals
-    same_order = np.zeros_like(alike)
-    few = sample[:: 1 + len(sample) // 500]
-    if len(few) >= 50 and (measured := [j for j in range(len(terms)) if len(np.unique(few[:, j])) >= 30]):
-        ranks = np.column_stack([np.searchsorted(np.sort(few[:, j]), few[:, j]) for j in measured])
-        same_order[np.ix_(measured, measured)] = np.abs(correlations(ranks)) >= 1 - 1e-9
-    found = np.argwhere(np.triu(alike | same_order, 1))[: 10 + 10**8 // len(x)].tolist()
-    measured_pairs = ((i, j, correlations(x[:, [i, j]])[0, 1]) for i, j in found if terms[i].column != terms[j].column)
-    close = ((terms[i], terms[j], r) for i, j, r in measured_pairs if abs(r) >= DUPLICATE or same_order[i, j])
-    pairs = list(islice(close, 11))
-    for one, other, r in pairs[:10]:
-        names = f"{quoted(one.name)} and {quoted(other.name)}"
-        if abs(r) < DUPLICATE:
-            findings.warn(f"{names} put the rows in the same order, as duplicates on two scales do. Are both meant?")
-        else:
-            findings.warn(
-                f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {r:.6g}). "
-                "The data inform only their combined effect; the prior splits it between them."
-            )
-    if len(pairs) > 10:
-        findings.warn("More pairs of terms are nearly duplicates.")
-
-
-@one_thread
-def correlations(x: Floats | Ints) -> Floats:
-    """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
-    means, products = x.mean(axis=0), np.zeros((x.shape[1], x.shape[1]))
-    for start in range(0, len(x), 4096):
-        block = x[start : start + 4096] - means
-        products += block.T @ block
-    lengths = np.sqrt(np.diag(products))
-    result = np.clip(products / np.maximum(np.outer(lengths, lengths), np.finfo(float).tiny), -1, 1)
-    np.fill_diagonal(result, 1)
-    return result
-
-
-def constant_within(values: Floats, sets: tuple[Ints, Ints]) -> bool:
-    order, starts = sets
-    arranged = values[order]
-    return bool((np.maximum.reduceat(arranged, starts) == np.minimum.reduceat(arranged, starts)).all())
-
-
-def separates(values: Floats, cases: Ints, controls: Ints, sets: tuple[Ints, Ints] | None) -> bool:
-    """Whether no case is below any control, or none is above; with matched `sets`, within each of them."""
-    if sets is None:
-        return all(_apart(values[cases[:most]], values[controls[:most]]) for most in (200, None))
-    order, starts = sets
-
-    def highest(signed: Floats, members: Ints) -> Floats:
-        masked = np.full(len(signed), -np.inf)
-        masked[members] = signed[members]
-        return np.maximum.reduceat(masked[order], starts)
-
-    return any((highest(signed, controls) <= -highest(-signed, cases)).all() for signed in (values, -values))
-
-
-def _apart(one: Floats, other: Floats) -> bool:
-    return bool(one.min() >= other.max() or one.max() <= other.min())

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.families.likelihood import Likelihood, Mixture
+from coexpo.diagnostics.modes import nearest_mode
+from coexpo.families.likelihood import Block, Likelihood
 from coexpo.mcmc.geometry import Parameters
-from coexpo.mcmc.kernels.gibbs import gibbs_walk
+from coexpo.mcmc.kernels import Kernel
 from coexpo.mcmc.modes import Peak
 from coexpo.mcmc.space import Space
 from coexpo.mcmc.transition import UNTESTED, Move
 from coexpo.mcmc.walker import Trace, Walker, make_space
-from coexpo.model import Floats, Ints, nearest_mode
-from coexpo.numerics.jit import interpreted
-from coexpo.priors.base import Prior, log_evidence
+from coexpo.numerics.arrays import Floats, Ints
+from coexpo.priors.base import PriorSampler, log_evidence
 from coexpo.priors.frame import Frame
 
 _DEGREES = 8
@@ -35,7 +35,7 @@ _NEGLIGIBLE = 12.0  # nats below another mode
 class Proposal:
     """For the prior's state, fitted to pairs of hyperparameters and labels. `frame` has the fixed hyperparameters."""
 
-    def __init__(self, prior: Prior, frame: Frame, states: Sequence[tuple[Floats, Ints]]) -> None:
+    def __init__(self, prior: PriorSampler, frame: Frame, states: Sequence[tuple[Floats, Ints]]) -> None:
         self.prior, self.frame, self.labels = prior, frame, [labels for _, labels in states]
         points = np.array([prior.unconstrained(hyperparameters) for hyperparameters, _ in states])
         self.centre, size = points.mean(axis=0), points.shape[1]
@@ -72,13 +72,26 @@ class Mode(NamedTuple):
     log_volume: float
 
 
-class Jumper:
-    """The modes of one posterior, and the `moves` to make within them. The `live` ones may have weight."""
+class ModeJumping:
+    """A kernel for several modes, of which the `live` ones may have weight.
+
+    A draw is a step of the kernel `within`, or else `moves` on any live mode's surrogate, and then some jumps.
+    """
+
+    batch = 20
 
     def __init__(
-        self, likelihood: Likelihood, parameters: Parameters, peaks: Sequence[Peak], moves: Sequence[Move]
+        self,
+        likelihood: Likelihood,
+        parameters: Parameters,
+        peaks: Sequence[Peak],
+        moves: Sequence[Move],
+        within: Kernel | None,
     ) -> None:
-        self.likelihood, self.parameters, self.moves = replace(likelihood, mixture=Mixture()), parameters, moves
+        # Each mode has its own quadratic, so that needs no weight.
+        self.likelihood = replace(likelihood, block=Block()) if likelihood.block.precision else likelihood
+        self.parameters, self.moves, self.within = parameters, moves, within
+        self.warmup = within.warmup if within else 100
         self.centres = np.array([peak.theta for peak in peaks])
         self.sds = np.max([peak.sd for peak in peaks], axis=0)
         self.modes: list[Mode] = []
@@ -106,10 +119,10 @@ class Jumper:
         much too low, both by Markov's inequality. With a good proposal they agree.
         """
         space = make_space(self.likelihood, self.parameters, peak.quadratic, kicks=True)
-        frame = peak.frame.duplicate()._replace(weight=np.ones(1))
+        frame = peak.frame.duplicate()
         walker = Walker(self.likelihood, self.parameters, frame, np.zeros(len(self.parameters.offset)), rng)
         walker.enter(space)
-        states = []
+        space, states = walker.with_block_fitted(space), []
         for _ in range(_FITTING_DRAWS):
             self._step_within(number, walker, space, [Move(2, 0, math.pi / 2, kind=UNTESTED)])
             states.append((walker.frame.hyperparameters.copy(), walker.frame.labels.copy()))
@@ -129,23 +142,25 @@ class Jumper:
         """The log weight of a position in a mode's space; minus infinity if it belongs to another mode."""
         mode = self.modes[number]
         trace = walker.walk(mode.space, [Move(0, 0, 0)], 1, thinning=0)
-        weight = trace.remainder[0] + interpreted(log_evidence)(walker.frame) + mode.log_volume
+        weight = trace.remainder[0] + log_evidence(walker.frame) + mode.log_volume
         weight += mode.proposal.log_ratio(walker.frame)
+        for value, centre, sd in zip(walker.frame.block, *mode.space.block[1:], strict=False):
+            weight += math.log(sd) + (_DEGREES + 1) / 2 * math.log1p(((np.log(value) - centre) / sd) ** 2 / _DEGREES)
         return weight if self._home(trace) == number and not math.isnan(weight) else -math.inf, trace
 
     def _propose(self, number: int, walker: Walker) -> tuple[float, Trace]:
         mode = self.modes[number]
         walker.frame, walker.z = mode.proposal.draw(walker.rng), walker.rng.standard_normal(len(walker.z))
+        for j, (centre, sd) in enumerate(zip(*mode.space.block[1:], strict=True)):
+            walker.frame.block[j] = np.exp(centre + sd * walker.rng.standard_t(_DEGREES))
         walker.enter(mode.space)
         return self._weigh(number, walker)
 
-    def walk(self, walker: Walker, theta: Floats, draws: int, gibbs: bool) -> Trace:
-        """Each draw is a Gibbs step, or else moves on any live mode's surrogate, and then some jumps."""
-        traces, rng, live = [], walker.rng, self.live
-        walker.frame.weight[0] = 1
+    def walk(self, walker: Walker, theta: Floats, draws: int, warming: bool) -> Trace:
+        traces, rng, live, walker.likelihood = [], walker.rng, self.live, self.likelihood
         for _ in range(draws):
-            if gibbs:
-                trace = gibbs_walk(walker, theta, 1)
+            if self.within:
+                trace = self.within.walk(walker, theta, 1, warming)
             else:
                 walker.carry_over(space := self.modes[rng.choice(live)].space, theta)
                 trace = walker.walk(space, self.moves, 1, thinning=4)
@@ -160,7 +175,7 @@ class Jumper:
                         walker.frame, walker.z = position
             theta = trace.parameters[-1, : len(theta)].copy()
             traces.append(trace)
-        return Trace._make(map(np.concatenate, zip(*traces, strict=True)))
+        return Trace.joined(traces)
 
 
 def _log_mean_exp(values: Floats) -> float:

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colorizer import ColorizingArtist
 
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.report import words
 from coexpo.report.figures.canvas import INK, MARGIN, PAGE, RULE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
 

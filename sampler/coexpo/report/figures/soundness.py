@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from coexpo.model import Floats
+from coexpo.diagnostics.columns import each_column
+from coexpo.numerics.arrays import Floats
 from coexpo.report import words
 from coexpo.report.figures.canvas import BLUE, COLOURS, INK, MARGIN, MUTED, ORANGE, PAGE, SMALL, Canvas, Picture
-from coexpo.results.intervals import each_column
 from coexpo.results.schema.answers import Predictive, Statistic
 from coexpo.schemas.summary import Parameter
 

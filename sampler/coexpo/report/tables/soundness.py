@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from coexpo.families import FAMILIES
 from coexpo.report import words
 from coexpo.report.tables import building as b
 from coexpo.report.tables.schema import BOLD, ResultTable
@@ -18,8 +19,7 @@ HYPERPARAMETERS = {
     "concentration": "Concentration (higher means more distinct effects)",
     "null_probability": "Chance that a cluster is at zero",
     "clusters": "Number of distinct non-zero effects",
-    "residual_variance": "Residual variance of the outcome",
-}
+} | {own.name: words.capital(own.title) for own in (family.parameter for family in FAMILIES.values()) if own}
 
 
 def parameters(summary: Summary) -> list[Parameter]:

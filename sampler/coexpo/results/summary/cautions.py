@@ -8,14 +8,14 @@ import numpy as np
 from coexpo.diagnostics.modes import WEIGHTY, Visits
 from coexpo.diagnostics.same_effect import largest_cluster
 from coexpo.mcmc import stopping
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.results.summary.dispersion import Dispersion
 from coexpo.results.summary.parameters import unbounded
 from coexpo.schemas.summary import Exposure
 from coexpo.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
 
 NOTABLE_IMPUTATION_ERROR = 0.1  # of the posterior SD
 NEARLY_ALL, OFTEN_POOLED, FEWEST_POOLED = 0.75, 0.25, 4
@@ -59,7 +59,7 @@ def convergence(design: "Design", draws: int, verdict: stopping.Verdict) -> str:
 def conflict(design: "Design", conflicts: stopping.Conflicts, modes: Visits) -> list[str]:
     warnings = []
     if found := next((each for each in conflicts if each and each.columns), None):
-        names, scale = design.columns, "coefficient" if design.spec.family == "gaussian" else "log ratio"
+        names, scale = design.columns, "log ratio" if design.model.family.ratio else "coefficient"
         estimates = zip(found.columns, found.estimates, strict=True)
         alone = ", ".join([f"{value:.3g} for {quoted(names[j])}" for j, value in estimates if j < len(found.means)][:4])
         warnings.append(

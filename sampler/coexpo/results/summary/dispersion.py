@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.families import poisson
-from coexpo.model import Floats, Model, Rows
-from coexpo.results.predictor import predictor, thinned_copies
+from coexpo.families.base import Rows
+from coexpo.families.dispersion import FEWEST_DEGREES, Pearson, pearson
+from coexpo.model import Model
+from coexpo.numerics.arrays import Floats
 
 NEGLIGIBLE_EXCESS = 1.2  # intervals a tenth too narrow
 CELLS = 4_000_000
@@ -22,18 +23,18 @@ def dispersion(model: Model, draws: Floats) -> Dispersion | None:
 
     It is excessive if it is above the dispersion that the fit assumed by more than chance and by enough to matter.
     """
-    if model.copies[0].family != "poisson":
+    if "dispersion" not in model.family.allows:
         return None
-    found = poisson.Pearson._make(np.mean([_pearson(model, *copy) for copy in thinned_copies(model, draws, 1000)], 0))
-    if found.degrees < poisson.FEWEST_DEGREES:
+    found = Pearson._make(np.mean([_pearson(model, *copy) for copy in model.thinned_copies(draws, 1000)], 0))
+    if found.degrees < FEWEST_DEGREES:
         return None
     return Dispersion(found.ratio * model.copies[0].dispersion, found.beyond_chance and found.ratio > NEGLIGIBLE_EXCESS)
 
 
-def _pearson(model: Model, rows: Rows, draws: Floats) -> poisson.Pearson:
+def _pearson(model: Model, rows: Rows, draws: Floats) -> Pearson:
     """A shrunken fit uses fewer degrees of freedom than it has coefficients: the sum of its leverages, mu Var(eta)."""
-    centre = predictor(model, rows.x, draws.mean(axis=0, keepdims=True))[0]
+    centre = model.predictor(rows.x, draws.mean(axis=0, keepdims=True))[0]
     some = draws[:: -(-len(draws) * len(centre) // CELLS)]
-    spread = np.mean((predictor(model, rows.x, some) - centre) ** 2, axis=0)
-    leverages = poisson.expected_counts(rows, centre) / rows.dispersion * spread
-    return poisson.pearson(rows, centre, np.minimum(leverages, 1).sum())
+    spread = np.mean((model.predictor(rows.x, some) - centre) ** 2, axis=0)
+    leverages = rows.expected_counts(centre) / rows.dispersion * spread
+    return pearson(rows, centre, np.minimum(leverages, 1).sum())

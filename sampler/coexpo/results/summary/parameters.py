@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from coexpo.diagnostics.columns import each_column
 from coexpo.diagnostics.convergence import Mixing, monte_carlo_error
-from coexpo.model import Floats, InverseGamma
+from coexpo.numerics.arrays import Floats
+from coexpo.numerics.distributions import InverseGamma
 from coexpo.priors import marginal
-from coexpo.results.intervals import each_column, estimate, estimate_if_nonzero, finite
+from coexpo.results.intervals import estimate, estimate_if_nonzero, finite, prior_interval
 from coexpo.schemas.summary import LEVEL, Exposure, Parameter
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
 
 HARDLY_NARROWED = 0.8  # the posterior interval's width, as a share of the prior's
 
@@ -21,7 +23,7 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
     """One entry for each column, of which the first k are `Exposure`s."""
     prior, copies = design.model.effects, len(design.model.copies)
     terms, k = [*design.exposures, *design.covariates], len(design.exposures)
-    ratio, spike = design.spec.family != "gaussian", prior.null_probability is not None
+    ratio, spike = design.model.family.ratio, prior.null_probability is not None
     tails, prior_widths = _tail_indices(design), 2 * marginal.half_widths(prior)
     names, centres, prior_prob_zero = design.columns, marginal.centres(prior), marginal.prob_all_zero(prior, 1)
     described: list[Parameter] = []
@@ -32,7 +34,7 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
         fields |= _missing_moments(tails.get(j, math.inf))
         fields |= {"name": names[j], "per": terms[j].per if j < len(terms) else None}
         if hyperprior := hyperpriors.get(names[j]):
-            fields["prior"] = marginal.prior_interval(hyperprior)
+            fields["prior"] = prior_interval(hyperprior)
         if j >= k:
             described.append(Parameter(**fields))
             continue
@@ -83,14 +85,13 @@ def _tail_indices(design: "Design") -> dict[int, float]:
     prior = design.model.effects
     tails: dict[int, float] = {}
     free = np.array([unbounded(design, j) for j in range(len(prior.mean))])
-    first = len(design.columns) - len(design.model.hyperparameters)
     for group, (name, variance) in enumerate(zip(prior.variance_names, prior.variances, strict=True)):
         if isinstance(variance, InverseGamma):
             members = prior.variance_group == group
             informing = int(np.count_nonzero(members & ~free))
             if prior.concentration is not None:
                 informing = 0 if prior.null_probability else min(informing, 1)
-            index = tails[first + list(design.model.hyperparameters).index(name)] = variance.shape + informing / 2
+            index = tails[design.model.column(name)] = variance.shape + informing / 2
             tails |= dict.fromkeys(np.flatnonzero(members & free).tolist(), 2 * index)
     return tails
 

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, cast
 
 from coexpo import __version__
 from coexpo.diagnostics.same_effect import same_effect
-from coexpo.families import FAMILIES
 from coexpo.mcmc.stopping import Conflicts, Verdict, final_verdict
-from coexpo.model import Floats
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
-from coexpo.priors import marginal
+from coexpo.results.intervals import prior_ranges
 from coexpo.results.summary import cautions
 from coexpo.results.summary.dispersion import dispersion
 from coexpo.results.summary.parameters import describe_columns
@@ -16,7 +15,7 @@ from coexpo.schemas.summary import Data, Diagnostics, Exposure, Provenance, Summ
 from coexpo.spec import Spec
 
 if TYPE_CHECKING:
-    from coexpo.design import Design
+    from coexpo.design.design import Design
 
 
 @one_thread
@@ -28,25 +27,27 @@ def summarise(
         verdict = final_verdict(design, draws, conflicts)
     assert verdict.diagnostics is not None
     assert design.spec.sampling.seed is not None
-    model, k, q = design.model, len(design.exposures), len(design.covariates)
-    family, copies, length = model.copies[0].family, len(model.copies), draws.shape[1]
+    model, k, length = design.model, len(design.exposures), draws.shape[1]
+    family, copies = model.family, len(model.copies)
     columns = describe_columns(design, draws, verdict.diagnostics)
-    exposures = cast(list[Exposure], columns[:k])
+    blocks = {name: columns[places.start : places.stop] for name, places in model.layout.items()}
+    exposures = cast(list[Exposure], blocks["exposures"])
     units = model.effects.units
     spread = dispersion(model, draws)
     said = cautions.convergence(design, length, verdict)
     warnings = [*cautions.conflict(design, conflicts, verdict.modes), *design.warnings]
     warnings += cautions.about_results(design, draws, exposures, spread)
     return Summary(
-        family=family,
-        prior=model.effects.model,
-        measure=FAMILIES[family].ratio or "difference",
+        family=family.name,
+        prior=model.effects.model.name,
+        measure=family.measure,
         exposures=exposures,
-        covariates=columns[k : k + q],
-        intercept=columns[k + q] if model.intercept else None,
-        hyperparameters=dict(zip(model.hyperparameters, columns[k + q + bool(model.intercept) :], strict=True)),
-        same_effect=None if model.effects.concentration is None else same_effect(draws[:, :, :k], units).tolist(),
-        prior_ranges=marginal.ranges(model.effects, design.columns[:k], family != "gaussian"),
+        covariates=blocks["covariates"],
+        intercept=next(iter(blocks["intercept"]), None),
+        hyperparameters=dict(zip(model.hyperparameters, blocks["hyperparameters"], strict=True)),
+        same_effect=same_effect(draws[:, :, :k], units).tolist() if model.effects.model.clusters else None,
+        prior_ranges=prior_ranges(model.effects, design.columns[:k], family.ratio),
+        layout={name: (places.start, places.stop) for name, places in model.layout.items()},
         columns=list(design.columns),
         data=Data(
             rows_used=design.flow.rows_used,

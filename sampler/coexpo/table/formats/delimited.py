@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from coexpo import limits
-from coexpo.model import Ints
+from coexpo.numerics.arrays import Ints
 from coexpo.table import layout
 from coexpo.table.cells import Cells, notation_of
 from coexpo.table.column import Column

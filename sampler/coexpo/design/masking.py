@@ -8,21 +8,16 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import compress, groupby, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from coexpo.design import defaults
-from coexpo.families.base import FAMILIES
-from coexpo.model import Floats, Rows
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.design import Flow, Term
-from coexpo.schemas.summary import Summary
 from coexpo.wording import MASKED, number
-
-if TYPE_CHECKING:
-    from coexpo.design import Design
 
 FEWEST = 3
 """Of two people, each could work out the other's value."""
@@ -64,7 +59,7 @@ class Mask:
         self.least = math.inf if everything else min_cell or 0
         self.fewest = max(FEWEST, self.least)
         self.blank = MASKED if min_cell else None
-        parts = [np.ones(self.rows), rows.y, 1 - rows.y][: 1 if rows.family == "gaussian" else 2 + (rows.y.max() <= 1)]
+        parts = [np.ones(self.rows), rows.y, 1 - rows.y][: 1 if rows.family.measured else 2 + (rows.y.max() <= 1)]
         totals = np.array([part.sum() for part in parts])
         self.thin: set[int] = set()
         tables: list[tuple[list[int], Floats]] = []
@@ -130,7 +125,7 @@ class Mask:
     def shows_groups(self, group: NDArray[np.intp], rows: Rows) -> bool:
         """Whether the outcome may be averaged in these groups. If all terms are flags, the groups are their levels."""
         sizes, events = np.bincount(group), np.bincount(group, rows.y)
-        cells = [] if rows.family == "gaussian" else [*events, *(sizes - events)] if rows.y.max() <= 1 else events
+        cells = [] if rows.family.measured else [*events, *(sizes - events)] if rows.y.max() <= 1 else events
         return sizes.min() >= FEWEST and not (self._by_level or self.hides(*sizes, *cells))
 
     def correlations(self, pearson: Floats, x: Floats, terms: Sequence[Term]) -> Floats:
@@ -189,57 +184,3 @@ class Mask:
 
 def _without_count(found: re.Match[str]) -> str:
     return number(MASKED) if found.lastgroup else found[0]
-
-
-def of_design(design: "Design", mask: Mask) -> dict[str, Any]:
-    """The fields of a design that results show, as they may be shown."""
-    k, whole = len(design.exposures), mask.undirected(design.exposures + design.covariates)
-    terms = tuple(mask.term(j, term) for j, term in enumerate(whole))
-    spec, rows = design.spec.replace(min_cell=mask.min_cell), design.model.copies[0]
-    # The default is centred on the share of events. Left unsaid, it is found again from the same data.
-    if mask.hides_events and (prior := spec.intercept_prior) and (level := FAMILIES[rows.family].level):
-        default = prior == defaults.intercept(prior.mean, None) and math.isclose(prior.mean, level(rows))  # type: ignore[arg-type]
-        spec = spec.replace(intercept_prior=None) if default else spec
-    shown = {"exposures": terms[:k], "covariates": terms[k:], "flow": mask.flow(design.flow), "spec": spec}
-    return shown | {"warnings": tuple(mask.cautions(design.warnings)), "mask": mask}
-
-
-def of_summary(summary: Summary, design: "Design") -> Summary:
-    """A summary that was made under a lower `min_cell`, or none, as `design` now allows it."""
-    flow, terms = design.flow, design.exposures
-    counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events")}
-    shown = {
-        "exposures": [
-            each.model_copy(update={"per": term.per, "exposed_cases": term.exposed_cases})
-            for each, term in zip(summary.exposures, terms, strict=True)
-        ],
-        "covariates": [
-            each.model_copy(update={"per": term.per})
-            for each, term in zip(summary.covariates, design.covariates, strict=True)
-        ],
-        "data": summary.data.model_copy(update=counts),
-        "diagnostics": summary.diagnostics.model_copy(
-            update={"warnings": design.mask.cautions(summary.diagnostics.warnings)}
-        ),
-        "spec": summary.spec.replace(min_cell=design.spec.min_cell, intercept_prior=design.spec.intercept_prior),
-    }
-    return summary.model_copy(update=shown)
-
-
-def for_draws(summary: Summary, min_cell: int | None) -> Summary:
-    """The same for a file of draws, which holds no count but has the spec."""
-    rows, events = summary.data.rows_used, summary.data.events
-    if isinstance(rows, int) and isinstance(events, int) and small([events, rows - events], min_cell or 0).any():
-        return summary.model_copy(update={"spec": summary.spec.replace(intercept_prior=None)})
-    return summary
-
-
-def together(summaries: Sequence[Summary], floor: int | None = None) -> tuple[int | None, list[bool]]:
-    """The `min_cell` for fits that are shown side by side, and for each whether all its counts must be masked.
-
-    Counts of two overlapping sets of rows could be subtracted, so only the first set in each dataset keeps its own.
-    """
-    min_cell = max(filter(None, [floor, *(summary.spec.min_cell for summary in summaries)]), default=None)
-    first: dict[str, object] = {}
-    rows = [(each.provenance.data_hash, (each.data.rows_used, each.spec.filter)) for each in summaries]
-    return min_cell, [bool(min_cell) and first.setdefault(data, used) != used for data, used in rows]

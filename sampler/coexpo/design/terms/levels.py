@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coexpo.design import level_names
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import Wanted, as_json, means, no_level, shown, spec_value
 from coexpo.design.selection import Variable
+from coexpo.design.terms import level_names
+from coexpo.numerics.arrays import Floats
 from coexpo.table.cells import alphabetical
 from coexpo.table.column import Column
 from coexpo.table.description import Level
@@ -40,6 +41,12 @@ class Levels(NamedTuple):
         if [level for level in order if level != reference] == others:
             keys["levels"] = [spec_value(level.value) for level in order]
         return keys
+
+    def numbers(self, column: Column) -> Floats:
+        """Each cell's place among the `terms`."""
+        values, places = column.levels()
+        numbers = {level.value: float(number) for number, level in enumerate(self.terms)}
+        return np.array([numbers[value] for value in values])[places]
 
     def joint_weights(self) -> list[int]:
         """The sum of terms that compares the highest level with the lowest."""

@@ -1,0 +1,94 @@
+"""A design: a model, and what its numbers mean."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from coexpo.design import defaults
+from coexpo.design.masking import Mask
+from coexpo.design.terms.encodings import EncodedVariable
+from coexpo.design.validation.collinearity import correlations
+from coexpo.errors import Fault, InputError
+from coexpo.model import Model
+from coexpo.numerics.arrays import Floats
+from coexpo.schemas.design import Flow, Spread, Term
+from coexpo.spec.spec import Spec
+from coexpo.table.description import Reading
+
+
+@dataclass(frozen=True)
+class Design:
+    """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
+
+    `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
+    The terms, the flow and the warnings are as `mask` lets them be shown. `variables` own the terms.
+    """
+
+    model: Model
+    spec: Spec
+    exposures: tuple[Term, ...]
+    covariates: tuple[Term, ...]
+    flow: Flow
+    warnings: tuple[str, ...]
+    data_hash: str
+    reading: Reading
+    outcome: Spread | None
+    survey: tuple[str, ...]
+    mask: Mask
+    variables: tuple[EncodedVariable, ...]
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """Between the exposures' terms, in the first imputed copy. NaN where it is withheld."""
+        x = self.model.copies[0].x[:, : len(self.exposures)]
+        return self.mask.correlations(correlations(x), x, self.exposures)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The name of each column of a draw."""
+        names = tuple(term.name for term in self.exposures + self.covariates)
+        return names + (("intercept",) if self.model.intercept else ()) + tuple(self.model.hyperparameters)
+
+    @property
+    def classes(self) -> dict[str, list[int]]:
+        """The places of each class's exposures."""
+        found: dict[str, list[int]] = {}
+        for place, term in enumerate(self.exposures):
+            for label in term.classes:
+                found.setdefault(label, []).append(place)
+        return found
+
+    def masked(self, mask: Mask) -> "Design":
+        """With the fields that results show as they may be shown."""
+        k, whole = len(self.exposures), mask.undirected(self.exposures + self.covariates)
+        terms = tuple(mask.term(j, term) for j, term in enumerate(whole))
+        spec, level = self.spec.replace(min_cell=mask.min_cell), self.model.family.level
+        # The default is centred on the share of events. Left unsaid, it is found again from the same data.
+        if mask.hides_events and (prior := spec.intercept_prior) and level:
+            centred = math.isclose(prior.mean, level(self.model.copies[0]))
+            spec = (
+                spec.replace(intercept_prior=None)
+                if centred and prior == defaults.intercept(prior.mean, None)
+                else spec
+            )
+        flow, warnings = mask.flow(self.flow), tuple(mask.cautions(self.warnings))
+        return replace(
+            self, exposures=terms[:k], covariates=terms[k:], flow=flow, spec=spec, warnings=warnings, mask=mask
+        )
+
+    @property
+    def preparation(self) -> dict[str, Any]:
+        """To store beside a job. A resolved spec gives the same model again, but not every caution."""
+        rows, terms = self.model.copies[0], self.exposures + self.covariates
+        facts = self.columns, [(term.kind, f"{term.divisor:.6g}") for term in terms], len(rows.y), f"{rows.y.sum():.6g}"
+        return {"fingerprint": hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16], "warnings": self.warnings}
+
+    def as_prepared(self, preparation: dict[str, Any]) -> "Design":
+        """With the cautions of the first time that it was prepared. Refused if its rows or terms have changed."""
+        if preparation["fingerprint"] != self.preparation["fingerprint"]:
+            detail = "This job's spec no longer gives the rows and terms that it was fitted to. Fit it again."
+            raise InputError(Fault("", detail))
+        return replace(self, warnings=tuple(preparation["warnings"]))

@@ -1,0 +1,74 @@
+"""Choosing a numeric variable's encoding, and learning its scale, cut points or knots from the rows used."""
+
+from typing import Any
+
+import numpy as np
+
+from coexpo.design.findings import Findings
+from coexpo.design.selection import Variable
+from coexpo.design.terms.encodings import Encoding, Flag, Linear, NaturalSpline, QuantileScore, transformed
+from coexpo.numerics.arrays import Floats, quantiles, two_valued
+from coexpo.schemas.design import Spread
+from coexpo.table.column import Column
+from coexpo.wording import plain, quoted
+
+
+def spread_of(ordered: Floats) -> Spread:
+    names = ("lower_quartile", "median", "upper_quartile")
+    ends = dict(zip(names, quantiles(ordered, (0.25, 0.5, 0.75)).tolist(), strict=True))
+    mean, pieces = ordered.mean(), range(0, len(ordered), 2**15)  # pieces that stay in the processor's cache
+    squares = sum(np.square(ordered[start : start + 2**15] - mean).sum() for start in pieces)
+    return Spread(mean=mean, sd=np.sqrt(squares / (len(ordered) - 1)), **ends)
+
+
+def scale_of(variable: Variable) -> Any:
+    coding = variable.coding
+    return "none" if variable.role == "covariates" or coding.quantiles else coding.scale or "sd"
+
+
+def numeric_encoding(
+    variable: Variable, column: Column, ordered: Floats, spread: Spread, findings: Findings
+) -> Encoding | None:
+    """`ordered` has the column's sorted values. None if there is a fault."""
+    coding, scale, ends = variable.coding, scale_of(variable), (float(ordered[0]), float(ordered[-1]))
+    transform, groups = coding.transform or "none", getattr(coding, "quantiles", None)
+    if getattr(coding, "spline", None):
+        return _spline(variable, transformed(ordered, transform), findings)
+    if two_valued(ordered) and (scale in ("sd", "iqr") or groups or (scale == transform == "none" and ends == (0, 1))):
+        labels = {0.0: "false", 1.0: "true"} if column.type == "boolean" else column.value_labels
+        return Flag(ends, (labels.get(ends[0]) or plain(ends[0]), labels.get(ends[1]) or plain(ends[1])))
+    if groups:
+        return _quantile_score(variable, ordered, groups, findings)
+    if scale not in ("sd", "iqr"):
+        return Linear(transform, scale, 1.0 if scale == "none" else scale)
+    spread = spread if transform == "none" else spread_of(transformed(ordered, transform))
+    if divisor := spread.sd if scale == "sd" else spread.upper_quartile - spread.lower_quartile:
+        return Linear(transform, scale, divisor)
+    detail = f'Most values of {quoted(variable.name)} are equal, so its IQR is zero. Use "scale": "sd", or a number.'
+    findings.fault(variable.pointer, detail)
+    return None
+
+
+def _quantile_score(variable: Variable, ordered: Floats, groups: int, findings: Findings) -> QuantileScore:
+    encoding, name = (
+        QuantileScore(quantiles(ordered, np.arange(1, groups) / groups, snap=True), variable.exact),
+        quoted(variable.name),
+    )
+    if (found := len(np.unique(next(encoding.encode(ordered))))) == 1:
+        findings.fault(
+            variable.pointer, f'{name} has so many equal values that all fall in one group. Remove "quantiles".'
+        )
+    elif found < groups:
+        findings.warn(f"{name} has many equal values, so only {found} of its {groups} quantile groups have rows.")
+    return encoding
+
+
+def _spline(variable: Variable, ordered: Floats, findings: Findings) -> NaturalSpline | None:
+    """With knots at equally spaced quantiles, the extremes included, as R's ns places them."""
+    if (distinct := np.count_nonzero(np.diff(ordered)) + 1) <= variable.coding.spline:
+        detail = f'{quoted(variable.name)} has only {distinct} values. Give it a lower "spline", or none.'
+        findings.fault(variable.pointer, detail)
+        return None
+    knots = quantiles(ordered, shares := np.linspace(0, 1, variable.coding.spline + 1), snap=True)
+    knots = knots if np.diff(knots).all() else quantiles(np.unique(ordered), shares, snap=True)
+    return NaturalSpline(variable.coding.transform or "none", knots)
