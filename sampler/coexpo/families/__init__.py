@@ -1,6 +1,6 @@
 """The outcome families, one module each. `base.Family` says what a module provides."""
 
-from coexpo.families import conditional_logistic, cox, gaussian, logistic, poisson
+from coexpo.families import conditional_logistic, cox, gaussian, logistic, negative_binomial, poisson
 from coexpo.families.base import Family
 
 FAMILIES: dict[str, Family] = {
@@ -9,6 +9,7 @@ FAMILIES: dict[str, Family] = {
         logistic.FAMILY,
         gaussian.FAMILY,
         poisson.FAMILY,
+        negative_binomial.FAMILY,
         conditional_logistic.FAMILY,
         cox.FAMILY,
     )

@@ -21,14 +21,14 @@ def ranking(fits: "Mapping[str, Fit]") -> Ranking:
     answers, pointwise, first = {}, {}, None
     for label, fit in fits.items():
         outcomes = _outcomes(fit)
-        first, dispersion = first or (label, outcomes), fit.summary.spec.outcome.dispersion
+        first, dispersion = first or (label, outcomes), fit.summary.spec.outcome.dispersion or 1
         if outcomes != first[1]:
             detail = (
                 f"{quoted(first[0])} and {quoted(label)} do not predict the same outcomes in the same rows, so their "
                 "accuracy cannot be compared. Give them one outcome, and filter out the rows that either one drops."
             )
             raise InputError(Fault("", detail))
-        if dispersion != (other := fits[first[0]].summary.spec.outcome.dispersion):
+        if dispersion != (other := fits[first[0]].summary.spec.outcome.dispersion or 1):
             detail = (
                 f"{quoted(first[0])} and {quoted(label)} have different dispersions ({other} and {dispersion}), so "
                 "their accuracy cannot be compared. State the fullest model's as outcome.dispersion for all."
