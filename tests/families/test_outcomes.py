@@ -34,7 +34,7 @@ COX = {"column": "y", "time": "years"}
 )
 def test_the_family_is_inferred(outcome, family):
     made = design(outcome=outcome)
-    assert made.spec.family == made.model.copies[0].family == family
+    assert made.spec.family == made.model.family.name == family
     assert ("intercept" in made.columns) == (family not in ("conditional_logistic", "cox"))
 
 
