@@ -24,7 +24,9 @@ SPEC = {"family": FAMILY.name, "outcome": {"column": "y", "person_time": "years"
 def counts(rows=600, dispersion=0.7, level=1.0, seed=0):
     rng = np.random.default_rng(seed)
     x, years = rng.standard_normal((rows, 3)), rng.uniform(0.5, 2, rows)
-    mean = years * np.exp(level + x @ [0.4, 0, -0.2]) * (rng.gamma(1 / dispersion, dispersion, rows) if dispersion else 1)
+    mean = (
+        years * np.exp(level + x @ [0.4, 0, -0.2]) * (rng.gamma(1 / dispersion, dispersion, rows) if dispersion else 1)
+    )
     return pl.DataFrame(x, ["x1", "x2", "x3"]).with_columns(years=years, y=rng.poisson(mean))
 
 

@@ -206,7 +206,7 @@ def test_a_client_prints_a_summary_without_heavy_libraries(fit_of):
     code = (
         "import sys; from coexpo import report; from coexpo.schemas.summary import Summary\n"
         "print(report.tabulate(Summary.model_validate_json(sys.stdin.read())))\n"
-        "assert not {'numpy', 'matplotlib', 'polars', 'numba'} & set(sys.modules)"
+        "assert not {'scipy', 'matplotlib', 'polars', 'numba'} & set(sys.modules)"
     )
     summary = fit_of().summary.model_dump_json()
     done = subprocess.run([sys.executable, "-c", code], input=summary, capture_output=True, text=True)

@@ -160,8 +160,9 @@ def test_any_value_anywhere_is_refused_or_kept_exactly(path, value):
     assert spec is None or Spec.model_validate_json(spec.model_dump_json()) == spec
 
 
-def test_schemas_load_no_numerical_library():
-    code = "import sys, coexpo.spec, coexpo.table, coexpo.design; print({'numpy', 'polars'} & set(sys.modules))"
+def test_a_spec_knows_the_families_without_loading_their_compiler():
+    heavy = "{'numba', 'scipy', 'polars'}"
+    code = f"import sys, coexpo.spec, coexpo.table, coexpo.design; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

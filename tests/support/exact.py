@@ -12,6 +12,7 @@ KERNELS = {
     "logistic": ("surrogate", "gibbs"),
     "gaussian": ("surrogate", "gibbs"),
     "poisson": ("surrogate",),
+    "negative_binomial": ("surrogate",),
     "conditional_logistic": ("surrogate",),
     "cox": ("surrogate",),
 }
@@ -35,6 +36,6 @@ def assert_matches(summary, posterior):
         assert found[key] == pytest.approx(posterior[key], abs=0.02)
     if "same" in posterior:
         assert np.array(summary["same_effect"]) == pytest.approx(np.array(posterior["same"]), abs=0.02)
-    for key in posterior.keys() & {"variance", "concentration", "null_probability"}:
+    for key in posterior.keys() & {"variance", "concentration", "null_probability", "dispersion"}:
         estimate = summary["hyperparameters"][key]
         assert estimate["mean"] == pytest.approx(posterior[key], abs=0.04 * estimate["sd"])
