@@ -35,8 +35,8 @@ def _translate(error: BaseException) -> ProblemError:
         case ProblemError():
             return error
         case InputError():
-            faults = (Fault(*(text.encode(errors="replace").decode() for text in fault)) for fault in error.faults)
-            return ProblemError(Problem.invalid(InputError(*list(faults)[:MAX_FAULTS])))
+            faults = (f if f.parts else Fault.of(f.code, f.detail, f.pointer) for f in error.faults[:MAX_FAULTS])
+            return ProblemError(Problem.invalid(InputError(*faults)))
         case RequestValidationError(body=bytes()):
             return ProblemError.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
         case RequestValidationError():

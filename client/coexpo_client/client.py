@@ -112,7 +112,7 @@ class Client:
         try:
             body = {"spec": _spec_json(spec)}
         except InputError as error:
-            return Check(ok=False, problems=[fault._asdict() for fault in error.faults])
+            return Check(ok=False, problems=list(error.faults))
         with self.as_dataset(data) as dataset:
             return self._connection.result(Check, "/checks", json=body | {"dataset_id": dataset.id})
 

@@ -29,8 +29,5 @@ class JobError(ClientError):
 
 def input_error(problem: Problem) -> InputError:
     """The faults of a 422, pointing into the spec as the library's do."""
-    faults = [
-        Fault("" if each.pointer == "/file" else each.pointer.removeprefix("/spec"), each.detail)
-        for each in problem.errors
-    ]
+    faults = [each.at("" if each.pointer == "/file" else each.pointer.removeprefix("/spec")) for each in problem.errors]
     return InputError(*faults or [Fault("", problem.detail)])

@@ -1,5 +1,6 @@
 """Small pieces of the messages that users read."""
 
+import json
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Final, Literal
@@ -29,11 +30,16 @@ def listed(values: Sequence[object], most: int = 8) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def number(count: Count) -> str:
+def as_json(value: object) -> str:
+    """A part of a spec, to be copied from a message."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def number(count: float | Masked) -> str:
     return f"[{MASKED}]" if isinstance(count, str) else f"{count:,}"
 
 
-def counted(count: Count, noun: str) -> str:
+def counted(count: float | Masked, noun: str) -> str:
     return f"{number(count)} {noun}{'' if count == 1 else 's'}"
 
 

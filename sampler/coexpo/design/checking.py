@@ -10,7 +10,7 @@ from coexpo.design.design import Design
 from coexpo.design.preparing import prepare
 from coexpo.errors import InputError
 from coexpo.priors import marginal
-from coexpo.schemas.design import Check, Correlation, Problem
+from coexpo.schemas.design import Check, Correlation
 from coexpo.spec.spec import Spec, parse_spec
 from coexpo.table.reading import read_table
 
@@ -23,7 +23,7 @@ def check(table: Any, spec: Spec | Mapping[str, Any]) -> Check:
         spec = parse_spec(spec)
         design = prepare(read_table(table), spec)
     except InputError as error:
-        return Check(ok=False, problems=[Problem(pointer=at, detail=detail) for at, detail in error.faults])
+        return Check(ok=False, problems=list(error.faults))
     centres, reaches = marginal.centres(design.model.effects), marginal.half_widths(design.model.effects)
     ends = float((centres - reaches).min()), float((centres + reaches).max())
     return Check(

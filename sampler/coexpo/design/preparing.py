@@ -138,7 +138,7 @@ def _informative(study: Rows, remaining: Remaining, family: Family, findings: Fi
 def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Findings) -> None:
     measured = ["time", "entry", "person_time", *["column"] * (not event)]
     for variable in remaining.selection.design:
-        if variable.role in measured and variable.pointer not in dict(findings.faults):
+        if variable.role in measured and all(fault.pointer != variable.pointer for fault in findings.faults):
             column = remaining.column(variable)
             missing_codes.undeclared(variable, column, np.sort(column.values), findings)
 

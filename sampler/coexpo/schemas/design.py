@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from coexpo.errors import Fault
 from coexpo.spec.base import Many, Maybe
 from coexpo.spec.spec import FamilyName, Spec
 from coexpo.table.description import Record
@@ -68,11 +69,6 @@ class Flow(Record):
     copies: int = 1
 
 
-class Problem(Record):
-    pointer: str = Field(description="A JSON pointer into the spec.")
-    detail: str
-
-
 class Correlation(Record):
     first: str
     second: str
@@ -83,7 +79,7 @@ class Check(Record):
     """What a fit would use, or else everything that stands in its way."""
 
     ok: bool
-    problems: list[Problem] = []
+    problems: list[Fault] = []
     warnings: list[str] = []
     family: FamilyName | None = None
     flow: Flow | None = None

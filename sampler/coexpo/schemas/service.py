@@ -20,14 +20,6 @@ class Resource(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
-class FieldError(Resource):
-    pointer: str = Field(
-        description="A JSON pointer into the request's body, or `/NAME` for a parameter.",
-        examples=["/spec/exposures/0"],
-    )
-    detail: str = Field(description="The cause and the remedy.")
-
-
 class Problem(Resource):
     """An error, in the form of RFC 9457."""
 
@@ -35,7 +27,7 @@ class Problem(Resource):
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
     detail: str
-    errors: list[FieldError] = []
+    errors: list[Fault] = Field([], description="Each points into the body, or is `/NAME` for a parameter.")
 
     @classmethod
     def of(cls, status: int, detail: str) -> Self:
@@ -44,9 +36,8 @@ class Problem(Resource):
     @classmethod
     def invalid(cls, error: InputError, under: str = "") -> Self:
         """Report bad input that sits at the pointer `under` in the request."""
-        faults = InputError(*(Fault(under + pointer, detail) for pointer, detail in error.faults))
-        errors = [FieldError(pointer=pointer, detail=detail) for pointer, detail in faults.faults]
-        return cls(title="Unprocessable Content", status=422, detail=str(faults), errors=errors)
+        error = error.moved(lambda pointer: under + pointer)
+        return cls(title="Unprocessable Content", status=422, detail=str(error), errors=list(error.faults))
 
 
 class Page(Resource, Generic[Item]):

@@ -6,8 +6,11 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from pydantic import TypeAdapter
 
 from coexpo import limits
 from coexpo.errors import Fault, InputError
@@ -42,7 +45,7 @@ def read_and_save(
         request = [str(source), str(destination), options.model_dump(), name]
         answer = json.loads(_run(json.dumps(request), size, seconds, memory))
         if "faults" in answer:
-            raise InputError(*(Fault(*fault) for fault in answer["faults"]))
+            raise InputError(*TypeAdapter(list[Fault]).validate_python(answer["faults"]))
         if "errno" in answer:
             raise OSError(answer["errno"], os.strerror(answer["errno"]))
     except BaseException:
@@ -97,7 +100,7 @@ def _serve(request: str) -> str:
     try:
         return _store(source, destination, ReadOptions.parse(options), name).model_dump_json()
     except InputError as error:
-        return json.dumps({"faults": error.faults})
+        return json.dumps({"faults": list(map(asdict, error.faults))})
     except OSError as error:
         return json.dumps({"errno": error.errno or errno.EIO})
 
