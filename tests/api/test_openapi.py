@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.http import STUDY_CSV, ended, ok, upload
+from tests.support.http import ended, ok, upload
 from tests.support.servers import Site
+from tests.support.studies import STUDY_CSV
 
 CHECKS = "--checks=not_a_server_error,status_code_conformance,response_schema_conformance"
 EFFORT = ["--max-examples=40"] if os.environ.get("THOROUGH") else ["--max-examples=5", "--phases=examples,fuzzing"]

@@ -66,7 +66,7 @@ def test_overdispersed_counts_get_wider_intervals_unless_a_dispersion_is_stated(
 
     default, stated = fit(), fit(dispersion=1)
     assert default.exposures[0].sd == pytest.approx(0.087, abs=0.004)
-    assert default.spec.outcome.dispersion == pytest.approx(4.7)
+    assert default.spec.outcome.dispersion == pytest.approx(5, abs=0.3)
     assert "quasi-Poisson" in default.diagnostics.warnings[0]
     assert stated.exposures[0].sd == pytest.approx(0.043, abs=0.002)
     assert "too narrow" in stated.diagnostics.warnings[0]
@@ -86,6 +86,21 @@ def test_intervals_for_counts_cover(size, rows, exposures):
         dispersions.append(summary.spec.outcome.dispersion)
     assert np.mean(covered) > 0.9
     assert np.isfinite(size) or np.mean(np.equal(dispersions, 1)) > 0.9
+
+
+@pytest.mark.parametrize("cause", ["person-time", "skewed exposure"])
+def test_intervals_cover_where_the_large_counts_are_the_overdispersed_ones(cause):
+    covered = []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        x, years = rng.standard_normal((400, 2)), np.exp(rng.normal(0, 1.2 * (cause == "person-time"), 400))
+        x[:, 0] = np.exp(0.7 * x[:, 0]) if cause == "skewed exposure" else x[:, 0]
+        y = rng.poisson(years * rng.gamma(2, 0.5, 400) * np.exp(0.5 + 0.35 * x[:, 0]))
+        table = pl.DataFrame(x, ["x0", "x1"]).with_columns(y=y, years=years)
+        spec = {"outcome": {"column": "y", "person_time": "years"}, "exposures": "x*", "sampling": {"seed": seed}}
+        effect = coexpo.fit(table, spec, threads=1).summary.exposures[0]
+        covered.append(effect.lower < 0.35 * x[:, 0].std() < effect.upper)
+    assert np.mean(covered) >= 0.9
 
 
 def test_fits_with_different_dispersions_are_not_ranked():

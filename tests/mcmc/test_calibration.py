@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from coexpo.families import FAMILIES
 from coexpo.mcmc.kernels.gibbs import GibbsKernel
 from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.walker import Walker
@@ -15,21 +16,32 @@ from tests.support.models import PRIORS, K, features, mean_and_error, model_of, 
 pytestmark = [pytest.mark.long, pytest.mark.parametrize("prior", ["P1", "P2", "SP1", "SP2"])]
 
 
+KINDS = "logistic", "gaussian", "poisson", "negative_binomial", "matched", "cox"
+
+
 def with_outcome_from(model, draw, rng):
-    rows = model.copies[0]
-    y = rows.family.replicate(rows, predictor(model, draw[None]), draw[-1:], rng)[0]
-    return replace(model, copies=(replace(rows, y=y),))
+    """A Cox outcome has no ties, censoring or late entry, so that its partial likelihood is that of the ranks."""
+    rows, eta = model.copies[0], predictor(model, draw[None])
+    if rows.time is None:
+        return replace(model, copies=(replace(rows, y=rows.family.replicate(rows, eta, draw[-1:], rng)[0]),))
+    time = rng.exponential(np.exp(-eta[0]))
+    return replace(model, copies=(replace(rows, y=np.ones(len(time)), time=time, entry=None),))
 
 
-def test_the_surrogate_kernel_is_calibrated(prior):
+def test_every_family_is_calibrated_here(prior):
+    assert {study(kind).family.name for kind in KINDS} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_surrogate_kernel_is_calibrated(prior, kind):
     """Simulation-based calibration (Talts et al. 2018): the truth's rank among the draws is uniform."""
-    rng, model = np.random.default_rng(0), model_of(study("logistic", n=80, columns=K + 1), PRIORS[prior])
+    rng, model = np.random.default_rng(0), model_of(study(kind, n=80, columns=K + 1), PRIORS[prior])
     ranks = []
     for seed, truth in enumerate(prior_draws(model, 200, rng)):
         draws = run_chains(with_outcome_from(model, truth, rng), 2000, chains=1, seed=seed)[0, ::20]
         below, tied = (draws < truth).sum(axis=0), (draws == truth).sum(axis=0)
         ranks.append((below + rng.random(len(truth)) * (tied + 1)) / (len(draws) + 1))
-    assert stats.kstest(np.array(ranks), "uniform").pvalue.min() > 0.001
+    assert stats.kstest(np.array(ranks), "uniform").pvalue.min() > 0.001 / len(KINDS)
 
 
 @pytest.mark.parametrize("kind", ["logistic", "gaussian"])

@@ -104,11 +104,11 @@ def chances(prior):
     }.get(prior, {"apart": 1})
 
 
-def exact(kind, prior, variance):
+def exact(kind, prior, variance, heights_by_name=None):
     """The first effect's values and their weights, with the variance's prior mean given."""
     values, heights = [], []
     for name, chance in chances(prior).items():
-        at, height = grids(kind)[name]
+        at, height = (heights_by_name or grids(kind))[name]
         free = {"apart": at, "both zero": at[:, :0], "second zero": at[:, :1]}.get(name, at[:, 1:])
         size, squares, scale = free.shape[1], (free**2).sum(axis=1), (SHAPE - 1) * variance
         if prior == "P1":
@@ -189,6 +189,33 @@ def test_a_mode_that_outweighs_the_other_is_the_one_reported(kind, prior, odds):
 @pytest.mark.parametrize("kind", ["logistic", "poisson"])
 def test_a_conflict_is_named_where_there_is_one_mode(kind):
     assert "The prior and the data conflict over" in assert_exact(kind, "P1", 0.3)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("prior", ["P2", "SP2"])
+def test_modes_that_differ_in_a_familys_own_parameter_are_weighed_rightly(prior):
+    """The intercept is held at zero, and the dispersion is one more axis of the quadrature."""
+    rows, law = twins("poisson"), stats.gamma(0.5, scale=2)
+    dispersions, widths = axis(1e-4, 4, 0.02, 30)
+    heights = {}
+    for name, (at, height) in grids("poisson").items():
+        volume, mean = height - marginal_likelihood("poisson", at), np.exp(at @ rows.x.T)
+        each = [
+            np.sum(special.gammaln(rows.y + 1 / a) - special.gammaln(1 / a) + rows.y * np.log(a))
+            + np.sum(rows.y * np.log(mean) - (rows.y + 1 / a) * np.log1p(a * mean), axis=1)
+            for a in dispersions
+        ]
+        heights[name] = at, volume + special.logsumexp(each, b=(widths * law.pdf(dispersions))[:, None], axis=0)
+    variance = np.exp(optimize.brentq(lambda v: _far(*exact("poisson", prior, np.exp(v), heights)) - 0.35, -8, 9))
+    table, spec = table_and_spec("poisson", prior, float(variance))
+    spec |= {"family": "negative_binomial", "outcome": "y", "intercept_prior": {"variance": 1e-10}}
+    fit = coexpo.fit(table, spec, threads=1)
+    assert fit.converged
+    assert (fit["a"] > FAR).mean() == pytest.approx(0.35, abs=0.05)
+
+
+def _far(values, weights):
+    return weights @ (values > FAR)
 
 
 @pytest.mark.parametrize("sampling", [{"kernel": "gibbs"}, {"chains": 1}])

@@ -164,7 +164,7 @@ def test_rare_poisson_events_are_seldom_called_overdispersed():
     for seed in range(20):
         table = study(seed=seed)
         table["count"] = np.random.default_rng(seed).poisson(0.05 * table["years"] * np.exp(table["x1"]))
-        alarms += bool(warned(fitted(table, "P1", "poisson", sampling={"draws": 100}), "as much as Poisson"))
+        alarms += bool(warned(fitted(table, "P1", "poisson", sampling={"draws": 100}), "Poisson counts"))
     assert alarms <= 2
 
 

@@ -25,6 +25,10 @@ def study(kind, seed=0, n=60, columns=3):
         return Rows(
             FAMILIES["poisson"], x, rng.poisson(person_time * np.exp(eta)).astype(float), person_time=person_time
         )
+    if kind == "negative_binomial":
+        return Rows(
+            FAMILIES[kind], x, rng.negative_binomial(2, 2 / (2 + np.exp(eta))).astype(float), rng.uniform(0.5, 2, n)
+        )
     if kind in ("gaussian", "few rows"):
         return Rows(FAMILIES["gaussian"], x, 2 + eta + 3 * rng.standard_normal(n))
     if kind == "matched":

@@ -47,7 +47,8 @@ def model_of(rows, prior, residual=InverseGamma(6.0, 50.0)):  # noqa: B008
     columns, gaussian = rows.x.shape[1], rows.family.name == "gaussian"
     q, level = columns - len(prior.mean), 2.0 if gaussian else -0.5
     intercept = LevelPrior(level, 0.5, np.full(columns, 0.2)) if rows.group is None else None
-    return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, residual if gaussian else None)
+    parameter = residual if gaussian else Gamma(2.0, 0.3) if rows.family.parameter else None
+    return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, parameter)
 
 
 def run_chains(model, draws, kernel="auto", chains=2, seed=1, **plan):

@@ -14,7 +14,7 @@ from coexpo.design.precheck import Plan
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Variable
 from coexpo.families.base import Rows
-from coexpo.families.dispersion import Pearson, ridge_pearson
+from coexpo.families.dispersion import estimate_dispersion
 from coexpo.model import LevelPrior, Model
 from coexpo.numerics.arrays import renumbered
 from coexpo.numerics.blas import one_thread
@@ -58,7 +58,7 @@ def with_priors(
     spec: Spec, matrix: DesignMatrix, exposures: Sequence[Term], spread: float | None
 ) -> tuple[Spec, Model]:
     """The spec with every prior filled in, and the model that it states. `spread` is a measured outcome's SD."""
-    family, copies = matrix.family, _copies(spec, matrix)
+    family, copies = matrix.family, _copies(spec, matrix, range(len(exposures)))
     effects = [
         Effect(term.name, term.column, term.classes, term.kind == "flag", bool(pair), float(unit))
         for term, pair, unit in zip(exposures, matrix.two_valued, matrix.units, strict=False)
@@ -84,31 +84,27 @@ def with_priors(
     return spec, Model(copies, effect_prior, slopes.mean / units, slopes.variance / units**2, level, parameter)
 
 
-def _copies(spec: Spec, matrix: DesignMatrix) -> tuple[Rows, ...]:
+def _copies(spec: Spec, matrix: DesignMatrix, exposures: range) -> tuple[Rows, ...]:
     copies, dispersion = [], 1.0
     for x, places in zip(matrix.x, matrix.copies, strict=True):
         rows = matrix.study.take(places)
         copies.append(replace(rows, x=x, group=None if rows.group is None else renumbered(rows.group)))
     if "dispersion" in matrix.family.allows:
-        dispersion = spec.outcome.dispersion or _default_dispersion(copies, matrix.findings)
+        dispersion = spec.outcome.dispersion or _default_dispersion(copies, exposures, matrix.findings)
     return tuple(replace(rows, dispersion=dispersion) for rows in copies)
 
 
 @one_thread
-def _default_dispersion(copies: list[Rows], findings: Findings) -> float:
-    """Pearson's estimate if it is above 1 by more than chance, and else 1. It does not depend on the fit's prior.
-
-    It is that of maximum likelihood, in effect. With too few rows for that, the coefficients are shrunk as effects are.
-    """
+def _default_dispersion(copies: list[Rows], exposures: range, findings: Findings) -> float:
+    """That of maximum likelihood, whatever the fit's prior. With few rows, that is shrunk as effects are."""
     if copies[0].y.max() <= 1:  # each person's status has no variance but that of its mean
         return 1.0
     variance = defaults.WIDE if len(copies[0].y) >= 2 * copies[0].x.shape[1] else defaults.PER_SD_VARIANCE
-    found = Pearson._make(np.mean([ridge_pearson(rows, variance) for rows in copies], axis=0))
-    if not found.beyond_chance:
-        return 1.0
-    dispersion = float(f"{found.ratio:.3g}")
-    findings.warn(
-        f"The counts vary {dispersion:g} times as much as Poisson counts, so the fit is quasi-Poisson, with intervals "
-        f"about {dispersion**0.5:.2f} times as wide."
-    )
+    dispersion = float(f"{np.mean([estimate_dispersion(rows, exposures, variance) for rows in copies]):.3g}")
+    if dispersion > 1:
+        findings.warn(
+            f"The counts vary more than Poisson counts, so the fit is quasi-Poisson, with a dispersion of "
+            f"{dispersion:g} and intervals about {dispersion**0.5:.2f} times as wide. The negative binomial family may "
+            "be more precise."
+        )
     return dispersion

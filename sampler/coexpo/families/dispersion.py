@@ -1,4 +1,4 @@
-"""Pearson's estimate of the dispersion of counts."""
+"""How much more counts vary than Poisson counts would."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ from coexpo.families.base import Rows
 from coexpo.families.maximum_likelihood import climb
 from coexpo.numerics.arrays import Floats
 
-_ONE_SIDED_FIVE_PERCENT = 1.645
+_ONE_SIDED_FIVE_PERCENT, _ONE_SIDED_ONE_PERCENT = 1.645, 2.326
+_ROWS_AT_ONCE = 8192
 FEWEST_DEGREES = 3
 
 
@@ -37,9 +38,37 @@ def pearson(rows: Rows, eta: Floats, used: float) -> Pearson:
     return Pearson(np.sum((rows.y - mean) ** 2 / (mean * rows.dispersion)), degrees, 2 * degrees + skew)
 
 
-def ridge_pearson(rows: Rows, variance: float) -> Pearson:
-    """For the mode under normal priors with this variance per SD."""
+def estimate_dispersion(rows: Rows, exposures: range, variance: float) -> float:
+    """The factor on the likelihood's variance that is enough for every exposure's effect, or 1 if chance explains it.
+
+    It is judged at the mode under normal priors with this `variance` per SD. A count's variance is taken as
+    mu (a + b mu), so an effect that rests on the large counts needs more than Pearson's ratio, as a sandwich shows.
+    """
     likelihood, ridge = rows.family.build(rows, None), np.diag([*(column.var() / variance for column in rows.x.T), 0])
     top = climb(likelihood, ridge, lambda theta: (-theta @ ridge @ theta / 2, -ridge @ theta), 1e-4)
     eta = rows.x @ top.theta[:-1] + (top.theta[-1] - likelihood.centre @ top.theta[:-1])
-    return pearson(rows, eta, np.trace(np.linalg.solve(top.information + ridge, top.information)))
+    inverse, mean = np.linalg.inv(top.information + ridge), rows.expected_counts(eta)
+    found, squares = pearson(rows, eta, np.sum(inverse * top.information)), (rows.y - mean) ** 2
+    growing = np.sum(squares - rows.y) > _ONE_SIDED_ONE_PERCENT * np.sqrt(2 * mean @ mean)  # Dean and Lawless (1989)
+    if not (found.beyond_chance or (growing and found.degrees >= FEWEST_DEGREES)):
+        return 1.0
+    leverages, sums = np.empty(len(mean)), np.zeros((2, len(exposures)))
+    for start in range(0, len(mean), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        influence = (x := np.c_[rows.x[some] - likelihood.centre, np.ones(len(mean[some]))]) @ inverse
+        leverages[some] = np.minimum(mean[some] * np.sum(influence * x, axis=1), 0.95)
+        sums += [mean[some], mean[some] ** 2] @ influence[:, exposures] ** 2
+    level, slope = _variance_ratio(mean, squares / mean / (1 - leverages))
+    return level + slope * float(np.max(sums[1] / sums[0]))
+
+
+def _variance_ratio(mean: Floats, ratios: Floats) -> tuple[float, float]:
+    """The line a + b mu, with a >= 1 and b >= 0, that fits squared Pearson residuals in proportion to its height."""
+    level, slope = max(1.0, float(ratios.mean())), 0.0
+    for _ in range(10):
+        weights = (level + slope * mean) ** -2.0
+        centre, height = np.average([mean, ratios], axis=1, weights=weights)
+        slope = max(0.0, weights * (mean - centre) @ ratios / max(weights @ (mean - centre) ** 2, 1e-300))
+        if (level := height - slope * centre) < 1:
+            level, slope = 1.0, max(0.0, weights * mean @ (ratios - 1) / (weights @ mean**2))
+    return float(level), float(slope)
