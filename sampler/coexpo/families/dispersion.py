@@ -68,7 +68,7 @@ def _variance_ratio(mean: Floats, ratios: Floats) -> tuple[float, float]:
     for _ in range(10):
         weights = (level + slope * mean) ** -2.0
         centre, height = np.average([mean, ratios], axis=1, weights=weights)
-        slope = max(0.0, weights * (mean - centre) @ ratios / max(weights @ (mean - centre) ** 2, 1e-300))
+        slope = max(0.0, float(weights * (mean - centre) @ ratios / max(weights @ (mean - centre) ** 2, 1e-300)))
         if (level := height - slope * centre) < 1:
-            level, slope = 1.0, max(0.0, weights * mean @ (ratios - 1) / (weights @ mean**2))
+            level, slope = 1.0, max(0.0, float(weights * mean @ (ratios - 1) / (weights @ mean**2)))
     return float(level), float(slope)
