@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from coexpo.errors import Fault, InputError
 from coexpo.schemas.service import Problem
-from coexpo.spec.base import pointer
+from coexpo.spec.base import fault_of
 from coexpo_api.dependencies import PRINTABLE
 from coexpo_store import logs
 from coexpo_store.errors import ProblemError, StorageUnavailable, disk_is_full
@@ -16,6 +16,10 @@ from coexpo_store.ownership import ID_PATTERN
 
 MEDIA_TYPE = "application/problem+json"
 MAX_FAULTS = 200
+PATTERNS = {
+    PRINTABLE: "Use no control characters.",
+    ID_PATTERN: "This is not an id or a cursor. Copy one from an earlier answer.",
+}
 
 
 def respond(error: Exception) -> Response:
@@ -35,38 +39,37 @@ def _translate(error: BaseException) -> ProblemError:
         case ProblemError():
             return error
         case InputError():
-            faults = (f if f.parts else Fault.of(f.code, f.detail, f.pointer) for f in error.faults[:MAX_FAULTS])
-            return ProblemError(Problem.invalid(InputError(*faults)))
+            return ProblemError(Problem.invalid(InputError(*error.faults[:MAX_FAULTS])))
         case RequestValidationError(body=bytes()):
-            return ProblemError.of(415, "Send the body as JSON, with the header Content-Type: application/json.")
+            return ProblemError.of(
+                415, "not_json", "Send the body as JSON, with the header Content-Type: application/json."
+            )
         case RequestValidationError():
             return _translate(InputError(*map(_fault, error.errors())))
         case HTTPException(__cause__=cause) if isinstance(cause, ProblemError) or disk_is_full(cause):
             assert cause is not None
             return _translate(cause)  # FastAPI wraps whatever is raised while it reads a body
         case HTTPException(__cause__=RecursionError()):
-            return ProblemError.of(400, "The body is nested far deeper than any valid request.")
+            return ProblemError.of(400, "invalid_syntax", "The body is nested far deeper than any valid request.")
         case HTTPException(__cause__=UnicodeDecodeError()):
-            return ProblemError.of(400, "The body is not UTF-8 text. Encode the JSON as UTF-8.")
+            return ProblemError.of(400, "invalid_syntax", "The body is not UTF-8 text. Encode the JSON as UTF-8.")
         case HTTPException():
-            return ProblemError.of(error.status_code, f"{error.detail.rstrip('.')}. The API is described at /docs.")
+            detail = f"{error.detail.rstrip('.')}. The API is described at /docs."
+            return ProblemError.of(error.status_code, "bad_request", detail)
     if disk_is_full(error):
         return StorageUnavailable("the disk is full")
     logs.log.error("request failed", extra=logs.exception_fields(error))
-    return ProblemError.of(500, f"coexpo met an error of its own. Its log has it under {logs.request_id.get()}.")
+    detail = f"coexpo met an error of its own. Its log has it under {logs.request_id.get()}."
+    return ProblemError.of(500, "internal_error", detail)
 
 
 def _fault(error: Any) -> Fault:
-    _, *path = error["loc"]
+    (_, *path), context = error["loc"], error.get("ctx", {})
     if error["type"] == "json_invalid":
-        return Fault("", f"The body is not valid JSON: {error['ctx']['error']}, at character {path[0]}.")
+        return Fault.of("invalid_syntax", f"The body is not valid JSON: {context['error']}, at character {path[0]}.")
     if error["type"] == "missing" and not path:
-        return Fault("", "This call needs a body.")
-    if PRINTABLE in error["msg"]:
-        return Fault(pointer(*path), "Use no control characters.")
-    if ID_PATTERN in error["msg"]:
-        return Fault(pointer(*path), "This is not an id or a cursor. Copy one from an earlier answer.")
-    return Fault(pointer(*path), error["msg"])
+        return Fault.of("missing_key", "This call needs a body.")
+    return fault_of(error | {"msg": PATTERNS.get(context.get("pattern"), error["msg"])}, path)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -54,9 +54,9 @@ class BatchRequest(Part):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         if self.given("jobs", "spec", "grid") not in (["jobs"], ["spec", "grid"]):
-            refuse(None, 'Give either "jobs", or both "spec" and "grid".')
+            refuse("conflicting_keys", None, 'Give either "jobs", or both "spec" and "grid".')
         if not self.dataset_id and not (self.jobs and all(job.dataset_id for job in self.jobs)):
-            refuse("dataset_id", 'Add the key "dataset_id", here or to every job.')
+            refuse("missing_key", "dataset_id", 'Add the key "dataset_id", here or to every job.')
         return self
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from coexpo import limits
 from coexpo.design.precheck import precheck
-from coexpo.errors import Fault, InputError
+from coexpo.errors import Fault, InputError, refusal
 from coexpo.schemas.design import Size
 from coexpo.schemas.service import Job
 from coexpo.spec import Spec, parse_spec
@@ -47,13 +47,13 @@ class SpecValidator:
                 f"worker has {format_bytes(self._settings.slot_memory)} for one. Use fewer columns or rows, or ask the "
                 "administrator to raise COEXPO_SLOT_MEMORY."
             )
-            raise InputError(Fault("", detail))
+            raise refusal("not_enough_memory", detail)
 
     def job(self, dataset_id: str, spec: Spec, label: str | None, at: str = "/spec") -> NewJob:
         try:
             self.require_memory(size := self.size(dataset_id, spec))
         except InputError as error:
-            raise InputError(*(Fault(at + pointer, detail) for pointer, detail in error.faults)) from None
+            raise error.moved(lambda pointer: at + pointer) from None
         draw_bytes = 8 * spec.sampling.chains * size.copies * (spec.sampling.draws or 0) * size.columns
         return NewJob(dataset_id, label or spec.prior.model, spec.seeded().model_dump(mode="json"), draw_bytes)
 
@@ -84,7 +84,7 @@ def new_batch(db: Connection, settings: Settings, user: User, request: BatchRequ
             if len(faults) >= MAX_FAULTS:
                 break
     if faults and request.grid and new:  # the spec is sound for some of the grid, so say where it is not
-        raise InputError(*(Fault(at, f'{detail} (In the grid at "{on[0]}".)') for (at, detail), on in faults.items()))
+        raise InputError(*(f.with_parts([*f.parts, f' (In the grid at "{on[0]}".)']) for f, on in faults.items()))
     if faults:
         raise InputError(*faults)
     return _with_unique_labels(new)
@@ -99,9 +99,8 @@ def _expand_batch(request: BatchRequest) -> list[tuple[str, Spec, str | None, st
     total = 0
     for variant in variants:
         if (total := total + len(json.dumps(variant.spec.model_dump(mode="json")))) > GRID_BYTES:
-            raise InputError(
-                Fault("/grid", f"Its specs come to more than {format_bytes(GRID_BYTES)}. Split the batch.")
-            )
+            detail = f"Its specs come to more than {format_bytes(GRID_BYTES)}. Split the batch."
+            raise refusal("batch_too_large", detail, "/grid")
     return [(shared, variant.spec, variant.label, "/spec") for variant in variants]
 
 
@@ -119,11 +118,11 @@ def new_extension(db: Connection, settings: Settings, user: User, parent: Job, r
         return NewJob(parent.dataset_id, parent.label, parent.spec)
     for key in request.given("draws", "max_draws"):
         if wanted[key] <= longest:
-            raise InputError(Fault(f"/{key}", f"A chain already has {longest:,} draws. Ask for more than that."))
+            raise refusal("too_few_draws", f"A chain already has {longest:,} draws. Ask for more than that.", f"/{key}")
     kept = {key: value for key, value in parent.spec["sampling"].items() if key not in ("draws", "max_draws")}
     sampling = kept | (wanted or {"draws": min(2 * longest, limits.DRAWS)})
     try:
         spec = parse_spec(parent.spec | {"sampling": sampling})
         return SpecValidator(db, settings, user, accepted=longest > 0).job(parent.dataset_id, spec, parent.label, at="")
     except InputError as error:
-        raise InputError(*(Fault(at.removeprefix("/sampling"), detail) for at, detail in error.faults)) from None
+        raise error.moved(lambda pointer: pointer.removeprefix("/sampling")) from None

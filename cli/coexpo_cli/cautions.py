@@ -32,15 +32,16 @@ def report(work: "JobOrBatch") -> list[ExitCode]:
     found = {fit.state.label: fit.summary for fit in fits if fit.state.status == "succeeded"}
     if not fits:
         print_note("The warnings of so many fits are not printed. Read them in the report: use --save report.html.")
-    for warning, labels in words.cautions(found).items():
-        print_note(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(warning)}")
+    for caution, labels in words.cautions(found).items():
+        print_note(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(caution)}")
     failed = [job for job in jobs if job.status != "succeeded"]
     for job in failed[:MAX_FITS]:
-        print_note(f"Error: {quoted(job.label)} has no result. {phrasing.get().text(str(job_error(job)))}")
+        faults = getattr(error := job_error(job), "faults", ())
+        print_note(f"Error: {quoted(job.label)} has no result. {' '.join(phrasing.get().faults(faults)) or error}")
     if unconverged := [job for job in jobs if job.converged is False]:
         verdict = f"Not converged: {listed([job.label for job in unconverged])}. Do not report their numbers."
-        verdict = found[jobs[0].label].diagnostics.verdict if is_job else f"{verdict} Raise --draws or --max-draws."
-        print_note(phrasing.get().text(verdict))
+        own = is_job and phrasing.get().text(found[jobs[0].label].diagnostics.cautions[0])
+        print_note(own or f"{verdict} Raise --draws or --max-draws.")
         if is_remote():
             print_note(f"To draw on from where it stopped: coexpo jobs extend {unconverged[0].id}")
     return [ExitCode.FAILED] * bool(failed) + [ExitCode.NOT_CONVERGED] * bool(unconverged)

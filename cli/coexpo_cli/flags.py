@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 from coexpo_cli.options import panel, split
 from coexpo_cli.terms import TermLists, long_form
 
@@ -19,7 +19,7 @@ Range = tuple[float, float] | None
 model, design, sampling, reading = map(panel, ("Model", "Study design", "Sampling", "Reading the file"))
 
 PriorFlag = Annotated[Text, model("NAME", "P1, P2 (the default), SP1 or SP2.")]
-FamilyFlag = Annotated[Text, design("NAME", "logistic, gaussian, poisson, conditional_logistic or cox.")]
+FamilyFlag = Annotated[Text, design("NAME", "One of {families}. By default, judged from the outcome.")]
 RatioRangeFlag = Annotated[Range, model("LOW HIGH", "The prior's width: 95% of ratios lie between these.")]
 DifferenceRangeFlag = Annotated[Range, model("LOW HIGH", "The same for a Gaussian outcome.")]
 
@@ -36,7 +36,7 @@ def load_object(path: Path | None) -> dict[str, Any]:
     from coexpo.spec.files import load_document
 
     if not isinstance(content := load_document(path) if path else {}, dict):
-        raise InputError(Fault("", f"{path} should hold one object, with keys and their values."))
+        raise refusal("invalid_syntax", f"{path} should hold one object, with keys and their values.")
     return content
 
 
@@ -93,7 +93,7 @@ class SpecFlags:
     entry: Annotated[Text, design("COLUMN", "Cox: the time at which follow-up starts.")] = None
     strata: Annotated[List, design("A,B,...", "Cox: columns whose combinations have their own baselines.")] = None
     matched_set: Annotated[Text, design("COLUMN", "Conditional logistic: names the matched sets.")] = None
-    person_time: Annotated[Text, design("COLUMN", "Poisson: the time at risk.")] = None
+    person_time: Annotated[Text, design("COLUMN", "For rates: the time at risk.")] = None
     dispersion: Annotated[float | None, design("X", "Poisson: the counts' variance over their mean.")] = None
     near_ties: Annotated[Text, design("RULE", "merge (the default) or keep numbers that differ by rounding.")] = None
     random_intercepts: Annotated[List, design("none", "Take the rows as independent, though people repeat.")] = None
@@ -117,9 +117,9 @@ class SpecFlags:
             spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
         if not self.spec and not changes and not (self.outcome and "exposures" in spec):
-            raise InputError(Fault("", "Say what to fit, with --outcome and --exposures, or with --spec FILE."))
+            raise refusal("missing_key", "Say what to fit, with --outcome and --exposures, or with --spec FILE.")
         if self.ratio_range and self.difference_range:
-            raise InputError(Fault("", "Give --ratio-range or --difference-range, not both."))
+            raise refusal("conflicting_keys", "Give --ratio-range or --difference-range, not both.")
         prior = non_empty(
             priors=self.prior and self.prior.upper(),
             ratio_ranges=self.ratio_range,
@@ -158,12 +158,13 @@ class SpecFlags:
         terms = TermLists(split(self.exposures) or spec.get("exposures", []), covariates)
         for label, _, names in (text.partition("=") for text in self.classes or ()):
             if not (label and names):
-                raise InputError(Fault("", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'."))
+                raise refusal("invalid_flag", "--class takes a label and its exposures, as in --class 'PCBs=pcb_*'.")
             for name in split([names]):
                 terms.add_class(name, label)
         for name, _, levels in (text.partition("=") for text in self.levels or ()):
             if not (name and levels):
-                raise InputError(Fault("", "--levels takes an exposure and its levels, as in --levels use=never,ever."))
+                detail = "--levels takes an exposure and its levels, as in --levels use=never,ever."
+                raise refusal("invalid_flag", detail)
             terms.set_levels(name, split([levels]))
         for kind in "categorical", "numeric":
             for name in split(getattr(self, kind)):

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 import typer
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import InputError, refusal
 from coexpo.wording import quoted, suggestion
 from coexpo_cli import cautions
 from coexpo_cli.options import panel, split
-from coexpo_cli.runtime import ExitCode, is_remote, phrasing, print_error, print_note
+from coexpo_cli.runtime import ExitCode, is_remote, print_error, print_note
 
 if TYPE_CHECKING:
     from coexpo.report.tables.schema import ResultTable
@@ -44,7 +44,6 @@ def print_tables(tables: Iterable["ResultTable"]) -> None:
     from rich.console import Console
 
     for place, table in enumerate(tables):
-        table = table.model_copy(update={"notes": list(map(phrasing.get().text, table.notes))})
         if place:
             typer.echo()
         if sys.stdout.isatty():
@@ -55,7 +54,7 @@ def print_tables(tables: Iterable["ResultTable"]) -> None:
 
 def require_writable(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(Fault("", f"Cannot write {path}. Give a file's name in a folder that you can write to."))
+        raise refusal("cannot_write", f"Cannot write {path}. Give a file's name in a folder that you can write to.")
 
 
 @dataclass
@@ -77,9 +76,9 @@ class OutputFlags:
 
         if detach and self.wants_results:
             detail = "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later."
-            raise InputError(Fault("", detail))
+            raise refusal("invalid_flag", detail)
         if 50 <= self.level < 100:
-            raise InputError(Fault("/level", f"Give a probability, as in --level {self.level / 100:g}."))
+            raise refusal("invalid_flag", f"Give a probability, as in --level {self.level / 100:g}.", "/level")
         FigureRequest.parse({"name": "forest", "level": self.level, "most": self.plot_most})
         for name in split(self.show):
             _require_known(name, get_args(TableName), "/show", "table")
@@ -87,7 +86,7 @@ class OutputFlags:
         for target in self.targets():
             require_writable(target.path)
             if is_batch and target.kind == "draws":
-                raise InputError(Fault("/save", "Several fits have several files of draws. Use --out DIR."))
+                raise refusal("invalid_flag", "Several fits have several files of draws. Use --out DIR.", "/save")
         if self.out:
             report.check_folder(self.out)
 
@@ -102,7 +101,7 @@ class OutputFlags:
         for text in self.contrast or ():
             terms = [term.rpartition("=")[::2] for term in split([text])]
             if not all(name for name, _ in terms) or len(dict(terms)) < len(terms):
-                raise InputError(Fault("/contrast", "Give each name once, with its weight, as in a=1,b=-1."))
+                raise refusal("invalid_flag", "Give each name once, with its weight, as in a=1,b=-1.", "/contrast")
             found[text] = ContrastRequest.parse({"weights": dict(terms)}).weights
         return found
 
@@ -119,7 +118,7 @@ class OutputFlags:
         if (name, path.suffix) == ("report", ".html") or (name == "draws" and path.suffix in SUFFIXES):
             return OutputFile(name, name, path)
         if name in ("report", "draws"):
-            raise InputError(Fault("/save", f"The report is .html, and the draws are {', '.join(SUFFIXES)}."))
+            raise refusal("invalid_flag", f"The report is .html, and the draws are {', '.join(SUFFIXES)}.", "/save")
         is_figure = format_of(path, Literal[TableFormat, FigureFormat]) in get_args(FigureFormat)
         kind, names = ("figure", get_args(FigureName)) if is_figure else ("table", get_args(TableName))
         remedy = f" For a file of another name, write --save NAME={path}."
@@ -229,4 +228,5 @@ class OutputFlags:
 
 def _require_known(name: str, names: Iterable[str], at: str, noun: str, remedy: str = "") -> None:
     if name not in names:
-        raise InputError(Fault(at, f"There is no {noun} {quoted(name)}. {suggestion(name, names, noun + 's')}{remedy}"))
+        detail = f"There is no {noun} {quoted(name)}. {suggestion(name, names, noun + 's')}{remedy}"
+        raise refusal("unknown_name", detail, at)

@@ -1,21 +1,15 @@
-"""The library speaks of a spec's keys. Here its messages are put in terms of the flags that set them."""
+"""Words faults and cautions for the command line: pointers and remedies become the flags that set them."""
 
 import csv
 import io
-import json
-import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from coexpo.errors import Fault
+from coexpo.errors import Fault, Message, Remedy
+from coexpo_cli.flags import ReadFlags, SpecFlags
 
-_READING = "sheet|header_row|last_row|skip_rows|keep_rows|delimiter|decimal|thousands|encoding"
-_VALUE = r'("[^"]*"|[^}]*)'
-_TEXT = r'"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u00[01][0-9a-f])*"'
-_CELL = rf"(?:{_TEXT}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[+-][0-9]+)?|true|false)"
-_LIST = rf"(\[{_CELL}(?:, {_CELL})*\])"
 _SPELLINGS = {  # of the keys whose flag is not simply their name
     "priors": ("priors", "prior"),
     "ratio_ranges": ("ratio-ranges", "ratio-range"),
@@ -27,56 +21,29 @@ _SPELLINGS = {  # of the keys whose flag is not simply their name
 }
 
 
-def _typed(quoted: str) -> str:
-    return shlex.quote(quoted.strip('"'))
+_FLAGS = {*vars(SpecFlags), *vars(ReadFlags), "cascade"}
 
 
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
+def _as_flag(remedy: Remedy) -> str | None:
+    """A flag and its value, ready to paste. None if only a spec file can say it."""
+    key, value = remedy.key.replace("outcome.transform", "outcome_transform").rpartition(".")[2], remedy.value
+    name = remedy.column if key == "levels" else None
+    if key == "type":
+        key, value = value, [remedy.column]
+    elif key == "missing_codes":
+        [(name, value)] = value.items()
+    elif key == "detection":
+        [(key, value)] = value.items()
+        key = "detection" if key == "substitute" else key
+    flag = "--" + key.replace("_", "-")
+    return None if key not in _FLAGS else flag if value is None or value is True else f"{flag} {_word(value, name)}"
 
 
-def _items(text: str, name: str = "") -> str:
-    """A JSON list as a flag's value, after the JSON `name` of its column if it has one."""
-    csv.writer(line := io.StringIO(), lineterminator="").writerow(json.loads(text))
-    return shlex.quote((json.loads(name) + "=" if name else "") + line.getvalue())
-
-
-Rule = tuple[str, str | Callable[[re.Match[str]], str]]
-_ALWAYS: list[Rule] = [
-    (rf"[Tt]he reading options? ({_READING}) (or|and) ({_READING})", lambda m: f"{_flag(m[1])} {m[2]} {_flag(m[3])}"),
-    (rf"[Tt]he reading option ({_READING})", lambda m: _flag(m[1])),
-    (rf"with ({_READING}) set to", lambda m: f"with {_flag(m[1])}"),
-    (r"set short_rows to pad", "add --short-rows pad"),
-    (r'(?<!")\b(header_row|last_row|skip_rows)\b', lambda m: _flag(m[1])),
-    (r"\??cascade=true", "--cascade"),
-    (r"extend the run, or raise", "raise"),
-    (r"sampling\.(draws|max_draws|target_ess|chains|seed)", lambda m: _flag(m[1])),
-]
-_WITHOUT_A_FILE: list[Rule] = [
-    (r'set "?missing"?: "drop"', "add --missing drop"),
-    (
-        rf'Write \{{"column": {_VALUE}, "type": "categorical"\}}, or "type": "numeric"',
-        lambda m: f"Add --categorical {_typed(m[1])}, or --numeric {_typed(m[1])}",
-    ),
-    (rf'\{{"column": {_VALUE}, "event": {_VALUE}\}}', lambda m: f"--event {_typed(m[2])}"),
-    (r'"detection": \{"substitute": "([^"]*)"\}', r"--detection \1"),
-    (r'set "type": "categorical"', "list it under --categorical"),
-    (r'"type": "categorical"', "--categorical"),
-    (r'"(family|transform|scale)": "(\w+)"', r"--\1 \2"),
-    (r'"gaussian" for a score, or give the outcome an "event"', "--family gaussian for a score, or --event VALUE"),
-    (r'(?<=Remove )the "transform"', "--transform"),
-    (r'a "detection" limit', 'a "detection" limit in a --spec file'),
-    (r'(?<=follow-up as )"entry"', "--entry"),
-    (r"\boutcome\.dispersion\b", "--dispersion"),
-    (rf"missing_codes: \{{({_TEXT}): {_LIST}\}}", lambda m: f"--missing-codes {_items(m[2], m[1])}"),
-    (rf"as_recorded: {_LIST}", lambda m: f"--as-recorded {_items(m[1])}"),
-    (rf'give ({_TEXT}) "levels": {_LIST}', lambda m: f"add --levels {_items(m[2], m[1])}"),
-    (r'give it "levels"', "list its --levels"),
-    (r'give it "detection": \{"negative_limits": true\}', "add --negative-limits"),
-    (r'set "random_intercepts": \[\]', "add --random-intercepts none"),
-    (r'"near_ties": "keep"', "--near-ties keep"),
-    (r"\bset (?=--missing-codes|--as-recorded)", "add "),
-]
+def _word(value: Any, name: str | None) -> str:
+    if isinstance(value, list):
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(value or ["none"])
+        value = line.getvalue()
+    return shlex.quote(f"{name}={value}" if name else str(value))
 
 
 class Phrasing(NamedTuple):
@@ -86,14 +53,20 @@ class Phrasing(NamedTuple):
     offered: frozenset[str] = frozenset()
     file: Path | None = None
 
-    def text(self, text: str) -> str:
-        for pattern, replacement in _ALWAYS if self.file else _ALWAYS + _WITHOUT_A_FILE:
-            text = re.sub(pattern, replacement, text)
-        return text
+    def text(self, message: Message) -> str:
+        return message.worded(self._remedy)
+
+    def _remedy(self, remedy: Remedy) -> str:
+        """Whoever wrote a spec file is told what to write there."""
+        if remedy.action == "raise":
+            return "raise --draws or --max-draws"
+        if self.file and not remedy.key.startswith("reading."):
+            return remedy.text
+        flag = _as_flag(remedy)
+        return f"{'add' if remedy.action == 'set' else 'remove'} {flag}" if flag else f"{remedy.text} in a --spec file"
 
     def faults(self, faults: Iterable[Fault]) -> list[str]:
-        lines = (f"{self._place(pointer)}{self.text(detail)}" for pointer, detail in faults)
-        return list(dict.fromkeys(lines))
+        return list(dict.fromkeys(self._place(fault.pointer) + self.text(fault) for fault in faults))
 
     def _place(self, pointer: str) -> str:
         """The flag that a pointer leads to, by its innermost key that has one; else the place in the file."""

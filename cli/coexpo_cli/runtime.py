@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
+from typer.core import TyperOption
 
-from coexpo.errors import ConvergenceWarning, Fault, InputError
+from coexpo.errors import ConvergenceWarning, InputError, refusal
 from coexpo_cli.options import ListsCommand
 from coexpo_cli.phrasing import Phrasing
 
@@ -62,11 +63,20 @@ def print_error(error: Exception) -> ExitCode:
         raise error
     status = error.status if isinstance(error, ServiceError) else None
     hint = " Check COEXPO_SERVER." * (isinstance(error, Unreachable) and is_remote())
-    print_note(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{phrasing.get().text(str(error))}{hint}")
+    text = " ".join(map(phrasing.get().text, error.problem.errors)) if isinstance(error, ServiceError) else ""
+    print_note(f"Error: {'COEXPO_API_KEY: ' * (status == 401)}{text or error}{hint}")
     return ExitCode.BAD_INPUT if status in (404, 413) else ExitCode.FAILED
 
 
 class UserCommand(ListsCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        for flag in self.params:
+            if isinstance(flag, TyperOption) and flag.help and "{families}" in flag.help:
+                from coexpo.families import FAMILIES  # loads NumPy, which most commands' help does without
+
+                flag.help = flag.help.format(families=", ".join(FAMILIES))
+        super().format_help(ctx, formatter)
+
     def invoke(self, ctx: Any) -> None:
         flags = {each.opts[0]: ctx.params.get(each.name) for each in self.params}
         file = flags.get("--jobs") or flags.get("--spec")
@@ -120,7 +130,7 @@ def preload() -> None:
 def connect(*, needs_server: bool = False, quiet: bool = False) -> Iterator["Client"]:
     """A client of `COEXPO_SERVER`, or else of a private service that lasts as long as the command."""
     if needs_server and not is_remote():
-        raise InputError(Fault("", NEEDS_A_SERVER))
+        raise refusal("needs_a_server", NEEDS_A_SERVER)
     with ExitStack() as stack:
         url = key = None
         if not is_remote():
@@ -140,7 +150,7 @@ def open_dataset(client: "Client", data: str, options: "ReadOptions") -> Iterato
     source: Any = sys.stdin.buffer if data == "-" else data
     if is_remote() and re.fullmatch(r"ds_[0-9a-f]+", data) and not Path(data).exists():
         if options.model_dump():
-            raise InputError(Fault("", "That dataset has been read already. Give its file to read it another way."))
+            raise refusal("unused_key", "That dataset has been read already. Give its file to read it another way.")
         source = client.dataset(data)
     with client.as_dataset(source, options) as stored:
         yield stored

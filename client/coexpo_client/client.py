@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 
 from pydantic_core import to_jsonable_python
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import InputError, refusal
 from coexpo.results.schema.answers import Preview
 from coexpo.results.schema.preview import PreviewRequest
 from coexpo.schemas.design import Check
@@ -71,7 +71,8 @@ class Client:
             # A refusal in the middle of sending looks like a broken connection, so the key and the size go first.
             if size > (limit := self.account().max_upload_bytes):
                 remedy = "Gzip it, save it as Parquet, or drop columns."
-                raise InputError(Fault("", f"The file has {size:,} bytes, and the service takes {limit:,}. {remedy}"))
+                detail = f"The file has {size:,} bytes, and the service takes {limit:,}. {remedy}"
+                raise refusal("request_too_large", detail)
             with upload_progress(upload.file, size, self._progress) as file:
                 form = {"data": upload.fields, "files": {"file": (name or upload.name, file)}}
                 return self._connection.create(Dataset, "/datasets", idempotency_key, **form)
@@ -204,7 +205,7 @@ def _setting(given: str | None, variable: str, what: str) -> str:
 
 def _path(collection: str, id: str) -> str:
     if not id.replace("_", "").isalnum():
-        raise InputError(Fault("", f"{quoted(id)} is not an id. Copy one from the list of {collection}."))
+        raise refusal("invalid_value", f"{quoted(id)} is not an id. Copy one from the list of {collection}.")
     return f"/{collection}/{id}"
 
 

@@ -169,7 +169,7 @@ class Connection:
             if status < 500 and status not in (*TRANSIENT, 413):
                 return self._not_coexpo()
             detail = f"A proxy in front of the service answered {status} {response.reason_phrase}."
-            problem = Problem(title=response.reason_phrase, status=status, detail=detail)
+            problem = Problem(title=response.reason_phrase, status=status, code="proxy_error", detail=detail)
         if status == 422:
             return input_error(problem)
         delay = response.headers.get("Retry-After", "")

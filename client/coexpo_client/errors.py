@@ -30,4 +30,4 @@ class JobError(ClientError):
 def input_error(problem: Problem) -> InputError:
     """The faults of a 422, pointing into the spec as the library's do."""
     faults = [each.at("" if each.pointer == "/file" else each.pointer.removeprefix("/spec")) for each in problem.errors]
-    return InputError(*faults or [Fault("", problem.detail)])
+    return InputError(*faults or [Fault.of(problem.code, problem.detail)])

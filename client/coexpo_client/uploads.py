@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 from coexpo.table.description import ReadOptions
 from coexpo.wording import quoted
 from coexpo_client.connection import log
@@ -41,7 +41,7 @@ def opened(source: Any, options: ReadOptions) -> Iterator[UploadSource]:
             try:
                 source, name = stack.enter_context(path.open("rb")), path.name.encode(errors="replace").decode()
             except OSError as error:
-                raise InputError(Fault("", f"Cannot open {path}: {error.strerror}.")) from None
+                raise refusal("cannot_open", f"Cannot open {path}: {error.strerror}.") from None
             if path.is_file():
                 yield UploadSource(name, source, options)
                 return

@@ -27,7 +27,7 @@ def is_current(db: Connection) -> bool:
     """Whether no migration is due. A database from a later release is refused."""
     scripts, found = ScriptDirectory(_FOLDER), MigrationContext.configure(db).get_current_revision()
     if found not in (None, *(script.revision for script in scripts.walk_revisions())):
-        raise StateConflict("The database was made by a later release of coexpo than this one. Upgrade coexpo.")
+        raise StateConflict("newer_release", "The database was made by a later release than this one. Upgrade coexpo.")
     return found == scripts.get_current_head()
 
 

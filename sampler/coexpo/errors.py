@@ -11,7 +11,7 @@ Those two stay data, among the message's `parts`. Their text must go straight in
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -41,12 +41,11 @@ class Maskable:
     """A count of people, or a number from which one would follow. `min_cell` masks it in a caution."""
 
     text: str
-    value: int | float | Masked
     noun: str = ""
 
     @classmethod
     def of(cls, value: float | Masked, noun: str = "") -> Self:
-        return cls(counted(value, noun) if noun else number(value), value, noun)
+        return cls(counted(value, noun) if noun else number(value), noun)
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,11 @@ class Message:
         text, pointer = (each.encode(errors="replace").decode() for each in (text, pointer))
         pieces = [json.loads(piece) if i % 2 else piece for i, piece in enumerate(text.split(_BOUNDARY))]
         parts = (p if isinstance(p, str) else (Remedy if "key" in p else Maskable)(**p) for p in pieces if p)
-        return cls(pointer, "", code).with_parts(*parts)
+        return cls(pointer, "", code).with_parts(parts)
 
-    def with_parts(self, *parts: str | Remedy | Maskable) -> Self:
-        return replace(self, parts=parts, detail=replace(self, parts=parts).worded(lambda remedy: remedy.text))
+    def with_parts(self, parts: Iterable[str | Remedy | Maskable]) -> Self:
+        message = replace(self, parts=tuple(parts))
+        return replace(message, detail=message.worded(lambda remedy: remedy.text))
 
     def worded(self, word: Callable[[Remedy], str]) -> str:
         """The message, with each remedy in an interface's own words."""
@@ -76,6 +76,9 @@ class Message:
 
     def at(self, pointer: str) -> Self:
         return replace(self, pointer=pointer)
+
+    def __str__(self) -> str:
+        return self.detail
 
     def __iter__(self) -> Iterator[str]:
         return iter((self.pointer, self.detail))
@@ -95,7 +98,9 @@ class Caution(Message):
 def remedy(key: str, value: Any = None, column: str | None = None, action: Action = "set") -> str:
     """A clause such as `set missing: "drop"`. It gets a capital where it starts a sentence."""
     name = key.replace("reading.", "the reading option ")
-    if value is None:
+    if action == "raise":
+        text = f"extend the run, or raise {key} or sampling.max_draws"
+    elif value is None:
         text = f"{action} {name}" + f" for {as_json(column)}" * bool(column)
     elif column:
         text = f'give {as_json(column)} "{key}": {as_json(value)}'
@@ -105,7 +110,7 @@ def remedy(key: str, value: Any = None, column: str | None = None, action: Actio
 
 
 def people(count: float, noun: str = "") -> str:
-    """A count such as "3 rows"."""
+    """A count such as "3 rows", or a number from which a count would follow."""
     return _embedded(Maskable.of(count, noun))
 
 

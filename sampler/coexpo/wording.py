@@ -36,7 +36,7 @@ def as_json(value: object) -> str:
 
 
 def number(count: float | Masked) -> str:
-    return f"[{MASKED}]" if isinstance(count, str) else f"{count:,}"
+    return f"[{MASKED}]" if isinstance(count, str) else f"{count:,}".removesuffix(".0")
 
 
 def counted(count: float | Masked, noun: str) -> str:

@@ -72,9 +72,10 @@ def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[Bat
 def require_results(db: Connection, user: User, id: str) -> None:
     batch = entry(db, user, id)
     if not batch.finished:
-        raise StateConflict(f"This batch is still {batch.status}. Wait for it, or cancel the rest of it.")
+        detail = f"This batch is still {batch.status}. Wait for it, or cancel the rest of it."
+        raise StateConflict("not_finished", detail)
     if not batch.counts["succeeded"]:
-        raise StateConflict("No job of this batch succeeded, so it has no results. See the jobs' errors.")
+        raise StateConflict("no_result", "No job of this batch succeeded, so it has no results. See the jobs' errors.")
 
 
 def cancel(tx: Connection, user: User, id: str) -> None:

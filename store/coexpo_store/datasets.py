@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, insert, select
 
+from coexpo.errors import remedy
 from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.table.description import Description
 from coexpo_store import audit, files, jobs, ownership, quotas, tables
@@ -54,8 +55,8 @@ def remove(tx: Connection, user: User, id: str, cascade: bool, actor: str | None
     name = ownership.find(tx, datasets, user, id, datasets.c.name).name
     of_dataset = tables.jobs.c.dataset_id == id
     if not cascade and (count := tx.scalar(select(func.count()).where(of_dataset))):
-        detail = f"This dataset has jobs ({count:,}). Delete them first, or pass cascade=true to delete all."
-        raise StateConflict(detail)
+        detail = f"This dataset has jobs ({count:,}). Delete them first, or {remedy('cascade', True)} to delete all."
+        raise StateConflict("dataset_has_jobs", detail, "/cascade")
     jobs.remove_where(tx, actor or user.name, of_dataset)
     tx.execute(delete(datasets).filter_by(id=id))
     audit.record(tx, actor or user.name, "delete", id, name)

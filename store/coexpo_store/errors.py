@@ -11,18 +11,18 @@ class ProblemError(Exception):
         self.problem, self.retry_after = problem, retry_after
 
     @staticmethod
-    def of(status: int, detail: str, retry_after: int | None = None) -> "ProblemError":
-        return ProblemError(Problem.of(status, detail), retry_after)
+    def of(status: int, code: str, detail: str, retry_after: int | None = None) -> "ProblemError":
+        return ProblemError(Problem.of(status, code, detail), retry_after)
 
 
 class NotFound(ProblemError):
     def __init__(self, noun: str) -> None:
-        super().__init__(Problem.of(404, f"There is no such {noun}. It may have been deleted."))
+        super().__init__(Problem.of(404, "not_found", f"There is no such {noun}. It may have been deleted."))
 
 
 class StateConflict(ProblemError):
-    def __init__(self, detail: str) -> None:
-        super().__init__(Problem.of(409, detail))
+    def __init__(self, code: str, text: str, pointer: str = "") -> None:
+        super().__init__(Problem.of(409, code, text, pointer))
 
 
 class StorageUnavailable(ProblemError):
@@ -30,7 +30,7 @@ class StorageUnavailable(ProblemError):
 
     def __init__(self, cause: str) -> None:
         detail = "The service cannot use its storage just now. Nothing is lost; try again shortly."
-        super().__init__(Problem.of(503, detail), retry_after=5)
+        super().__init__(Problem.of(503, "storage_unavailable", detail), retry_after=5)
         self.cause = cause
 
 

@@ -48,7 +48,8 @@ def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: 
         return earlier
     parent = ownership.find(tx, jobs, user, parent_id)
     if parent.status in UNFINISHED:
-        raise StateConflict(f"This job is still {parent.status}. Wait for it, or cancel it, before extending it.")
+        detail = f"This job is still {parent.status}. Wait for it, or cancel it, before extending it."
+        raise StateConflict("not_finished", detail)
     [id] = add(tx, settings, user, [new], key, None)
     for table in chains, draw_chunks:
         _copy_rows(tx, table, parent_id, id)
@@ -91,11 +92,13 @@ def count_by_status(db: Connection) -> dict[Status, int]:
 def require_success(db: Connection, user: User, id: str) -> None:
     job = ownership.find(db, jobs, user, id, jobs.c.status, jobs.c.error)
     if job.status in UNFINISHED:
-        raise StateConflict(f"This job is still {job.status}, so it has no results yet. Wait for it to succeed.")
+        detail = f"This job is still {job.status}, so it has no results yet. Wait for it to succeed."
+        raise StateConflict("not_finished", detail)
     if job.status == "failed":
-        raise StateConflict(f"This job failed, so it has no results. {job.error['detail']}")
+        raise StateConflict("no_result", f"This job failed, so it has no results. {job.error['detail']}")
     if job.status == "cancelled":
-        raise StateConflict("This job was cancelled, so it has no results. Extend it to go on from where it stopped.")
+        detail = "This job was cancelled, so it has no results. Extend it to go on from where it stopped."
+        raise StateConflict("no_result", detail)
 
 
 def summary(db: Connection, user: User, id: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Select, Table, select
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 from coexpo.schemas.service import Page
 from coexpo_store.database import Now, lock_user
 from coexpo_store.errors import NotFound
@@ -71,5 +71,6 @@ def lock_and_replay(tx: Connection, table: Table, user: User, idempotency: Idemp
     if idempotency is None or not (row := tx.execute(query.filter_by(request_key=idempotency.key)).first()):
         return None
     if row.request_hash != idempotency.request_hash:
-        raise InputError(Fault("/Idempotency-Key", "This key was used for a different request. Send a new key."))
+        detail = "This key was used for a different request. Send a new key."
+        raise refusal("idempotency_key_reused", detail, "/Idempotency-Key")
     return row.id

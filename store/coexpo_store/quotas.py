@@ -47,13 +47,13 @@ def enforce(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0
             f"You store {format_bytes(used.stored_bytes)}, and this would pass your quota of "
             f"{format_bytes(settings.quota_bytes)}. Delete datasets or jobs, or ask the administrator for more."
         )
-        raise ProblemError.of(403, detail)
+        raise ProblemError.of(403, "storage_quota", detail)
     if new_jobs and used.unfinished_jobs + new_jobs > settings.quota_jobs:
         detail = (
             f"You have {used.unfinished_jobs:,} unfinished jobs, and {new_jobs:,} more would pass your quota of "
             f"{settings.quota_jobs:,}. Wait for some, cancel some, or submit fewer at once."
         )
-        raise ProblemError.of(429, detail, retry_after=30)
+        raise ProblemError.of(429, "too_many_jobs", detail, retry_after=30)
 
 
 def time_exceeded(settings: Settings) -> Problem:
@@ -61,4 +61,4 @@ def time_exceeded(settings: Settings) -> Problem:
         f"This passed the limit of {settings.quota_job_seconds:,g} seconds of computing. "
         "Ask for fewer draws or fewer exposures, or ask the administrator for more time."
     )
-    return Problem.of(403, detail)
+    return Problem.of(403, "compute_quota", detail)

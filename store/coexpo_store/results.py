@@ -42,7 +42,7 @@ def enqueue(tx: Connection, settings: Settings, user: User, query: ResultQuery) 
         quotas.enforce(tx, settings, user.id)
         if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, ~_FINISHED)) or 0) >= MAX_PENDING:
             detail = f"You are waiting for {MAX_PENDING} results already. Ask again when some have come."
-            raise ProblemError.of(429, detail, retry_after=5)
+            raise ProblemError.of(429, "too_many_jobs", detail, retry_after=5)
         id = result_id(user, query)
         tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **query._asdict()))
         steps.enqueue(tx, user.id, "result", steps.TOP_PRIORITY, [{"result_id": id}])

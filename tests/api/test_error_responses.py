@@ -3,7 +3,8 @@
 import pytest
 
 from coexpo import limits
-from tests.support.http import problem
+from tests.support.http import ok, problem
+from tests.support.studies import spec, study
 
 
 @pytest.mark.parametrize(
@@ -27,3 +28,14 @@ def test_a_malformed_body_is_named(client, content, content_type, status, words)
 
 def test_a_bad_cursor_is_named(client):
     assert "/cursor: This is not an id" in problem(client.get("/v1/jobs?cursor=2"), 422)["detail"]
+
+
+def test_a_remedy_can_be_applied_from_its_data(client):
+    file = study().assign(age=lambda t: t.age.mask(t.index == 5)).to_csv(index=False)
+    body = {"dataset_id": ok(client.post("/v1/datasets", files={"file": ("a.csv", file)}))["id"], "spec": spec()}
+    [fault] = problem(client.post("/v1/jobs", json=body), 422)["errors"]
+    assert (fault["code"], fault["pointer"]) == ("missing_values", "/spec/covariates/0")
+    body["spec"] |= {part["key"]: part["value"] for part in fault["parts"] if isinstance(part, dict)}
+    assert ok(client.post("/v1/checks", json=body))["flow"]["rows_dropped"] == 1
+    [fault] = problem(client.post("/v1/jobs", json=body | {"spec": spec(priors="P1")}), 422)["errors"]
+    assert fault["code"] == "unknown_key"

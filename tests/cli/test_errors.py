@@ -1,12 +1,14 @@
 """Bad input gets a message in the terms that the user typed, and its own exit code."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from tests.support.servers import free_port
-from tests.support.studies import STUDY_CSV
+from tests.support.studies import STUDY_CSV, study
 
 MODEL = ["--outcome", "y", "--exposures", "x*"]
 UNTIDY = "sick,grade,lead,zinc,age,race\n" + "".join(
@@ -24,7 +26,7 @@ def test_every_remedy_is_a_flag_and_following_them_works(run):
     assert not {"{", "_"} & set(errors)
     run("check", "a.csv", *model, *" ".join(remedies).split())
     errors = run("fit", "a.csv", "--outcome", "grade", "--exposures", "zinc", code=2).stderr
-    assert "--family poisson for counts, --family gaussian for a score, or --event VALUE" in errors
+    assert "add --family poisson for counts, add --family gaussian for a score, or add --event for cases" in errors
 
 
 @pytest.mark.parametrize(
@@ -41,7 +43,7 @@ def test_every_remedy_is_a_flag_and_following_them_works(run):
         ([STUDY_CSV, *MODEL, "--outcome-transform", "ln"], '--outcome-transform: "ln" is not a choice'),
         ([STUDY_CSV, *MODEL, "--ratio-range", 2, 1], "--ratio-range: Give the lower end"),
         ([STUDY_CSV, *MODEL, "--chains", 0], "--chains: "),
-        ([STUDY_CSV, *MODEL, "--sheet", 2], "--sheet is for workbooks"),
+        ([STUDY_CSV, *MODEL, "--sheet", 2], "has no sheets. Remove --sheet."),
         ([STUDY_CSV, *MODEL, "--level", 95], "--level 0.95"),
         ([STUDY_CSV, *MODEL, "--show", "joints"], 'Did you mean "joint"?'),
         ([STUDY_CSV, *MODEL, "--save", "figure1.pdf"], "--save NAME=figure1.pdf"),
@@ -72,7 +74,7 @@ def test_a_fault_in_a_file_is_placed_in_that_file(run):
     Path("spec.yaml").write_text("outcome: sick\nexposures: zinc")
     errors = run("fit", "a.csv", "--spec", "spec.yaml", "--covariates", "agee", code=2).stderr
     assert "spec.yaml, at /outcome: " in errors
-    assert '"event": "Yes"' in errors
+    assert 'set outcome.event to "Yes"' in errors
     assert "--covariates: There is no column" in errors
 
 
@@ -102,3 +104,20 @@ def test_a_wrong_setting_is_a_failure(run, variable, value, message):
 
 def test_kept_work_needs_a_service(run):
     assert "needs a running service" in run("jobs", "list", code=2, env={"COEXPO_SERVER": ""}).stderr
+
+
+def test_a_caution_has_flags_for_remedies_and_no_count_under_min_cell(run):
+    table = study(200).assign(case=lambda t: t.case.map({1: "case", 0: "control"}).mask(t.index == 3, "benign"))
+    table["x 5"] = [["teal", "mauve, dark", "ochre"][row % 3] for row in table.index]
+    table.to_csv("a.csv", index=False)
+    model = ["--outcome", "case", "--event", "case", "--exposures", "x*", "--as-recorded", "case", "--min-cell", 5]
+    said = run("fit", "a.csv", *model, "--draws", 20, code=3).stderr
+    assert '"benign" (n = [masked])' in said
+    assert "raise --draws or --max-draws." in said
+    remedy = shlex.split(re.search("add (--levels .*), rearranged", said)[1])
+    assert "--levels" not in run("check", "a.csv", *model, *remedy).stderr
+
+
+def test_a_name_that_looks_like_a_remedy_is_left_as_it_is(run):
+    errors = run("check", STUDY_CSV, *MODEL, "--covariates", "with header_row", code=2).stderr
+    assert 'There is no column "with header_row"' in errors

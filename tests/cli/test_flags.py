@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coexpo.design.checking import check
+from coexpo.families import FAMILIES
 from coexpo.report.requests import FigureName, TableName
 from coexpo.spec import parse_spec
 from coexpo_cli import outputs
@@ -116,7 +117,7 @@ def test_flags_settle_what_is_in_doubt():
 def test_the_flag_that_a_message_offers_can_be_copied(table, exposure, flag):
     model = {"outcome": "y", "exposures": [exposure], "missing": "drop"}
     before = check(table, SpecFlags(**model).build())
-    (said,) = [problem.detail for problem in before.problems] + before.warnings
+    (said,) = before.problems + before.cautions
     (value,) = shlex.split(re.search(rf"add --{flag} ('[^']*'|\S*\w)", Phrasing().text(said))[1])
     after = check(table, SpecFlags(**model, **{flag.replace("-", "_"): [value]}).build())
     assert (after.ok, after.warnings) == (True, [])
@@ -138,3 +139,8 @@ def test_reading_flags_overrule_a_file(tmp_path):
 
 def test_the_help_names_every_table_and_figure():
     assert (split([outputs.TABLES]), split([outputs.FIGURES])) == ([*get_args(TableName)], [*get_args(FigureName)])
+
+
+@pytest.mark.parametrize("command", ["check", "fit", "compare"])
+def test_the_help_names_every_family(run, command):
+    assert set(FAMILIES) <= set(re.findall(r"\w+", run(command, "--help").stdout))

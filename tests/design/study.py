@@ -53,7 +53,7 @@ def design(columns=None, **spec):
     made = prepare(data, SPEC | spec)
     again = prepare(data, json.loads(made.spec.model_dump_json()))
     np.testing.assert_equal(as_plain(again.model), as_plain(made.model))
-    assert again.as_prepared(made.preparation).warnings == made.warnings
+    assert again.as_prepared(made.preparation).cautions == made.cautions
     assert (again.spec, again.columns, again.exposures) == (made.spec, made.columns, made.exposures)
     return made
 
@@ -63,7 +63,7 @@ def x(made):
 
 
 def warned(made, text):
-    return [warning for warning in made.warnings if text in warning]
+    return [caution.detail for caution in made.cautions if text in caution.detail]
 
 
 def dropped(made):

@@ -31,9 +31,9 @@ def test_a_code_stops_the_fit_until_it_is_declared_missing_or_real(name, cells):
     with refused("/covariates/0", rf'missing_codes: {{"{name}": \{codes}}}.*as_recorded: \["{name}"\]'):
         design(columns, covariates=covariates)
     made = design(columns, covariates=covariates, missing="drop", missing_codes={name: codes})
-    assert (made.warnings, made.flow.missing) == ((), {name: len(cells)})
+    assert (made.cautions, made.flow.missing) == ((), {name: len(cells)})
     real = design(columns, covariates=covariates, as_recorded=name)
-    assert (real.warnings, x(real)[:, 2].tolist()) == ((), columns[name])
+    assert (real.cautions, x(real)[:, 2].tolist()) == ((), columns[name])
     stored = prepare(table(**columns), SPEC | {"covariates": covariates}, accepted=True)
     assert (len(warned(stored, "seems to be a code")), x(stored).tolist()) == (1, x(real).tolist())
 
@@ -70,8 +70,8 @@ def test_ordinary_values_are_not_taken_for_codes():
         "dose": rows // 30 * 2 + 2,
         "job": ["refuse collector", "cook", "cook"] * 40,
     }
-    assert design(columns, exposures=["score", "old", "sign", "dose"], covariates="job").warnings == ()
-    assert not design(edited("age", row2=999), filter=[{"column": "age", "at_most": 70}]).warnings
+    assert design(columns, exposures=["score", "old", "sign", "dose"], covariates="job").cautions == ()
+    assert not design(edited("age", row2=999), filter=[{"column": "age", "at_most": 70}]).cautions
 
 
 def test_an_outlier_or_a_covariates_own_category_is_only_pointed_out():
@@ -100,7 +100,7 @@ def test_minus_the_limit_is_not_a_concentration():
     for rule in {"negative_limits": True}, {"limit": 0.5}:
         made = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "minus_limit", "detection": rule}})
         np.testing.assert_allclose(x(made), x(expected), atol=1e-3)
-        assert not made.warnings
+        assert not made.cautions
 
 
 @pytest.mark.parametrize("limits", [[0.3], [0.3, 0.5, 0.6], np.linspace(0.4, 0.6, N)], ids=["one", "three", "own"])

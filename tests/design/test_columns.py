@@ -229,7 +229,7 @@ def test_a_flag_that_marks_the_detected_values_is_refused():
 
 
 def test_gibbs_is_refused_exposures_of_very_different_sizes():
-    with refused("/sampling/kernel", "differ too much in size"):
+    with refused("/sampling/kernel", "sizes differ too much"):
         design(
             {"b": STUDY["b"] * 1e8}, exposures={"columns": ["a", "b"], "scale": "none"}, sampling={"kernel": "gibbs"}
         )
@@ -240,7 +240,7 @@ def test_labels_decide_which_code_is_exposed_and_stop_a_zero_that_is_the_case(tm
     frame = pd.DataFrame(STUDY | {"use": 2 - STUDY["flag"]})
     pyreadstat.write_dta(frame, tmp_path / "study.dta", variable_value_labels=labels)
     study = read_table(tmp_path / "study.dta")
-    with refused("/outcome", '"event": 0}'):
+    with refused("/outcome", "set outcome.event to 0"):
         prepare(study, SPEC)
     made = prepare(study, {"outcome": {"column": "y", "event": "Case"}, "exposures": ["use"]})
     assert made.exposures[0].per == "Yes vs No"

@@ -42,7 +42,7 @@ def test_duplicates_and_more_exposures_than_rows_give_a_finite_posterior(prior):
     fit = coexpo.fit(columns, {"outcome": "y", "exposures": "x*", "prior": prior, **BRIEF})
     assert np.isfinite(fit.draws).all()
     assert len(warned(fit.design, "duplicates")) == 2
-    assert set(fit.design.warnings) <= set(fit.summary.diagnostics.warnings)
+    assert set(fit.design.cautions) <= set(fit.summary.diagnostics.cautions)
 
 
 def test_swapping_the_event_inverts_the_ratios():

@@ -30,12 +30,12 @@ def said(frame, spec):
 def test_repeated_people_stop_a_fit_until_the_rows_are_called_independent():
     visits = read_table(VISITS)
     for screen in lambda: prepare(visits, MODEL), lambda: precheck(visits.description, parse_spec(MODEL)):
-        with refused("/random_intercepts", r'"id" seems to identify people.*"random_intercepts": \[\]'):
+        with refused("/random_intercepts", r'"id" seems to identify people.*set random_intercepts: \[\]'):
             screen()
     assert warned(prepare(visits, MODEL, accepted=True), "seems to identify people")
     assert precheck(visits.description, parse_spec(MODEL | {"random_intercepts": []})).rows == 600
     fit, text = said(visits, MODEL | {"random_intercepts": []})
-    assert (fit.summary.spec.model_dump()["random_intercepts"], fit.design.warnings) == ([], ())
+    assert (fit.summary.spec.model_dump()["random_intercepts"], fit.design.cautions) == ([], ())
     assert "rows were taken as independent" in text
     with refused("/random_intercepts", "cannot be fitted yet"):
         prepare(visits, MODEL | {"random_intercepts": ["id"]})

@@ -23,7 +23,7 @@ def test_times_by_subtraction_give_the_same_draws():
     np.testing.assert_array_equal(fit("years_by_subtraction").draws, fit("years").draws)
     kept = fit("years_by_subtraction", near_ties="keep")
     assert len(np.unique(kept.design.model.copies[0].time)) > len(np.unique(fit("years").design.model.copies[0].time))
-    assert warned(kept.design, "leaves them untied")
+    assert warned(kept.design, "are untied")
 
 
 def times(entry, time):

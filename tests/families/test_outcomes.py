@@ -41,7 +41,7 @@ def test_the_family_is_inferred(outcome, family):
 @pytest.mark.parametrize(("no", "yes"), [("No", "Yes"), (2, 1)])
 def test_an_event_is_asked_for_and_echoed(no, yes):
     columns = {"y": np.where(Y, yes, no)}
-    with refused("/outcome", r'\(n = 30\).*"event"'):
+    with refused("/outcome", r"\(n = 30\).*set outcome.event to"):
         design(columns)
     for event, expected in ((yes, Y), (str(yes), Y), (no, 1 - Y)):
         made = design(columns, outcome={"column": "y", "event": event})
@@ -77,7 +77,7 @@ def test_a_transformed_outcome():
         ({}, {"outcome": {"column": "site", "event": "nrth"}}, "/outcome/event", 'Did you mean "north"'),
         ({}, {"outcome": "weight", "family": "logistic"}, "/outcome", "too many values"),
         ({}, {"outcome": COX, "family": "logistic"}, "/outcome/time", "no use for"),
-        ({}, {"family": "cox"}, "/outcome", 'needs the outcome\'s "time"'),
+        ({}, {"family": "cox"}, "/outcome", "needs another column. Set outcome.time"),
         ({}, {"outcome": COX, "intercept_prior": {"variance": 1}}, "/intercept_prior", "no intercept"),
         ({}, {"residual_prior": {"variance": 1}}, "/residual_prior", "no residual"),
         ({}, {"outcome": POISSON, "sampling": {"kernel": "gibbs"}}, "/sampling/kernel", "no Gibbs"),
@@ -167,7 +167,7 @@ def test_rows_are_compared_when_risk_sets_join_them(rows):
 @pytest.mark.parametrize(("case", "other"), [("Yes", "No"), (1, 2), ("case", "control")])
 def test_a_status_with_person_time_needs_its_event_and_is_then_a_count(case, other):
     status, outcome = {"y": np.where(STUDY["y"], case, other)}, {"column": "y", "person_time": "years"}
-    with refused("/outcome", f'"event": "?{case}'):
+    with refused("/outcome", f'outcome.event to "?{case}'):
         design(status, outcome=outcome)
     made = design(status, outcome=outcome | {"event": case})
     assert made.spec.family == "poisson"
@@ -182,12 +182,12 @@ def test_sets_named_1_1_and_1_10_are_two(tmp_path, outcome):
 
 @pytest.mark.parametrize("outcome", [{"column": "count", "person_time": "years"}, {"column": "y"}])
 def test_counts_have_no_event(outcome):
-    with refused("/outcome/event", "Remove it"):
+    with refused("/outcome/event", "Remove (it|outcome.event)"):
         design(family="poisson", outcome=outcome | {"event": 1})
 
 
 def test_a_code_is_not_offered_as_the_event():
-    with refused("/outcome", '"event": 1}'):
+    with refused("/outcome", "outcome.event to 1"):
         design(edited("y", row2=9), outcome={"column": "y", "time": "years"})
 
 

@@ -2,6 +2,9 @@
 
 import json
 import lzma
+import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -134,3 +137,34 @@ def test_a_fit_that_missed_a_mode_is_not_called_converged_again(release):
     diagnostics = ok(client.get(f"/v1/jobs/{extended(client, then['id'], draws=3000)}/summary"))["diagnostics"]
     assert not diagnostics["converged"]
     assert "several modes" in diagnostics["verdict"]
+
+
+def test_plain_text_cautions_and_errors_open_and_are_masked(tmp_path):
+    """The fixtures have no caution with a count, so these are put in, in the words of 0.1.0."""
+    texts = {
+        'In "y", all of 0 (n = 1,203), "5\\" tall" (n = 1) count as no event.': 2,
+        '"x" is nearly constant: all but 1 row of 1,204 have the same value, so its estimate rests on those rows.': 2,
+        "The model has more terms than its 4 rows can tell apart, so it leans on the prior.": 1,
+        '"a" and "b" are nearly duplicates (r = -0.999312). The data inform only their combined effect.': 1,
+        'In "site", just one row has "C". Check the spelling, or merge it with another level.': 0,
+    }
+    fault = {"pointer": "/spec/outcome", "detail": "Too few rows are left to fit."}
+    error = {"type": "about:blank", "title": "Unprocessable Content", "status": 422, "detail": "", "errors": [fault]}
+    then = json.loads(lzma.decompress((VERSIONS[0] / "embedded.json.xz").read_bytes()))
+    job, site = then["jobs"]["logistic"], Site(tmp_path, min_cell=5)
+    job["summary"]["diagnostics"]["warnings"] = list(texts)
+    site.settings.home.mkdir()
+    (file := site.settings.home / "coexpo.sqlite").write_bytes(
+        lzma.decompress((VERSIONS[0] / "coexpo.sqlite.xz").read_bytes())
+    )
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE summaries SET body = ? WHERE job_id = ?", (json.dumps(job["summary"]), job["id"]))
+        db.execute("UPDATE jobs SET status = 'failed', error = ? WHERE id = ?", (json.dumps(error), then["cancelled"]))
+    with site.server() as server:
+        client = server.client(server.new_key(USER))
+        assert_holds(ok(client.get(f"/v1/jobs/{then['cancelled']}"))["error"], error)
+        diagnostics = ok(client.get(f"/v1/jobs/{job['id']}/summary"))["diagnostics"]
+        report = client.get(f"/v1/jobs/{job['id']}/report").raise_for_status().text
+    assert [text.count("[masked]") for text in diagnostics["warnings"]] == list(texts.values())
+    assert "all but [masked] rows of [masked] have" in report
+    assert not re.search(r"1,20[34]|n = 1\)|but 1 row|its 4 rows|999312|one row has", json.dumps(diagnostics) + report)

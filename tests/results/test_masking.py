@@ -223,3 +223,21 @@ def test_fits_of_nearly_the_same_rows_cannot_be_subtracted(tmp_path):
 def test_a_min_cell_that_could_mask_nothing_is_refused():
     with refused("/min_cell", "3"):
         coexpo.fit(study(), spec(min_cell=2))
+
+
+def test_no_caution_gives_a_count(tmp_path):
+    table = study(200).assign(case=lambda t: t.case.map({1: "case", 0: "control"}).mask(t.index == 3, "benign"))
+    table["site"] = np.where(table.index == 4, "C", np.where(table.index % 2, "A", "B"))
+    table["x5"] = table.x1 + 0.01 * table.x2 * table.x3
+    model = spec(sampling=SHORT, outcome={"column": "case", "event": "case"}, covariates=["site"], as_recorded="case")
+    telling = re.compile(r'("|&#34;) \(n = \d|\(r = \d|just one row')
+    unmasked, fit = coexpo.fit(table, model), coexpo.fit(table, model | {"min_cell": 5})
+    assert len(telling.findall(" ".join(unmasked.summary.diagnostics.warnings))) == 4
+    assert any('"benign" (n = [masked])' in text for text in fit.summary.diagnostics.warnings)
+    report.write_folder({"masked": fit, "masked by the other": unmasked}, tmp_path)
+    texts = [path.read_text() for path in tmp_path.rglob("*") if path.suffix in (".json", ".html")]
+    for text in *texts, coexpo.check(table, model | {"min_cell": 5}).model_dump_json():
+        assert not telling.search(text)
+    for summary in tmp_path.glob("models/*/summary.json"):
+        parts = [part for each in json.loads(summary.read_text())["diagnostics"]["cautions"] for part in each["parts"]]
+        assert [part["text"] for part in parts if isinstance(part, dict) and "noun" in part] == ["[masked]"] * 3

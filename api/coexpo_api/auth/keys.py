@@ -12,6 +12,6 @@ async def authenticate(service: Service, headers: Headers) -> User | ProblemErro
     """The owner of the bearer key, or else the 401 to send."""
     scheme, _, key = headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
-        return ProblemError.of(401, "Send your API key in the header Authorization: Bearer KEY.")
+        return ProblemError.of(401, "no_api_key", "Send your API key in the header Authorization: Bearer KEY.")
     detail = "This key is unknown, expired or revoked. The administrator makes one with `coexpo keys create`."
-    return await service.read(accounts.authenticate, key.strip()) or ProblemError.of(401, detail)
+    return await service.read(accounts.authenticate, key.strip()) or ProblemError.of(401, "invalid_api_key", detail)

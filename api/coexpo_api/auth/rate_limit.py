@@ -17,4 +17,4 @@ class RateLimiter:
         if not self._windows.hit(self._rate, caller):
             wait = max(1, math.ceil(self._windows.get_window_stats(self._rate, caller).reset_time - time.time()))
             detail = f"You have passed {self._amount:,} requests a minute. Wait {wait} s, and poll with ?wait=SECONDS."
-            raise ProblemError.of(429, detail, retry_after=wait)
+            raise ProblemError.of(429, "too_many_requests", detail, retry_after=wait)

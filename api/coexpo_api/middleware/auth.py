@@ -45,7 +45,8 @@ class AuthMiddleware:
 
         def require_within(size: int) -> None:
             if size > limit + FORM_ALLOWANCE:
-                raise ProblemError.of(413, f"This is larger than the limit of {format_bytes(limit)}. {remedy}.")
+                detail = f"This is larger than the limit of {format_bytes(limit)}. {remedy}."
+                raise ProblemError.of(413, "request_too_large", detail)
 
         async def counting() -> Message:
             nonlocal received

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from pydantic import Field, field_validator, model_validator
 
 from coexpo import example
-from coexpo.errors import Fault, InputError
+from coexpo.errors import InputError, refusal
 from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.spec.base import refuse
 from coexpo.table.description import ReadOptions
@@ -38,7 +38,7 @@ class Upload(ReadOptions):
     @classmethod
     def _not_text(cls, file: Any) -> Any:
         if isinstance(file, str):
-            refuse(None, "This is text. Attach the file, with a file name; in curl, that is --form file=@study.csv.")
+            refuse("not_a_table", None, "This is text. Attach a named file; in curl, that is --form file=@study.csv.")
         return file
 
 
@@ -53,7 +53,7 @@ async def _store_upload(
             try:
                 description = read_and_save(source, table, options, name)
             except InputError as error:
-                raise InputError(*(Fault(pointer or "/file", detail) for pointer, detail in error.faults)) from None
+                raise error.moved(lambda pointer: pointer or "/file") from None
             source.unlink()
             request = idempotency(key, name, description.data_hash)
             return service.database.transact(datasets.create, service.settings, user, name, table, description, request)
@@ -74,7 +74,8 @@ async def upload_dataset(
 ) -> Dataset:
     """Read a file and keep it as a table. The other fields overrule what is found from the file itself."""
     if len((await request.form()).getlist("file")) > 1:
-        raise InputError(Fault("/file", "A dataset is one file. Join the files into one table, or upload each alone."))
+        detail = "A dataset is one file. Join the files into one table, or upload each alone."
+        raise refusal("invalid_value", detail, "/file")
     name = "".join(filter(str.isprintable, PureWindowsPath(upload.file.filename or "").name))[-200:] or "upload"
     options = ReadOptions.parse(upload.model_dump(exclude={"file"}))
     return await _store_upload(service, user, upload.file.file, name, options, key, response)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import InputError, refusal
 from coexpo_cli import flags
 from coexpo_cli.flags import ReadFlags, SpecFlags, load_object, non_empty
 from coexpo_cli.options import AsJson, Data, with_flag_groups
@@ -23,7 +23,7 @@ def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     files = {data: example.herbicides(), spec: json.dumps(example.SPEC, indent=2).encode() + b"\n"}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
-            raise InputError(Fault("", f"{path} exists, and is not the example's. Choose another folder."))
+            raise refusal("file_exists", f"{path} exists, and is not the example's. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for path, content in files.items():
         path.write_bytes(content)
@@ -61,11 +61,11 @@ def check(data: Data, model: SpecFlags, read: ReadFlags, as_json: AsJson = False
         typer.echo(found.model_dump_json(indent=2))
         raise typer.Exit(0 if found.ok else ExitCode.BAD_INPUT)
     if not found.ok:
-        raise InputError(*(Fault(each.pointer, each.detail) for each in found.problems))
+        raise InputError(*found.problems)
     print_tables(overview(found))
     typer.echo()
-    for warning in found.warnings:
-        print_note(f"Warning: {phrasing.get().text(warning)}")
+    for caution in found.cautions:
+        print_note(f"Warning: {phrasing.get().text(caution)}")
     typer.echo(f"Ready to fit: the family is {found.family}.")
 
 

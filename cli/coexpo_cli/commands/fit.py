@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import InputError, refusal
 from coexpo_cli.flags import List, ReadFlags, SpecFlags, load_object, non_empty
 from coexpo_cli.options import Data, Detach, on_a_server, panel, split, with_flag_groups
 from coexpo_cli.outputs import OutputFlags
@@ -45,7 +45,7 @@ class GridFlags:
         for name in "ratio_ranges", "difference_ranges":
             axes[name] = [text.split(":") for text in axes[name]]
             if any(len(ends) != 2 for ends in axes[name]):
-                raise InputError(Fault(f"/{name}", "Write each range as LOW:HIGH, as in 0.5:2,0.25:4."))
+                raise refusal("invalid_flag", "Write each range as LOW:HIGH, as in 0.5:2,0.25:4.", f"/{name}")
         return Grid.parse(load_object(self.grid) | non_empty(**axes))
 
 
@@ -60,7 +60,7 @@ def _run(
     options = read.options()
     outputs.check(default != "estimates", submission.detach)
     if Path(data).resolve() in (target.path.resolve() for target in outputs.targets()):
-        raise InputError(Fault("/save", f"{data} is the data. Save the result under another name, as NAME=FILE."))
+        raise refusal("file_exists", f"{data} is the data. Save the result under another name, as NAME=FILE.", "/save")
     with (
         connect(needs_server=submission.detach, quiet=outputs.quiet) as client,
         open_dataset(client, data, options) as stored,
@@ -90,7 +90,8 @@ def compare(data: Data, model: SpecFlags, outputs: OutputFlags, read: ReadFlags,
     from coexpo_client.client import FOUR_PRIORS
 
     if model.prior:
-        raise InputError(Fault("/prior", "This fits all four priors. To choose some, use `coexpo batch --priors`."))
+        detail = "This fits all four priors. To choose some, use `coexpo batch --priors`."
+        raise refusal("invalid_flag", detail, "/prior")
     spec = model.build()
 
     def submit(client: "Client", stored: "Dataset") -> "JobOrBatch":
@@ -117,7 +118,7 @@ def batch(
     preload()
     grid = axes.build()
     if bool(jobs) == bool(grid.model_dump()):
-        raise InputError(Fault("", "Say what varies, either by a grid (such as --priors P2,SP2) or by --jobs FILE."))
+        raise refusal("missing_key", "Say what varies, either by a grid (such as --priors P2,SP2) or by --jobs FILE.")
     listed, spec = (_load_jobs(jobs, model), None) if jobs else ([], model.build())
 
     def submit(client: "Client", stored: "Dataset") -> "JobOrBatch":
@@ -139,10 +140,10 @@ def _load_jobs(path: Path, model: SpecFlags) -> list[dict[str, Any]]:
     entries = content if isinstance(content, list) else []
     jobs = [each if isinstance(each, dict) and "spec" in each else {"spec": each} for each in entries]
     if not jobs or not all(isinstance(job["spec"], dict) for job in jobs):
-        raise InputError(Fault("", f"{path} should hold a list of specs, or an object with a spec for each label."))
+        raise refusal("invalid_syntax", f"{path} should hold a list of specs, or an object with a spec for each label.")
     for place, job in enumerate(jobs):
         try:
             job["spec"] = model.build(job["spec"])
         except InputError as error:
-            raise InputError(*(Fault(f"/jobs/{place}/spec{at}", detail) for at, detail in error.faults)) from None
+            raise error.moved(f"/jobs/{place}/spec{{}}".format) from None
     return jobs

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 from coexpo_cli.flags import Int, sampling
 from coexpo_cli.listing import CREATED, Columns, print_list
 from coexpo_cli.options import AsJson, Detach, Ids, Limit, with_flag_groups
@@ -47,7 +47,7 @@ def list_jobs(
 ) -> None:
     """List your jobs, newest first."""
     if batches and (status or batch or dataset):
-        raise InputError(Fault("", "--status, --batch and --dataset choose among jobs, not batches."))
+        raise refusal("invalid_flag", "--status, --batch and --dataset choose among jobs, not batches.")
     with connect(needs_server=True) as client:
         if batches:
             print_list("Batches", client.batches(), BATCHES, as_json, limit)

@@ -28,7 +28,8 @@ def check(table: Any, spec: Spec | Mapping[str, Any]) -> Check:
     ends = float((centres - reaches).min()), float((centres + reaches).max())
     return Check(
         ok=True,
-        warnings=list(design.warnings),
+        warnings=[caution.detail for caution in design.cautions],
+        cautions=list(design.cautions),
         family=design.spec.family,
         flow=design.flow,
         exposures=list(design.exposures),

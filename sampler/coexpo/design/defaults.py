@@ -32,7 +32,6 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
     Flags have larger effects than one SD does. Where a model has both, P1 and P2 give each kind its own variance, and
     a variance that has to be shared lies between the two.
     """
-
     model = PRIORS[prior.model]
 
     def variance(flag_share: float) -> float | ShapeScale:

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from coexpo.design import defaults
 from coexpo.design.masking import Mask
 from coexpo.design.terms.encodings import EncodedVariable
 from coexpo.design.validation.collinearity import correlations
-from coexpo.errors import Fault, InputError
+from coexpo.errors import Caution, refusal
 from coexpo.model import Model
 from coexpo.numerics.arrays import Floats
 from coexpo.schemas.design import Flow, Spread, Term
@@ -24,7 +26,7 @@ class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
     `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
-    The terms, the flow and the warnings are as `mask` lets them be shown. `variables` own the terms.
+    The terms, the flow and the cautions are as `mask` lets them be shown. `variables` own the terms.
     """
 
     model: Model
@@ -32,7 +34,7 @@ class Design:
     exposures: tuple[Term, ...]
     covariates: tuple[Term, ...]
     flow: Flow
-    warnings: tuple[str, ...]
+    cautions: tuple[Caution, ...]
     data_hash: str
     reading: Reading
     outcome: Spread | None
@@ -69,14 +71,11 @@ class Design:
         # The default is centred on the share of events. Left unsaid, it is found again from the same data.
         if mask.hides_events and (prior := spec.intercept_prior) and level:
             centred = math.isclose(prior.mean, level(self.model.copies[0]))
-            spec = (
-                spec.replace(intercept_prior=None)
-                if centred and prior == defaults.intercept(prior.mean, None)
-                else spec
-            )
-        flow, warnings = mask.flow(self.flow), tuple(mask.cautions(self.warnings))
+            if centred and prior == defaults.intercept(prior.mean, None):
+                spec = spec.replace(intercept_prior=None)
+        flow, cautions = mask.flow(self.flow), tuple(mask.cautions(self.cautions))
         return replace(
-            self, exposures=terms[:k], covariates=terms[k:], flow=flow, spec=spec, warnings=warnings, mask=mask
+            self, exposures=terms[:k], covariates=terms[k:], flow=flow, spec=spec, cautions=cautions, mask=mask
         )
 
     @property
@@ -84,11 +83,12 @@ class Design:
         """To store beside a job. A resolved spec gives the same model again, but not every caution."""
         rows, terms = self.model.copies[0], self.exposures + self.covariates
         facts = self.columns, [(term.kind, f"{term.divisor:.6g}") for term in terms], len(rows.y), f"{rows.y.sum():.6g}"
-        return {"fingerprint": hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16], "warnings": self.warnings}
+        fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        return {"fingerprint": fingerprint, "cautions": list(map(asdict, self.cautions))}
 
     def as_prepared(self, preparation: dict[str, Any]) -> "Design":
         """With the cautions of the first time that it was prepared. Refused if its rows or terms have changed."""
         if preparation["fingerprint"] != self.preparation["fingerprint"]:
             detail = "This job's spec no longer gives the rows and terms that it was fitted to. Fit it again."
-            raise InputError(Fault("", detail))
-        return replace(self, warnings=tuple(preparation["warnings"]))
+            raise refusal("design_changed", detail)
+        return replace(self, cautions=TypeAdapter(tuple[Caution, ...]).validate_python(preparation["cautions"]))

@@ -19,7 +19,7 @@ from coexpo.table.notation import BELOW_LIMIT
 from coexpo.table.stored import Table
 from coexpo.wording import counted, quoted
 
-SHARE_OF_LIMIT = {"limit/sqrt2": 1 / math.sqrt(2), "limit/2": 0.5, "limit": 1.0, "zero": 0.0}
+SHARE_OF_LIMIT = {"limit/sqrt2": 1 / math.sqrt(2), "limit/2": 0.5, "limit": 1.0}
 
 
 class Cleaned(NamedTuple):
@@ -31,7 +31,6 @@ class Cleaned(NamedTuple):
 
 def equal_to(column: Column, wanted: Sequence[Any]) -> Bools:
     """Which cells hold one of these values from a spec."""
-
     values = Wanted(wanted)
 
     def is_wanted(value: float | str) -> bool:
@@ -47,9 +46,8 @@ def equal_to(column: Column, wanted: Sequence[Any]) -> Bools:
 
 def substitute(rule: Detection) -> str:
     """Files that flag non-detects and give no limit, such as those of NHANES, have already filled the cells in."""
-    return rule.substitute or (
-        "keep" if rule.flag and rule.limit is None and not rule.negative_limits else "limit/sqrt2"
-    )
+    filled_in = rule.flag and rule.limit is None and not rule.negative_limits
+    return rule.substitute or ("keep" if filled_in else "limit/sqrt2")
 
 
 def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
@@ -71,13 +69,11 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
     if not (rule := variable.detection) or column.type in ("text", "date"):
         return Cleaned(column)
 
-    def refuse(where: Bools, what: str) -> None:
+    def fault(where: Bools, what: str) -> None:
         if where.any():
-            findings.fault(
-                variable.pointer_to("detection"),
-                f"{quoted(column.name)}, in {counted(int(where.sum()), 'row')} "
-                f"(the first is data row {rows[where.argmax()] + 1:,}): {what}",
-            )
+            count, first = counted(int(where.sum()), "row"), rows[where.argmax()] + 1
+            detail = f"{quoted(column.name)}, in {count} (the first is data row {first:,}): {what}"
+            findings.fault("invalid_detection", variable.pointer_to("detection"), detail)
 
     below, limit = _written_limits(column)
     if rule.negative_limits:
@@ -86,10 +82,8 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
         given: Floats | float
         if isinstance(rule.limit, str):
             limits = companion(rule.limit)
-            as_limit, profile = (
-                Variable(rule.limit, "", variable.pointer_to("detection", "limit")),
-                limits.profile(rows),
-            )
+            as_limit = Variable(rule.limit, "", variable.pointer_to("detection", "limit"))
+            profile = limits.profile(rows)
             # Some files give a limit only beside the values that are below it, and a flag may say that none is.
             if profile.type != "empty" or profile.problem or not rule.flag:
                 column_types.usable(as_limit, profile, findings)
@@ -104,27 +98,21 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
         flag = companion(rule.flag)
         raised = equal_to(flag, [True, "1"])
         strange = ~(raised | equal_to(flag, [False, "0"]) | flag.missing)
-        refuse(strange, f"its flag {quoted(rule.flag)} is neither 1 (below the limit) nor 0. Recode the flag.")
+        fault(strange, f"its flag {quoted(rule.flag)} is neither 1 (below the limit) nor 0. Recode the flag.")
         if _upside_down(column.values, raised):
-            refuse(
-                raised,
+            detail = (
                 f"its flag {quoted(rule.flag)} is 1 for the highest values, so it seems to mean detected. It must be 1 "
-                'below the limit. Recode it, or remove "flag" and give the "limit" alone.',
+                'below the limit. Recode it, or remove "flag" and give the "limit" alone.'
             )
+            fault(raised, detail)
         below |= raised & ~gone
         if rule.limit is None:
             limit = np.where(np.isnan(limit), column.values, limit)
     method = substitute(rule)
-    filled = (
-        column.values
-        if method == "keep"
-        else np.zeros(len(column))
-        if method == "zero"
-        else limit * SHARE_OF_LIMIT[method]
-    )
+    filled = column.values if method == "keep" else 0.0 if method == "zero" else limit * SHARE_OF_LIMIT[method]
     unknown = below & ~(np.isfinite(filled) & ((filled > 0) | (method in ("keep", "zero"))))
     remedy = 'Give a "substitute" and a "limit".' if method == "keep" else 'Give the "limit", as a number or a column.'
-    refuse(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
+    fault(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
     if (negative := below & (column.values < 0)).any():  # the substitute would hide a code such as -9
         minus_limit = (column.values == -limit) & (limit <= np.nanmax(column.values))
         if (negative & ~minus_limit).any():

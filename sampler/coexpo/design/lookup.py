@@ -1,8 +1,8 @@
 """What the names and values in a spec refer to in a table."""
 
-import json
 from collections.abc import Collection, Iterable
 
+from coexpo.errors import people
 from coexpo.table.description import Level
 from coexpo.table.notation import Notation, cleaned
 from coexpo.wording import plain, quoted, suggestion
@@ -91,15 +91,9 @@ def no_level(wanted: object, column: str, levels: Iterable[Level]) -> str:
 
 def listing(levels: list[Level]) -> str:
     """Levels with their labels and counts."""
-    parts = [
-        f"{quoted(lv.value)}{f' = {quoted(lv.label)}' if lv.label else ''} (n = {lv.count:,})" for lv in levels[:8]
-    ]
+    names = (quoted(lv.value) + (f" = {quoted(lv.label)}" if lv.label else "") for lv in levels)
+    parts = [f"{name} (n = {people(lv.count)})" for name, lv in zip(names, levels[:8], strict=False)]
     return ", ".join(parts) + (f" and {len(levels) - 8} more" if len(levels) > 8 else "")
-
-
-def as_json(value: object) -> str:
-    """A part of a spec, to be copied from a message."""
-    return json.dumps(value, ensure_ascii=False)
 
 
 def spec_value(value: float | str) -> int | float | str:

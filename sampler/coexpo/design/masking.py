@@ -5,7 +5,6 @@ it is shown, and neither is any number from which it would follow. Zeros are sho
 """
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from itertools import compress, groupby, repeat
 from typing import Any
@@ -13,11 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from coexpo.errors import Caution, Maskable
 from coexpo.families.base import Rows
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.design import Flow, Term
-from coexpo.wording import MASKED, number
+from coexpo.wording import MASKED
 
 FEWEST = 3
 """Of two people, each could work out the other's value."""
@@ -25,11 +25,6 @@ FEWEST_DESCRIBED = 10
 """A mean, an SD and three quartiles are five equations."""
 FEW_VALUES = 3
 """A mean and an SD give the count of each of so many values."""
-NOTICE = "Counts from 1 to {:,}, and numbers that would reveal them, are masked."
-COUNTS = re.compile(
-    r'"[^"]*"|(?<![\w.])(?P<count>\d[\d,]*|just one|one)(?= (?:of [\d,]+ )?(?:row|case|event|people|person|value)s?\b'
-    r"| have\b)|(?P<r>(?<=\(r = )[^)]*)"
-)
 
 
 def small(counts: ArrayLike, least: float) -> NDArray[np.bool_]:
@@ -174,13 +169,14 @@ class Mask:
             changes |= {"events": flow.events and MASKED, "sets": flow.sets and MASKED}
         return flow.model_copy(update=changes)
 
-    def cautions(self, cautions: Iterable[str]) -> list[str]:
-        """Under `min_cell`, with no counts in them. Names stand in quotes, and stay as they are."""
+    def cautions(self, cautions: Iterable[Caution]) -> list[Caution]:
+        """Under `min_cell`, with every count masked. That a level is rare would itself give its count."""
         if not self.min_cell:
             return list(cautions)
-        own = (text for text in cautions if not text.startswith(NOTICE[:15]))
-        return [*(COUNTS.sub(_without_count, text) for text in own), NOTICE.format(self.min_cell - 1)]
-
-
-def _without_count(found: re.Match[str]) -> str:
-    return number(MASKED) if found.lastgroup else found[0]
+        notice = f"Counts from 1 to {self.min_cell - 1:,}, and numbers that would reveal them, are masked."
+        masked = [
+            each.with_parts(Maskable.of(MASKED, p.noun) if isinstance(p, Maskable) else p for p in each.parts)
+            for each in cautions
+            if each.code not in ("counts_masked", "rare_level")
+        ]
+        return [*masked, Caution.of("counts_masked", notice, "/min_cell")]

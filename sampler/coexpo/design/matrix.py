@@ -80,19 +80,20 @@ class DesignMatrix:
         }
         if len(levels.terms) == 1 if levels else ordered[0] == ordered[-1]:
             detail = f"{name} has only one value in the rows that are used, so it holds no information. Leave it out."
-            findings.fault(variable.pointer, detail)
+            findings.fault("constant_column", variable.pointer, detail)
             return [], findings
         if not levels and not moderate(variable, ordered, findings):
             return [], findings
         missing_codes.undeclared(variable, column, ordered, findings)
         encoding: Encoding | None
         if levels:
-            sparse_data.thin_levels(column, levels.terms, None if self.family.measured else self.cases, findings)
+            cases = None if self.family.measured else self.cases
+            sparse_data.thin_levels(variable, column, levels.terms, cases, findings)
             encoding, values = Indicators(tuple(map(shown, levels.terms))), levels.numbers(column)
         else:
             shared["spread"] = spread = spread_of(ordered)
             if is_exposure:
-                sparse_data.nearly_constant(variable.name, ordered, len(self.copies), findings)
+                sparse_data.nearly_constant(variable, ordered, len(self.copies), findings)
             encoding, values = numeric_encoding(variable, column, ordered, spread, findings), column.values
         if not encoding:
             return [], findings
@@ -116,16 +117,13 @@ class DesignMatrix:
     ) -> dict[str, object]:
         """What the outcome can say about one term."""
         if self.sets is not None and constant_within(values, self.sets):
-            among = (
-                f"within any {self.family.groups}"
-                if self.study.group is not None
-                else "among those at risk at any event"
-            )
-            findings.fault(
-                variable.pointer,
+            grouped = self.study.group is not None
+            among = f"within any {self.family.groups}" if grouped else "among those at risk at any event"
+            detail = (
                 f"{quoted(fields.get('name', variable.name))} never varies {among}, so its effect cancels from the "
-                "likelihood and cannot be estimated. Leave it out: the design already holds it fixed.",
+                "likelihood and cannot be estimated. Leave it out: the design already holds it fixed."
             )
+            findings.fault("constant_within_sets", variable.pointer, detail)
         facts: dict[str, object] = {"exposed": int(values.sum())} if fields["kind"] == "flag" else {}
         if not self.family.measured:
             if facts:
@@ -169,11 +167,11 @@ def moderate(variable: Variable, ordered: Floats, findings: Findings) -> bool:
     """Whether sorted values are of a size that can be computed with."""
     size, reach = max(abs(ordered[0]), abs(ordered[-1])), ordered[-1] - ordered[0]
     if size > LARGEST or reach < max(1 / LARGEST, 1e-13 * size):
-        findings.fault(
-            variable.pointer,
+        detail = (
             f"{quoted(variable.name)} runs from {ordered[0]:.17g} to {ordered[-1]:.17g}, too large or too narrow a "
-            "range to compute with. Change its units or, if an extreme value is a code, set "
-            f"{missing_codes.as_missing(variable.name, [float(max(ordered[[0, -1]], key=abs))])}.",
+            "range to compute with. Change its units or, if an extreme value is a code, "
+            f"{missing_codes.as_missing(variable.name, [float(max(ordered[[0, -1]], key=abs))])}."
         )
+        findings.fault("extreme_values", variable.pointer, detail)
         return False
     return True

@@ -10,7 +10,7 @@ from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Selection, Variable, select
 from coexpo.design.validation import column_types, repeated_rows
 from coexpo.design.validation.missing_codes import as_missing
-from coexpo.errors import InputError
+from coexpo.errors import InputError, remedy
 from coexpo.families import FAMILIES
 from coexpo.families.base import Family
 from coexpo.schemas.design import Size
@@ -104,45 +104,59 @@ def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family |
     if spec.family:
         return FAMILIES[spec.family]
     if keys := spec.outcome.given(*OUTCOME_KEYS):
-        return _first_family(lambda family: keys[0] in family.keys)
+        return _family_with(keys[0])
     if profile is None:
         return None
-    if (profile.distinct or 3) <= 2 or (profile.type == "text" and profile.levels):
-        return _first_family(lambda family: family.outcome == "event")
-    if profile.type == "numeric" and profile.whole and (profile.distinct or 21) <= 20:
-        findings.fault(
-            "/family",
+    if not (family := likely_family(profile)):
+        counts, score = (remedy("family", _first_family(kind).name) for kind in ("count", "measurement"))
+        detail = (
             f"{quoted(profile.name)} has just the whole numbers {listing(profile.levels)}, so say what it is: "
-            '"family": "poisson" for counts, "gaussian" for a score, or give the outcome an "event" for cases. '
-            f"If one is a code for missing, name it, as in {as_missing(profile.name, [profile.maximum])}.",
+            f"{counts} for counts, {score} for a score, or {remedy('outcome.event')} for cases. "
+            f"If one is a code for missing, {as_missing(profile.name, [profile.maximum])}."
         )
-        return None
-    return _first_family(lambda family: family.measured)
+        findings.fault("ambiguous_family", "/family", detail)
+    return family
 
 
-def _first_family(suits: Callable[[Family], bool]) -> Family:
-    return next(filter(suits, FAMILIES.values()))
+def likely_family(profile: Profile) -> Family | None:
+    """The family that an outcome's values suggest. A few whole numbers could be anything."""
+    if (profile.distinct or 3) <= 2 or (profile.type == "text" and profile.levels):
+        return _first_family("event")
+    few = profile.type == "numeric" and profile.whole and (profile.distinct or 21) <= 20
+    return None if few else _first_family("measurement")
+
+
+def _first_family(outcome: str) -> Family:
+    return next(family for family in FAMILIES.values() if family.outcome == outcome)
+
+
+def _family_with(key: str) -> Family:
+    return next(family for family in FAMILIES.values() if key in family.keys)
 
 
 def _outcome_keys(spec: Spec, family: Family, findings: Findings) -> None:
     given = spec.outcome.given(*OUTCOME_KEYS)
     for key in given:
         if key not in family.keys or (key == "event" and family.outcome == "count" and not spec.outcome.person_time):
-            remedy = f'Remove it, or use "family": "{next(f.name for f in FAMILIES.values() if key in f.keys)}"'
-            findings.fault(pointer("outcome", key), f'The {family.name} family has no use for "{key}". {remedy}.')
+            advice = f"{remedy(f'outcome.{key}', action='remove')}, or {remedy('family', _family_with(key).name)}."
+            detail = f'The {family.name} family has no use for "{key}". {advice}'
+            findings.fault("unused_key", f"/outcome/{key}", detail)
     for key in family.needs:
         if key not in given:
-            findings.fault("/outcome", f'The {family.name} family needs the outcome\'s "{key}". Name its column.')
+            detail = f"The {family.name} family needs another column. {remedy(f'outcome.{key}')}."
+            findings.fault("missing_key", "/outcome", detail)
 
 
 def _family_keys(spec: Spec, family: Family, findings: Findings) -> None:
     if spec.intercept_prior and not family.level:
-        findings.fault("/intercept_prior", f"The {family.name} family has no intercept. Remove this.")
+        findings.fault("unused_key", "/intercept_prior", f"The {family.name} family has no intercept. Remove this.")
     for other in (each.parameter for each in FAMILIES.values()):
         if other and other != family.parameter and getattr(spec, other.key):
-            findings.fault(pointer(other.key), f"The {family.name} family has no {other.title}. Remove this.")
+            detail = f"The {family.name} family has no {other.title}. Remove this."
+            findings.fault("unused_key", pointer(other.key), detail)
     if spec.sampling.kernel == "gibbs" and not family.gibbs:
-        findings.fault("/sampling/kernel", f'The {family.name} family has no Gibbs kernel. Use "auto".')
+        detail = f"The {family.name} family has no Gibbs kernel. {remedy('sampling.kernel', 'auto')}."
+        findings.fault("unsuitable_kernel", "/sampling/kernel", detail)
 
 
 def _outcome(
@@ -152,7 +166,8 @@ def _outcome(
     if kind == "count" and "event" in family.allows and spec.outcome.person_time and _is_status(spec, profile):
         kind = "event"
     elif kind == "count" and spec.outcome.person_time and spec.outcome.event is not None:
-        findings.fault("/outcome/event", f'{quoted(profile.name)} holds counts, which have no "event". Remove it.')
+        detail = f'{quoted(profile.name)} holds counts, which have no "event". Remove it.'
+        findings.fault("unused_key", "/outcome/event", detail)
     # With a time at risk, it is possible that every row has an event.
     timed = spec.outcome.time or spec.outcome.person_time
     if (not timed or profile.maximum == 0) and not column_types.varies(variable, profile, findings):
@@ -169,13 +184,13 @@ def _outcome(
             _not_negative(variable, profile, "a count", findings)
             if (profile.maximum or 0) > limits.COUNT:
                 detail = f"{quoted(profile.name)} has a count of over {limits.COUNT:,}, the limit. Check the column."
-                findings.fault("/outcome", detail)
+                findings.fault("extreme_values", "/outcome", detail)
             if not profile.whole:
-                findings.fault(
-                    "/outcome",
+                detail = (
                     f"{quoted(profile.name)} has values that are not whole numbers, so it is not a count. For rates, "
-                    'give the counts as the outcome and the denominators as its "person_time".',
+                    f"give the counts as the outcome, and {remedy('outcome.person_time')} for the denominators."
                 )
+                findings.fault("not_a_count", "/outcome", detail)
     return None
 
 
@@ -196,23 +211,20 @@ def _names_a_word(event: object, profile: Profile) -> bool:
 
 
 def _not_negative(variable: Variable, profile: Profile, what: str, findings: Findings) -> None:
-    if (profile.minimum or 0) < 0:
-        findings.fault(
-            variable.pointer,
-            f"{quoted(profile.name)} is {plain(profile.minimum)} in data row {profile.minimum_row:,}, and {what} "
-            f"cannot be negative. Correct it or, if it is a code for missing, set "
-            f"{as_missing(profile.name, [profile.minimum])}.",
+    if (low := profile.minimum or 0) < 0:
+        detail = (
+            f"{quoted(profile.name)} is {plain(low)} in data row {profile.minimum_row:,}, and {what} "
+            f"cannot be negative. Correct it or, if it is a code for missing, {as_missing(profile.name, [low])}."
         )
+        findings.fault("negative_value", variable.pointer, detail)
 
 
 def _prior_names(spec: Spec, family: Family | None, selection: Selection, findings: Findings) -> None:
-    for path, width in {(): spec.prior, **spec.prior.beliefs}.items():
-        if width.ratio_range and family and not family.ratio and spec.outcome.transform != "log":
-            detail = 'A Gaussian outcome has differences, not ratios. Give "difference_range", in its own units.'
-            findings.fault(pointer("prior", *path, "ratio_range"), detail)
-        if width.difference_range and family and family.ratio:
-            detail = f'The {family.name} family has ratios, not differences. Give "ratio_range".'
-            findings.fault(pointer("prior", *path, "difference_range"), detail)
+    for path, width in {(): spec.prior, **spec.prior.beliefs}.items() if family else ():
+        wrong, right = ("difference", "ratio") if family and family.ratio else ("ratio", "difference")
+        if width.given(f"{wrong}_range") and (wrong == "difference" or spec.outcome.transform != "log"):
+            detail = f"This outcome has {right}s, not {wrong}s. {remedy('.'.join(['prior', *path, right]) + '_range')}."
+            findings.fault("wrong_range", pointer("prior", *path, f"{wrong}_range"), detail)
     exposures = [Effect(v.name, v.name, v.coding.classes) for v in selection.terms if v.role == "exposures"]
     if exposures:
         try:
@@ -225,27 +237,23 @@ def _pooled_by_mistake(spec: Spec, description: Description, selection: Selectio
     """Imputed copies that are taken for more people give intervals that are far too narrow."""
     filtered = {variable.name for tests in selection.filter for variable in tests}
     for profile in description.columns if not spec.imputation else ():
-        if (
-            profile.name.casefold() in IMPUTATION_COLUMNS
-            and (profile.distinct or 0) > 1
-            and profile.name not in filtered
-        ):
-            findings.fault(
-                "/imputation",
-                f"The table has a column {quoted(profile.name)}, so it seems to hold imputed copies of each row. "
-                f'Set "imputation": {quoted(profile.name)} to pool them, or choose one with a filter on that column.',
-            )
+        numbers_copies = profile.name.casefold() in IMPUTATION_COLUMNS and (profile.distinct or 0) > 1
+        if numbers_copies and profile.name not in filtered:
+            cause = f"The table has a column {quoted(profile.name)}, so it seems to hold imputed copies of each row."
+            advice = f"{remedy('imputation', profile.name)} to pool them, or choose one with a filter on that column."
+            findings.fault("undeclared_imputation", "/imputation", cause, advice)
 
 
 def check_size(spec: Spec, exposures: int, covariates: int, copies: int, findings: Findings) -> int:
     """Hold a model to the limits, and return the most draws that one of its chains may keep."""
     for key, count, most in (("exposures", exposures, limits.EXPOSURES), ("covariates", covariates, limits.COVARIATES)):
         if count > most:
-            findings.fault(pointer(key), f"These make {count:,} terms, and the limit is {most:,}. Use fewer.")
+            detail = f"These make {count:,} terms, and the limit is {most:,}. Use fewer."
+            findings.fault("too_many_terms", pointer(key), detail)
     variances = exposures if spec.prior.variance_by == "exposure" else 1
     room = limits.DRAWN_VALUES // (spec.sampling.chains * copies * (exposures + covariates + variances + 5))
     for key in spec.sampling.given("draws", "max_draws"):
         if getattr(spec.sampling, key) > room:
             detail = f"With this many chains and terms, the limit is {room:,} draws a chain. Ask for fewer."
-            findings.fault(pointer("sampling", key), detail)
+            findings.fault("too_many_draws", pointer("sampling", key), detail)
     return min(room, limits.DRAWS)

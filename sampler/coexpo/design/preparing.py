@@ -17,6 +17,7 @@ from coexpo.design.selection import Variable, select
 from coexpo.design.terms.building import spread_of
 from coexpo.design.validation import missing_codes, repeated_rows, sparse_data, survey_columns
 from coexpo.design.validation.collinearity import duplicates
+from coexpo.errors import remedy
 from coexpo.families.base import Family, Rows
 from coexpo.numerics.arrays import Floats
 from coexpo.schemas.design import Flow, Spread, Term
@@ -32,7 +33,6 @@ GIBBS_RATIO = 1e5
 def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False) -> Design:
     """Build the design, or raise an InputError with every fault that can be found. `Findings` explains `accepted`."""
     spec, findings, description = parse_spec(spec).seeded(), Findings(accepted), table.description
-    reading = description.reading
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     missing_codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
@@ -58,7 +58,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if spec.random_intercepts is None and not (
         findings.faults or repeated_rows.duplicated(matrix.first, xs[0], findings)
     ):
-        repeated_rows.people(table, matrix.first, selection.design + decided.terms, design_columns, findings)
+        repeated_rows.in_rows(table, matrix.first, selection.design + decided.terms, design_columns, findings)
     findings.stop_if_faulty()
     if spec.sampling.kernel == "gibbs":
         _suits_gibbs(xs[0][:, :k], findings)
@@ -72,21 +72,10 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     sparse_data.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     findings.stop_if_faulty()
-    warnings = tuple(dict.fromkeys(findings.warnings))
-    whole = Design(
-        model,
-        spec,
-        terms[:k],
-        terms[k:],
-        flow,
-        warnings,
-        description.data_hash,
-        reading,
-        outcome,
-        tuple(design_columns),
-        mask,
-        tuple(matrix.encoded[start] for start in sorted(matrix.encoded)),
-    )
+    encoded = tuple(matrix.encoded[start] for start in sorted(matrix.encoded))
+    cautions, survey = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
+    source = description.data_hash, description.reading
+    whole = Design(model, spec, terms[:k], terms[k:], flow, cautions, *source, outcome, survey, mask, encoded)
     return whole.masked(mask)
 
 
@@ -116,21 +105,12 @@ def _informative(study: Rows, remaining: Remaining, family: Family, findings: Fi
         if len(y) < 2 or (y.max() == y.min() and not (timed and y[0] > 0)):
             lost = "; ".join(f"{step.reason}: {step.rows:,}" for step in remaining.dropped)
             worst = max(remaining.missing, key=remaining.missing.__getitem__, default=None)
-            findings.fault(
-                "/outcome",
-                (
-                    f"The outcome has only one value in the {len(y):,} rows that are used"
-                    if len(y) > 1
-                    else "Too few rows are left to fit"
-                )
-                + f" in imputed copy number {copy + 1}" * (remaining.copies > 1)
-                + f" (rows dropped for {lost})" * bool(lost)
-                + (
-                    f". The most values are missing in {quoted(worst)}; consider leaving it out."
-                    if worst
-                    else ". Check the outcome and its event."
-                ),
-            )
+            cause = f"The outcome has only one value in the {len(y):,} rows that are used"
+            cause = cause if len(y) > 1 else "Too few rows are left to fit"
+            cause += f" in imputed copy number {copy + 1}" * (remaining.copies > 1)
+            cause += f" (rows dropped for {lost})" * bool(lost)
+            advice = worst and f"The most values are missing in {quoted(worst)}; consider leaving it out."
+            findings.fault("constant_outcome", "/outcome", f"{cause}.", advice or "Check the outcome and its event.")
             return False
     return True
 
@@ -154,8 +134,8 @@ def _suits_gibbs(exposures: Floats, findings: Findings) -> None:
     """That kernel's draws are not tested, so nothing would correct the rounding errors in its matrices."""
     ranges = np.ptp(exposures, axis=0)
     if ranges.max() > GIBBS_RATIO * ranges[ranges > 0].min(initial=np.inf):
-        detail = 'The exposures differ too much in size for the Gibbs kernel. Use "auto", or give them a "scale".'
-        findings.fault("/sampling/kernel", detail)
+        detail = f"The exposures' sizes differ too much for Gibbs. Scale them, or {remedy('sampling.kernel', 'auto')}."
+        findings.fault("unsuitable_kernel", "/sampling/kernel", detail)
         findings.stop_if_faulty()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from coexpo.design import defaults
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import matches, no_match
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal, remedy
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
 from coexpo.priors.effects import EffectPrior, SecondStage
@@ -49,9 +49,8 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     mean = np.array([shared if found is None else found[1] for found in own_mean], float)
     random: list[tuple[str, Floats, float, float]] = []
     if isinstance(prior.mean, Normal):
-        random.append(
-            ("mean", np.array([found is None for found in own_mean], float), prior.mean.mean, prior.mean.variance)
-        )
+        shares = np.array([found is None for found in own_mean], float)
+        random.append(("mean", shares, prior.mean.mean, prior.mean.variance))
     terms = []
     for term, z in _second_stage(prior, effects, findings):
         if term.variance is None and PRIORS[prior.model].learns:
@@ -65,7 +64,8 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     findings.stop_if_faulty()
     variances = dict(groups)
     if any(variances[name] != variance for name, variance in groups):
-        raise InputError(Fault("/prior", 'A class has the name of an exposure, or the name "flags". Rename the class.'))
+        detail = 'A class has the name of an exposure, or the name "flags". Rename the class.'
+        raise refusal("duplicate_name", detail, "/prior")
     places = {name: place for place, name in enumerate(variances)}
     if sum(isinstance(variance, ShapeScale) for variance in variances.values()) < 2:
         prior = prior.replace(variance_multiplier=None)
@@ -104,11 +104,9 @@ def _as_the_prior_sees(prior: Prior, effects: Sequence[Effect], findings: Findin
         if not (has_width or any(belief.given(*WIDTHS) for _, _, belief in source)):
             mixed += [effect.name] * (not 1 / ALIKE_UNITS < effect.sd < ALIKE_UNITS)
     if mixed:
-        findings.fault(
-            "/prior",
-            f"The scale of {listed(mixed)} is far from one SD, which the default width of the prior is for. State the "
-            'width for that scale too, or use "scale": "sd".',
-        )
+        cause = f"The scale of {listed(mixed)} is far from one SD, which the default width of the prior is for."
+        advice = f"State the width for that scale too, or {remedy('scale', 'sd', mixed[0])}."
+        findings.fault("prior_scale", "/prior", cause, advice)
     return seen
 
 
@@ -168,7 +166,7 @@ def _derived(part: Any, **parameters: Any) -> Any:
         return part(**parameters)
     except ValueError:
         detail = "A range, or a mean and variance, is too extreme to compute with. Give more moderate values."
-        raise InputError(Fault("/prior", detail)) from None
+        raise refusal("extreme_prior", detail, "/prior") from None
 
 
 Source = list[tuple[str, str, Belief]]  # the key, the name and the values of each belief, the most particular first
@@ -178,10 +176,11 @@ def _sources(prior: Prior, effects: Sequence[Effect], findings: Findings) -> lis
     by_class, classes = prior.by_class or {}, {label: None for effect in effects for label in effect.classes}
     for label in by_class:
         if label not in classes:
-            findings.fault(pointer("prior", "by_class", label), _no_class(label, classes))
+            findings.fault("unknown_name", pointer("prior", "by_class", label), _no_class(label, classes))
     if not classes and "class" in (prior.variance_by, prior.second_stage):
         key = "variance_by" if prior.variance_by == "class" else "second_stage"
-        findings.fault(pointer("prior", key), 'No exposure has a class. Give the exposures their "class".')
+        detail = 'No exposure has a class. Give the exposures their "class".'
+        findings.fault("no_classes", pointer("prior", key), detail)
     by_exposure = _by_column(prior.by_exposure or {}, effects, "/prior/by_exposure", findings)
     return [
         [
@@ -202,7 +201,7 @@ def _by_column(given: dict[str, Any], effects: Sequence[Effect], at: str, findin
     columns, found = {effect.column: None for effect in effects}, dict[str, Any]()
     for pattern in sorted(given, key=lambda pattern: (pattern in columns, len(pattern))):
         if not (hits := matches(pattern, columns)):
-            findings.fault(at + pointer(pattern), no_match(pattern, columns, "exposure"))
+            findings.fault("unknown_name", at + pointer(pattern), no_match(pattern, columns, "exposure"))
         found |= dict.fromkeys(hits, given[pattern])
     return found
 
@@ -215,11 +214,11 @@ def _first(source: Source, field: str, effect: Effect, findings: Findings) -> tu
     key, name, value = giving[0]
     # Two classes may fix the same number, but they cannot both own an exposure's random variance.
     if any(k == key and (v != value or isinstance(v, ShapeScale)) for k, _, v in giving[1:]):
-        findings.fault(
-            "/prior/by_class",
+        detail = (
             f"{quoted(effect.column)} is in the classes {listed(effect.classes)}, and more than one sets its {field}. "
-            'Give it its own under "by_exposure".',
+            'Give it its own under "by_exposure".'
         )
+        findings.fault("overlapping_classes", "/prior/by_class", detail)
     return name, value
 
 
@@ -227,11 +226,11 @@ def _variance(prior: Prior, source: Source, effect: Effect, findings: Findings) 
     """The name and the prior of the variance that an effect has."""
     by_class = prior.variance_by == "class" and effect.classes
     if by_class and len(effect.classes) > 1:
-        findings.fault(
-            "/prior/variance_by",
+        detail = (
             f"{quoted(effect.column)} is in the classes {listed(effect.classes)}, and can have only one variance. "
-            'Give each exposure one class, or use a "second_stage" instead.',
+            'Give each exposure one class, or use a "second_stage" instead.'
         )
+        findings.fault("overlapping_classes", "/prior/variance_by", detail)
         return "variance", prior.variance
     own = _first([each for each in source if not (by_class and each[0] == "flags")], "variance", effect, findings)
     name, value = own or (effect.classes[0] if by_class else None, prior.variance)
@@ -242,9 +241,8 @@ def _variance(prior: Prior, source: Source, effect: Effect, findings: Findings) 
 def _second_stage(prior: Prior, effects: Sequence[Effect], findings: Findings) -> list[tuple[SecondStageTerm, Floats]]:
     """Each term, with its value for each effect."""
     classes = {label: None for effect in effects for label in effect.classes}
-    terms = (
-        [SecondStageTerm.parse({"class": label}) for label in classes] if prior.second_stage == "class" else prior.terms
-    )
+    by_class = prior.second_stage == "class"
+    terms = [SecondStageTerm.parse({"class": label}) for label in classes] if by_class else prior.terms
     found: dict[str | None, tuple[SecondStageTerm, Floats]] = {}
     for place, term in enumerate(terms):
         at, name = pointer("prior", "second_stage", place), term.member_of or term.name
@@ -253,13 +251,13 @@ def _second_stage(prior: Prior, effects: Sequence[Effect], findings: Findings) -
         else:
             values = _by_column(term.values or {}, effects, f"{at}/values", findings)
         if term.member_of and term.member_of not in classes:
-            findings.fault(f"{at}/class", _no_class(term.member_of, classes))
+            findings.fault("unknown_name", f"{at}/class", _no_class(term.member_of, classes))
         elif absent := [effect.column for effect in effects if effect.column not in values]:
-            findings.fault(
-                f"{at}/values", f'There is no value for {listed(absent)}. Add them, or "*": 0 for all the rest.'
-            )
+            detail = f'There is no value for {listed(absent)}. Add them, or "*": 0 for all the rest.'
+            findings.fault("missing_key", f"{at}/values", detail)
         elif name in found or not any(values.values()):
-            findings.fault(at, f"The term {quoted(name)} is given twice, or is zero for every exposure. Remove it.")
+            detail = f"The term {quoted(name)} is given twice, or is zero for every exposure. Remove it."
+            findings.fault("invalid_value", at, detail)
         else:
             found[name] = term, np.array([values[effect.column] for effect in effects], float)
     return list(found.values())

@@ -31,11 +31,7 @@ def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec
     if decided.event:
         filled["event"] = decided.event if len(decided.event) > 1 else decided.event[0]
     allowed = decided.family.allows if decided.family else ()
-    outcome = {
-        key: value
-        for key, value in filled.items()
-        if key in allowed and (key == "event" or not spec.outcome.given(key))
-    }
+    outcome = {k: value for k, value in filled.items() if k in allowed and (k == "event" or not spec.outcome.given(k))}
     return spec.replace(
         family=decided.family and decided.family.name,
         outcome=spec.outcome.replace(**outcome),
@@ -67,9 +63,7 @@ def with_priors(
     slopes = spec.covariate_prior or defaults.covariates(spread)
     units = matrix.units[len(exposures) :]
     units = units if slopes.per == "sd" else np.ones_like(units)
-    intercept = (
-        (spec.intercept_prior or defaults.intercept(family.level(matrix.study), spread)) if family.level else None
-    )
+    intercept = family.level and (spec.intercept_prior or defaults.intercept(family.level(matrix.study), spread))
     at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
     spec = spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept)
     if "dispersion" in family.allows:
@@ -102,9 +96,10 @@ def _default_dispersion(copies: list[Rows], exposures: range, findings: Findings
     variance = defaults.WIDE if len(copies[0].y) >= 2 * copies[0].x.shape[1] else defaults.PER_SD_VARIANCE
     dispersion = float(f"{np.mean([estimate_dispersion(rows, exposures, variance) for rows in copies]):.3g}")
     if dispersion > 1:
-        findings.warn(
+        detail = (
             f"The counts vary more than Poisson counts, so the fit is quasi-Poisson, with a dispersion of "
             f"{dispersion:g} and intervals about {dispersion**0.5:.2f} times as wide. The negative binomial family may "
             "be more precise."
         )
+        findings.warn("quasi_poisson", "/outcome/dispersion", detail)
     return dispersion

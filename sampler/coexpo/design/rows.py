@@ -14,6 +14,7 @@ from coexpo.design.rounding import snapped_to_any, with_ties
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms.encodings import transformed
 from coexpo.design.validation import column_types, missing_codes
+from coexpo.errors import remedy
 from coexpo.families.base import Family, Impossible, Rows
 from coexpo.numerics.arrays import Bools, renumbered
 from coexpo.schemas.design import Dropped
@@ -54,25 +55,23 @@ class Remaining:
         profile, (levels, copy) = column.profile(), column.levels()
         name, first = quoted(variable.name), 0
         if column_types.usable(variable, profile, own) and profile.missing:
-            own.fault(
-                variable.pointer,
-                f"{name} is missing in data row {profile.first_missing_row:,}. Number every row's copy.",
-            )
+            detail = f"{name} is missing in data row {profile.first_missing_row:,}. Number every row's copy."
+            own.fault("invalid_imputation", variable.pointer, detail)
         if len(levels) > 1 and plain(levels[0]) == "0":
             original = np.flatnonzero(copy == 0)
             if any(cleaned(self.table, v, original, Findings()).column.missing.any() for v in self.selection.modelled):
                 first = 1
-                self.findings.warn(f"Copy 0 of {name} has missing values, so it is taken as the original and left out.")
+                detail = f"Copy 0 of {name} has missing values, so it is taken as the original and left out."
+                self.findings.warn("original_left_out", "/imputation", detail)
         counts = np.bincount(copy[copy >= 0])
         sizes = counts[first:]
         if len(sizes) > limits.COPIES:
-            own.fault(variable.pointer, f"{name} has {len(sizes):,} values, and the limit is {limits.COPIES} copies.")
+            detail = f"{name} has {len(sizes):,} values, and the limit is {limits.COPIES} copies."
+            own.fault("invalid_imputation", variable.pointer, detail)
         elif len(set(sizes)) > 1 or (first and counts[0] > sizes[0]):
-            own.fault(
-                variable.pointer,
-                f"The copies in {name} have different numbers of rows ({listed(counts.tolist())}). "
-                "Each must be a whole table; in Stata, use mi convert flong.",
-            )
+            cause = f"The copies in {name} have different numbers of rows ({listed(counts.tolist())})."
+            advice = "Each must be a whole table; in Stata, use mi convert flong."
+            own.fault("invalid_imputation", variable.pointer, cause, advice)
         self.findings.extend(own)
         if own.faults:
             self.findings.stop_if_faulty()
@@ -90,7 +89,7 @@ class Remaining:
             self.drop(unknown, f"filter, value missing: {text}")
             self.drop(~passed[~unknown], f"filter: {text}")
             if not own.faults and len(np.unique(self.copy)) < self.copies:
-                own.fault(tests[0].pointer_to(), f"No row is left after the filter {text}. Loosen it.")
+                own.fault("no_rows_left", tests[0].pointer_to(), f"No row is left after the filter {text}. Loosen it.")
             if own.faults:
                 self.findings.extend(own)
                 self.findings.stop_if_faulty()
@@ -112,18 +111,16 @@ class Remaining:
             for each in wanted if whole.levels or whole.type == "numeric" else ():
                 is_word = whole.type == "text" or as_number(each) is None
                 if is_word and not any(means(each, level.value, level.label) for level in whole.levels):
-                    findings.fault(variable.pointer, no_level(each, column.name, whole.levels))
+                    findings.fault("unknown_value", variable.pointer, no_level(each, column.name, whole.levels))
         for key in test.given(*COMPARISONS):
             bound: Any = getattr(test, key)
             if column.type == "date" and column.codes is not None and ISO_DATE.fullmatch(str(bound)):
-                days = [
-                    COMPARISONS[key](word.replace("T", " ")[: len(bound)], bound.replace("T", " "))
-                    for word in column.words
-                ]
+                compare, day = COMPARISONS[key], bound.replace("T", " ")
+                days = [compare(word.replace("T", " ")[: len(day)], day) for word in column.words]
                 passed &= np.array([*days, False])[column.codes]
             elif column.type == "date" or (number := as_number(bound)) is None:
                 detail = f"Compare numbers with a number, and dates with a date like 2020-12-31, not {quoted(bound)}."
-                findings.fault(variable.pointer + pointer(key), detail)
+                findings.fault("invalid_value", variable.pointer + pointer(key), detail)
             elif column_types.numeric(variable, column.profile(self.rows), findings):
                 passed &= COMPARISONS[key](column.values, number)
         if test.given(*COMPARISONS) and column.type == "numeric":
@@ -144,20 +141,18 @@ class Remaining:
         for variable in self.selection.design:
             column = self.column(variable)
             if variable.role == "column":
-                parts["y"] = (
-                    equal_to(column, event).astype(float) if event else np.array(transformed(column.values, transform))
-                )
+                y = equal_to(column, event) if event else transformed(column.values, transform)
+                parts["y"] = np.array(y, float)
             elif variable.role in ("matched_set", "strata"):
                 places = column.labels()
                 parts["group"] = renumbered(parts.get("group", self.copy) * (places.max(initial=0) + 1) + places)
             else:
                 parts[variable.role] = np.array(column.values)
-        study, keep = (
-            Rows(family, np.empty((0, 0)), row=self.rows, copy=self.copy, **parts),
-            np.ones(len(self.rows), bool),
-        )
+        study = Rows(family, np.empty((0, 0)), row=self.rows, copy=self.copy, **parts)
+        keep = np.ones(len(self.rows), bool)
         if (tied := with_ties(study)) is not study and self.selection.design[0].exact:
-            self.findings.warn('Some times differ only by rounding, and "near_ties": "keep" leaves them untied.')
+            detail = f"Some times differ only by rounding, and are untied. To tie them, {remedy('near_ties', 'merge')}."
+            self.findings.warn("near_ties", "/near_ties", detail)
         else:
             study = tied
         for found in family.screen(study):
@@ -165,11 +160,11 @@ class Remaining:
                 self.drop(found.rows[keep], found.reason)
                 keep &= ~found.rows
             elif count := int(found.rows.sum()):
-                self.findings.fault(
-                    pointer("outcome", found.key),
+                detail = (
                     f"{counted(count, 'row')} ha{'s' if count == 1 else 've'} {found.what}, the first in data row "
-                    f"{study.row[found.rows].min() + 1:,}. {found.remedy}, or leave such rows out with a filter.",
+                    f"{study.row[found.rows].min() + 1:,}. {found.remedy}, or leave such rows out with a filter."
                 )
+                self.findings.fault("impossible_rows", pointer("outcome", found.key), detail)
         return study.take(keep)
 
 

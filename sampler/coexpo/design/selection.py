@@ -77,9 +77,8 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         found = matches(name, names)
         if len(found) == 1:
             return [Variable(found[0], role, at, coding)]
-        findings.fault(
-            at, f"{quoted(name)} matches several columns. Name one." if found else no_match(name, names, "column")
-        )
+        detail = f"{quoted(name)} matches several columns. Name one." if found else no_match(name, names, "column")
+        findings.fault("unknown_column", at, detail)
         return []
 
     design = exact(spec.outcome.column, "column", "/outcome")
@@ -129,9 +128,8 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
         for j, name in enumerate(group.columns)
     ] + [Variable(each.column, "covariates", pointer("covariates", i), each) for i, each in enumerate(spec.covariates)]
     if len(listed) > limits.EXPOSURES + limits.COVARIATES:
-        findings.fault(
-            "/exposures", f"A model may have {limits.EXPOSURES:,} exposures and {limits.COVARIATES:,} covariates."
-        )
+        detail = f"A model may have {limits.EXPOSURES:,} exposures and {limits.COVARIATES:,} covariates."
+        findings.fault("too_many_terms", "/exposures", detail)
         return []
     taken: dict[str, Variable] = {}
 
@@ -140,10 +138,9 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
         if first is variable or (first.role in MAY_ALSO_BE_ADJUSTED_FOR and variable.role == "covariates"):
             taken[variable.name] = variable
             return True
-        remedy = ' To put it in two classes, give "class" a list.' * (first.role == variable.role == "exposures")
-        findings.fault(
-            variable.pointer, f"{quoted(variable.name)} is already {ROLES[first.role]}. Use it once.{remedy}"
-        )
+        hint = ' To put it in two classes, give "class" a list.' * (first.role == variable.role == "exposures")
+        detail = f"{quoted(variable.name)} is already {ROLES[first.role]}. Use it once.{hint}"
+        findings.fault("column_used_twice", variable.pointer, detail)
         return False
 
     for variable in design:
@@ -167,14 +164,12 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
             if not hits:
                 _unknown(entry, names, findings)
             elif not free and entry.role == "exposures":
-                findings.fault(
-                    entry.pointer, f"{quoted(entry.name)} matches only columns that are named elsewhere. Remove it."
-                )
+                detail = f"{quoted(entry.name)} matches only columns that are named elsewhere. Remove it."
+                findings.fault("column_used_twice", entry.pointer, detail)
             for name in hits:
                 if name in named and named[name].role not in ("exposures", "covariates"):
-                    findings.warn(
-                        f"{quoted(entry.name)} passes over {quoted(name)}, which is {ROLES[named[name].role]}."
-                    )
+                    detail = f"{quoted(entry.name)} passes over {quoted(name)}, which is {ROLES[named[name].role]}."
+                    findings.warn("pattern_passes_over", entry.pointer, detail)
             again = [name for name in free if name not in taken or taken[name].coding is not entry.coding]
             found[place] = [v for name in again if claim(v := _with_detection(entry, name, names, findings))]
     return [variable for variables in found for variable in variables]
@@ -183,7 +178,8 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
 def _unknown(entry: Variable, names: Collection[str], findings: Findings) -> None:
     """Looking for near names is slow, so a long list of unknown ones gets only a few suggestions."""
     brief = f"There is no column {quoted(entry.name)}."
-    findings.fault(entry.pointer, no_match(entry.name, names, "column") if len(findings.faults) < 20 else brief)
+    detail = no_match(entry.name, names, "column") if len(findings.faults) < 20 else brief
+    findings.fault("unknown_column", entry.pointer, detail)
 
 
 def _companions(entry: Variable, name: str) -> dict[str, str]:
@@ -208,7 +204,8 @@ def _with_detection(entry: Variable, name: str, names: Collection[str], findings
         columns[key] = given if given in names else column if column in names else None
         if columns[key] is None:
             at = entry.pointer_to("detection", key)
-            findings.fault(at, f"For {quoted(name)}: {no_match(column.replace('*', ''), names, 'column')}")
+            detail = f"For {quoted(name)}: {no_match(column.replace('*', ''), names, 'column')}"
+            findings.fault("unknown_column", at, detail)
     return replace(entry, name=name, coding=coding.replace(detection=coding.detection.replace(**columns)))
 
 

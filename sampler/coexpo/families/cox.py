@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coexpo.errors import remedy
 from coexpo.families.base import Family, Impossible, ParameterPrior, Rows, Uninformative
 from coexpo.families.likelihood import Likelihood, OutcomeArrays
 from coexpo.families.row_blocks import arrange, group_starts
@@ -166,7 +167,8 @@ def screen(rows: Rows) -> Iterator[Impossible | Uninformative]:
     time, entry, event = rows.time, rows.entry, rows.y > 0
     assert time is not None
     if entry is None:
-        yield Impossible(time < 0, "time", "a negative time", 'Correct it, or give the start of follow-up as "entry"')
+        advice = f"Correct it, or {remedy('outcome.entry')} for the start of follow-up"
+        yield Impossible(time < 0, "time", "a negative time", advice)
         idle = (time == 0) & (rows.per_group(rows.y * (time == 0)) == 0)
     else:
         yield Impossible(time < entry, "entry", "an exit before the entry", "Correct the times")

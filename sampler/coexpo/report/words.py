@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import median_high
 
+from coexpo.errors import Caution
 from coexpo.results.schema.batches import Column, kind_of_step
 from coexpo.schemas.summary import Interval, Summary
 
@@ -85,13 +86,13 @@ def incomplete(absent: Mapping[str, str]) -> str | None:
     return visible(f"INCOMPLETE: there is no result for {which}.") if absent else None
 
 
-def cautions(summaries: Mapping[str, Summary]) -> dict[str, list[str]]:
-    """Each warning but the convergence verdict, with the labels of the fits that have it."""
-    found: dict[str, list[str]] = {}
+def cautions(summaries: Mapping[str, Summary]) -> dict[Caution, list[str]]:
+    """Each caution but the convergence verdict, with the labels of the fits that have it."""
+    found: dict[Caution, list[str]] = {}
     for label, summary in summaries.items():
-        for warning in summary.diagnostics.warnings:
-            if warning != summary.diagnostics.verdict:
-                found.setdefault(warning, []).append(label)
+        for caution in summary.diagnostics.cautions:
+            if caution.code != "not_converged":
+                found.setdefault(caution, []).append(label)
     return found
 
 

@@ -9,7 +9,7 @@ from coexpo.schemas.summary import Summary
 
 def of_summary(summary: Summary, design: Design) -> Summary:
     """A summary that was made under a lower `min_cell`, or none, as `design` now allows it."""
-    flow, terms = design.flow, design.exposures
+    flow, terms, cautions = design.flow, design.exposures, design.mask.cautions(summary.diagnostics.cautions)
     counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events")}
     shown = {
         "exposures": [
@@ -22,7 +22,7 @@ def of_summary(summary: Summary, design: Design) -> Summary:
         ],
         "data": summary.data.model_copy(update=counts),
         "diagnostics": summary.diagnostics.model_copy(
-            update={"warnings": design.mask.cautions(summary.diagnostics.warnings)}
+            update={"warnings": [caution.detail for caution in cautions], "cautions": cautions}
         ),
         "spec": summary.spec.replace(min_cell=design.spec.min_cell, intercept_prior=design.spec.intercept_prior),
     }

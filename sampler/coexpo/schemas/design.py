@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from coexpo.errors import Fault
+from coexpo.errors import Caution, Fault
 from coexpo.spec.base import Many, Maybe
 from coexpo.spec.spec import FamilyName, Spec
 from coexpo.table.description import Record
@@ -80,7 +80,8 @@ class Check(Record):
 
     ok: bool
     problems: list[Fault] = []
-    warnings: list[str] = []
+    warnings: list[str] = Field([], description="The `detail` of each caution.")
+    cautions: list[Caution] = []
     family: FamilyName | None = None
     flow: Flow | None = None
     exposures: list[Term] = []

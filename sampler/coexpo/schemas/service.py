@@ -26,18 +26,20 @@ class Problem(Resource):
     type: str = "about:blank"
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
+    code: str = Field(description="A stable name for the cause.", examples=["not_found"])
     detail: str
     errors: list[Fault] = Field([], description="Each points into the body, or is `/NAME` for a parameter.")
 
     @classmethod
-    def of(cls, status: int, detail: str) -> Self:
-        return cls(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    def of(cls, status: int, code: str, text: str, pointer: str = "") -> Self:
+        fault, title = Fault.of(code, text, pointer), HTTPStatus(status).phrase
+        return cls(title=title, status=status, code=code, detail=fault.detail, errors=[fault] if pointer else [])
 
     @classmethod
     def invalid(cls, error: InputError, under: str = "") -> Self:
         """Report bad input that sits at the pointer `under` in the request."""
         error = error.moved(lambda pointer: under + pointer)
-        return cls(title="Unprocessable Content", status=422, detail=str(error), errors=list(error.faults))
+        return cls(title="Unprocessable Content", status=422, code="bad_input", detail=str(error), errors=error.faults)
 
 
 class Page(Resource, Generic[Item]):

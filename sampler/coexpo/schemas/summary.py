@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from coexpo.errors import Caution
 from coexpo.families import FAMILIES
 from coexpo.priors.models import PRIORS, PriorModel
 from coexpo.spec.prior import ModelName
@@ -83,7 +84,8 @@ class Data(Record):
 class Diagnostics(Record):
     converged: bool
     verdict: str = Field(description="The convergence verdict in plain words.")
-    warnings: list[str]
+    warnings: list[str] = Field(description="The `detail` of each caution.")
+    cautions: list[Caution]
     chains: int = Field(description="For each imputed copy.")
     draws: int = Field(description="Kept in each chain.")
     max_rhat: float | None

@@ -30,14 +30,18 @@ def pointer(*path: str | int) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
 
 
-def refuse(key: str | None, message: str) -> NoReturn:
+def refuse(code: str, key: str | None, *sentences: str) -> NoReturn:
     """Fail a part's validation at one of its keys, or as a whole."""
-    raise ValidationError.from_exception_data("spec", [_error("value_error", (key,) if key else (), message)])
+    raise ValidationError.from_exception_data("spec", [_key_error(code, [key] if key else [], " ".join(sentences))])
 
 
-def _error(kind: str, path: Iterable[str | int], message: str) -> InitErrorDetails:
-    text = message.encode(errors="replace").decode()
-    return {"type": PydanticCustomError(kind, "{text}", {"text": text}), "loc": tuple(path), "input": None}
+def _key_error(code: str, path: Iterable[str | int], message: str, pattern: str = "") -> InitErrorDetails:
+    context = {"pattern": pattern, "text": message.encode(errors="replace").decode()}
+    return {"type": PydanticCustomError(code, "{text}", context), "loc": tuple(path), "input": None}
+
+
+def fault_of(error: ErrorDetails, path: Iterable[str | int]) -> Fault:
+    return Fault.of(error["type"] if "text" in error.get("ctx", {}) else "invalid_value", error["msg"], pointer(*path))
 
 
 def branch(name: str) -> Tag:
@@ -70,7 +74,7 @@ def one_or_more(schema: Any) -> BeforeValidator:
 
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
-        refuse(None, "Give a number, not true or false.")
+        refuse("invalid_value", None, "Give a number, not true or false.")
     return value
 
 
@@ -115,14 +119,17 @@ class Part(BaseModel):
         kind, message, context = error["type"], error["msg"], error.get("ctx", {})
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         if "text" in context:
-            return _error(kind, path, message)
+            return _key_error(kind, path, message, context["pattern"])
         if kind == "extra_forbidden":
-            message = (
-                f"Unknown key {quoted(error['loc'][-1])}. {suggestion(str(error['loc'][-1]), fields, 'keys here')}"
+            key = error["loc"][-1]
+            return _key_error(
+                "unknown_key", path, f"Unknown key {quoted(key)}. {suggestion(str(key), fields, 'keys here')}"
             )
-        elif kind == "missing" and (field := fields.get(str(path[-1]))):
-            message = f"Add the key {quoted(path[-1])}. {field.description or ''}".rstrip()
-        elif kind == "literal_error":
+        if kind == "missing" and (field := fields.get(str(path[-1]))):
+            return _key_error(
+                "missing_key", path, f"Add the key {quoted(path[-1])}. {field.description or ''}".rstrip()
+            )
+        if kind == "literal_error":
             choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             given = error["input"] if isinstance(error["input"], str | int | float) else "This"
             message = f"{quoted(given)} is not a choice here. {suggestion(str(given), choices, 'choices')}"
@@ -132,7 +139,7 @@ class Part(BaseModel):
             message = f"Give at least {context['min_length']}."
         else:
             message = message.replace(" after validation", "").replace("Input should", "This should") + "."
-        return _error(kind, path, message)
+        return _key_error("invalid_value", path, message, context.get("pattern", ""))
 
     @classmethod
     def parse(cls, data: Any) -> Self:
@@ -140,7 +147,7 @@ class Part(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise InputError(*(Fault(pointer(*each["loc"]), each["msg"]) for each in error.errors())) from None
+            raise InputError(*(fault_of(each, each["loc"]) for each in error.errors())) from None
 
     def given(self, *keys: str) -> list[str]:
         """Those of `keys` that have a value."""
@@ -158,12 +165,14 @@ def bounded(data: Any) -> Any:
         groups = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
         seen += sum(map(len, groups))
         if seen > limits.SPEC_VALUES:
-            refuse(None, f"The spec has more than {limits.SPEC_VALUES:,} values. Name columns by * patterns.")
+            detail = f"The spec has more than {limits.SPEC_VALUES:,} values. Name columns by * patterns."
+            refuse("spec_too_large", None, detail)
         texts = [text for item in level for text in (item if isinstance(item, dict) else [item])]
         patterns += sum(isinstance(text, str) and "*" in text for text in texts)
         if patterns > limits.SPEC_PATTERNS:
-            refuse(None, f"The spec has more than {limits.SPEC_PATTERNS} patterns with *. Use fewer and wider ones.")
+            detail = f"The spec has more than {limits.SPEC_PATTERNS} patterns with *. Use fewer and wider ones."
+            refuse("spec_too_large", None, detail)
         level = [item for group in groups for item in group]
         if not level:
             return data
-    refuse(None, f"The spec is nested more than {limits.SPEC_DEPTH} deep, which no valid spec is.")
+    refuse("spec_too_large", None, f"The spec is nested more than {limits.SPEC_DEPTH} deep, which no valid spec is.")

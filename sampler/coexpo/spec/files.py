@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coexpo import limits
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 from coexpo.spec.spec import Spec
 from coexpo.wording import quoted
 
@@ -25,15 +25,15 @@ def load_document(path: str | Path) -> Any:
         with path.open("rb") as file:
             content = file.read(limits.SPEC_BYTES + 1)
     except OSError as error:
-        raise InputError(Fault("", f"Cannot open {path}: {error.strerror}.")) from None
+        raise refusal("cannot_open", f"Cannot open {path}: {error.strerror}.") from None
     if len(content) > limits.SPEC_BYTES:
-        raise InputError(Fault("", f"{path} is over {limits.SPEC_BYTES:,} bytes, the limit for a spec."))
+        raise refusal("spec_too_large", f"{path} is over {limits.SPEC_BYTES:,} bytes, the limit for a spec.")
     try:
         if form == "TOML":
             return tomllib.loads(content.decode("utf-8-sig"))
         return _yaml(content) if form == "YAML" else json.loads(content, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
-        raise InputError(Fault("", f"{path} is not valid {form}: {error}")) from None
+        raise refusal("invalid_syntax", f"{path} is not valid {form}: {error}") from None
 
 
 def _no_repeats(keys: Iterable[str]) -> None:

@@ -59,15 +59,13 @@ class Grid(Part):
     outcomes: Many[OutcomeOrName] = []
     covariate_sets: Maybe[CovariateSets] = Field(None, description="Lists of covariates, or such lists by name.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _bounded(cls, data: Any) -> Any:
-        return bounded(data)
+    _bounded = model_validator(mode="before")(bounded)
 
     @model_validator(mode="after")
     def _within_the_limit(self) -> Self:
         if (size := math.prod(map(len, self._axes()))) > limits.BATCH_JOBS:
-            refuse(None, f"The grid has {size:,} combinations, and a batch may have {limits.BATCH_JOBS:,}. Split it.")
+            detail = f"The grid has {size:,} combinations, and a batch may have {limits.BATCH_JOBS:,}. Split it."
+            refuse("batch_too_large", None, detail)
         return self
 
     def _axes(self) -> list[list[Choice]]:

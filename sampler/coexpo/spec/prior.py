@@ -41,9 +41,10 @@ class ProbabilityMoments(Moments):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.mean >= 1:
-            refuse("mean", "The mean of a probability must be below 1.")
+            refuse("invalid_value", "mean", "The mean of a probability must be below 1.")
         if self.variance >= (most := self.mean * (1 - self.mean)):
-            refuse("variance", f"A probability with mean {self.mean:g} must have a variance below {most:g}.")
+            detail = f"A probability with mean {self.mean:g} must have a variance below {most:g}."
+            refuse("invalid_value", "variance", detail)
         return self
 
 
@@ -62,7 +63,7 @@ def _form(value: Any) -> str:
 
 def _ascending(ends: list[float]) -> list[float]:
     if ends[0] >= ends[1]:
-        refuse(None, "Give the lower end of the range and then a higher one.")
+        refuse("invalid_value", None, "Give the lower end of the range and then a higher one.")
     return ends
 
 
@@ -99,7 +100,8 @@ class Width(Part):
         ranges = self.given("ratio_range", "difference_range")
         others = ranges[1:] + [key for key in ("mean", "variance") if getattr(self, key, None) is not None]
         if ranges and others:
-            refuse(others[0], f'"{ranges[0]}" sets the mean and the variance. Remove it or "{others[0]}".')
+            detail = f'"{ranges[0]}" sets the mean and the variance. Remove it or "{others[0]}".'
+            refuse("conflicting_keys", others[0], detail)
         return self
 
 
@@ -121,7 +123,7 @@ class SecondStageTerm(Part):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if self.given("member_of", "name", "values") not in (["member_of"], ["name", "values"]):
-            refuse(None, 'Give either "class", or "name" and "values".')
+            refuse("conflicting_keys", None, 'Give either "class", or "name" and "values".')
         return self
 
 
@@ -161,17 +163,20 @@ class Prior(Width):
     def _suits_the_model(self) -> Self:
         for key in self.given(*MODELS_WITH):
             if self.model not in MODELS_WITH[key]:
-                refuse(key, f'{self.model} has no "{key}". Remove it, or use {" or ".join(MODELS_WITH[key])}.')
+                detail = f'{self.model} has no "{key}". Remove it, or use {" or ".join(MODELS_WITH[key])}.'
+                refuse("unused_key", key, detail)
         if PRIORS[self.model].learns:
             return self
         for key in ("mean", "variance"):
             if isinstance(getattr(self, key), Part):
-                refuse(key, f"P1 fixes the {key}. Give a number, or use P2 to learn it from the data.")
+                refuse("fixed_prior", key, f"P1 fixes the {key}. Give a number, or use P2 to learn it from the data.")
         for path, belief in self.beliefs.items():
             if isinstance(belief.variance, Part):
-                refuse(path[0], "P1 fixes every variance. Give numbers, or use P2 to learn them from the data.")
+                detail = "P1 fixes every variance. Give numbers, or use P2 to learn them from the data."
+                refuse("fixed_prior", path[0], detail)
         if self.second_stage == "class" or any(term.variance for term in self.terms):
-            refuse("second_stage", 'P1 fixes the coefficients. Give each term a "mean" and no "variance", or use P2.')
+            detail = 'P1 fixes the coefficients. Give each term a "mean" and no "variance", or use P2.'
+            refuse("fixed_prior", "second_stage", detail)
         return self
 
     @property

@@ -36,7 +36,7 @@ class Sampling(Part):
     @model_validator(mode="after")
     def _within_the_maximum(self) -> Self:
         if self.draws and self.max_draws and self.draws > self.max_draws:
-            refuse("draws", 'This is more than "max_draws". Remove one of them.')
+            refuse("conflicting_keys", "draws", 'This is more than "max_draws". Remove one of them.')
         return self
 
 
@@ -76,19 +76,16 @@ class Spec(Part):
     dispersion_prior: Maybe[GammaOrFixed] = None
     sampling: Sampling = Field(default_factory=Sampling)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _bounded(cls, data: Any) -> Any:
-        return bounded(data)
+    _bounded = model_validator(mode="before")(bounded)
 
     @model_validator(mode="after")
     def _independent_rows(self) -> Self:
         if self.random_intercepts:
-            refuse(
-                "random_intercepts",
+            detail = (
                 "Random intercepts cannot be fitted yet, so the only choice is none, which takes the rows as "
-                "independent. If they are not, keep one row for each person or group.",
+                "independent. If they are not, keep one row for each person or group."
             )
+            refuse("invalid_value", "random_intercepts", detail)
         return self
 
     def seeded(self) -> Self:

@@ -83,9 +83,10 @@ class Coding(Part):
     @model_validator(mode="after")
     def _one_type(self) -> Self:
         if self.type == "numeric" and (keys := self.categorical_keys()):
-            refuse(keys[0], f'Only a categorical column has "{keys[0]}". Remove it, or "type".')
+            refuse("conflicting_keys", keys[0], f'Only a categorical column has "{keys[0]}". Remove it, or "type".')
         if (self.type == "categorical" or self.categorical_keys()) and (keys := self.numeric_keys()):
-            refuse(keys[0], f'"{keys[0]}" applies to numbers, not to a categorical column. Remove one or the other.')
+            detail = f'"{keys[0]}" applies to numbers, not to a categorical column. Remove one or the other.'
+            refuse("conflicting_keys", keys[0], detail)
         return self
 
 
@@ -105,7 +106,7 @@ class Exposures(Coding):
     @model_validator(mode="after")
     def _one_scale(self) -> Self:
         if self.quantiles and self.scale not in (None, "none"):
-            refuse("scale", 'With "quantiles" an effect is per quantile group. Remove "scale".')
+            refuse("conflicting_keys", "scale", 'With "quantiles" an effect is per quantile group. Remove "scale".')
         return self
 
 
@@ -136,7 +137,7 @@ class Condition(Part):
     def _has_a_test(self) -> Self:
         keys = {name: field.alias or name for name, field in type(self).model_fields.items() if name != "column"}
         if not self.given(*keys):
-            refuse(None, f"Add a test: {', '.join(keys.values())}.")
+            refuse("missing_key", None, f"Add a test: {', '.join(keys.values())}.")
         return self
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
+from coexpo.errors import remedy
 from coexpo.table.layout import TOP_ROWS
 from coexpo.table.notation import MISSING, looks_numeric
 from coexpo.table.refusal import refuse
@@ -45,20 +46,19 @@ def chosen(
     if choice is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
         if choice not in numbered:
-            refuse(f"There is no {noun} {quoted(choice)}. {suggestion(choice, names, f'{noun}s')}")
+            refuse("unknown_sheet", f"There is no {noun} {quoted(choice)}. {suggestion(choice, names, f'{noun}s')}")
         return numbered[choice], []
     if len(names) == 1:
         return names[0], []
     tables = {name: seen for name in names if (seen := glimpse(name)) and seen.rows > 0}
     if not tables:
-        refuse(f"No {noun} has a table. It needs a row of column names, and rows of data below that.")
+        refuse("empty_table", f"No {noun} has a table. It needs a row of column names, and rows of data below that.")
     data = [name for name, table in tables.items() if not any(map(table.is_about, tables.values()))]
     first, *later = data or tables
     if rivals := [name for name in later if not tables[name].is_minor_beside(tables[first])]:
         sizes = ", ".join(f"{quoted(name)} ({counted(tables[name].rows, 'row')})" for name in [first, *rivals][:30])
-        refuse(
-            f"{1 + len(rivals)} {noun}s hold data: {sizes}. Name the one to use with the reading option sheet. "
-            "To analyse them together, join them into one table first."
-        )
+        cause = f"{1 + len(rivals)} {noun}s hold data: {sizes}."
+        advice = f"To choose one, {remedy('reading.sheet')}. To analyse them together, join them into one table first."
+        refuse("several_sheets", cause, advice)
     others = [name for name in names if name != first]
     return first, [f"Read the {noun} {quoted(first)}. There is no table like it in {listed(others)}."]

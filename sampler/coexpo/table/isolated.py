@@ -84,14 +84,15 @@ def _run(request: str, size: int, seconds: float, memory: int | None) -> bytes:
                     break
                 except subprocess.TimeoutExpired:
                     if child.memory_info().rss > memory:
-                        refuse(f"Reading this file takes more than {memory // 2**20:,} MB of memory. {SIMPLER}")
+                        detail = f"Reading this file takes more than {memory // 2**20:,} MB of memory. {SIMPLER}"
+                        refuse("table_too_large", detail)
                     if time.monotonic() > deadline:
-                        refuse(f"Reading this file takes more than {seconds:g} seconds. {SIMPLER}")
+                        refuse("table_too_large", f"Reading this file takes more than {seconds:g} seconds. {SIMPLER}")
         finally:
             if child.poll() is None:
                 child.kill()
         if child.returncode:
-            refuse(f"The reader crashed on this file, which may be damaged or too large. {SIMPLER}")
+            refuse("damaged_file", f"The reader crashed on this file, which may be damaged or too large. {SIMPLER}")
     return output
 
 

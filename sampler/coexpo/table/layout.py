@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from coexpo.errors import remedy
 from coexpo.numerics.arrays import Bools, Ints
 from coexpo.table.column import Column
 from coexpo.table.description import ReadOptions
@@ -13,17 +14,18 @@ from coexpo.table.summaries import MOST, summary_rows
 from coexpo.wording import counted, quoted
 
 TOP_ROWS = 100
+TOO_MANY = "Delete all such rows, which are too many to list."
 
 
 def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """The number, from 1, of the row of names: the fullest of the wide rows that come before any numbers."""
     if options.header_row:
         if options.header_row > len(top):
-            refuse(f"header_row is {options.header_row}, but the file has only {counted(len(top), 'row')}.")
+            refuse("no_header", f"The header cannot be row {options.header_row}: the file ends at row {len(top)}.")
         return options.header_row
     filled = [sum(1 for cell in row if cell.strip()) for row in top]
     if not any(filled):
-        refuse("The file is empty. It needs a row of column names, and rows of data below that.")
+        refuse("empty_table", "The file is empty. It needs a row of column names, and rows of data below that.")
     usual = float(np.median([count for count in filled if count][-len(top) // 2 :]))
     wide = [i for i, count in enumerate(filled) if count > usual / 2]
     candidates: list[int] = []
@@ -33,10 +35,9 @@ def header_row(top: Sequence[Sequence[str]], options: ReadOptions) -> int:
             if not candidates and 2 * numbers > len(cells) and any(_only_names(row, usual) for row in top[i : i + 13]):
                 continue  # totals above the names
             if not candidates and numbers == len(cells):
-                refuse(
-                    f"Row {i + 1} has only numbers, and there is no row of column names above it. "
-                    f"Add one; or, if these are the names, read the file with header_row set to {i + 1}."
-                )
+                cause = f"Row {i + 1} has only numbers, and there is no row of column names above it."
+                advice = f"Add one; or, if these are the names, {remedy('reading.header_row', i + 1)}."
+                refuse("no_header", cause, advice)
             if not candidates or (filled[i] > filled[candidates[-1]] + 1 and _named(top[candidates[-1]]) < usual - 1):
                 candidates.append(i)
             break
@@ -117,18 +118,16 @@ def _only_data(columns: list[Column], rows: Ints, options: ReadOptions, filled: 
         more = f" and {len(places) - 12:,} more" * (len(places) > 12)
         return f"{'row' if in_sheet else 'data row'}{'s' * (len(places) > 1)} {shown}{more}"
 
+    header = remedy("reading.header_row")
     causes = (
-        (units, f"There seem to be units or labels in {named(units)}; if they are the names, give header_row."),
+        (units, f"There seem to be units or labels in {named(units)}; if they are the names, {header}."),
         (repeats, f"The header is repeated in {named(repeats)}, as if files were joined."),
         (summaries, f"There seem to be totals, means or other summaries in {named(summaries)}."),
     )
-    skipped = ",".join(map(str, sorted({*options.skip_rows, *rows[doubtful].tolist()})))
-    remedy = f"Read the table with skip_rows set to {skipped} to leave out all that is not data."
-    refuse(
-        f"{' '.join(cause for which, cause in causes if which.any())} "
-        f"{remedy if doubtful.sum() <= MOST else 'Delete all such rows, which are too many to list.'} "
-        "A row that really is data goes under the reading option keep_rows instead."
-    )
+    skip = remedy("reading.skip_rows", sorted({*options.skip_rows, *rows[doubtful].tolist()}))
+    advice = f"{skip} to leave out all that is not data." if doubtful.sum() <= MOST else TOO_MANY
+    found = " ".join(cause for which, cause in causes if which.any())
+    refuse("rows_not_data", f"{found} {advice} For a row that really is data, {remedy('reading.keep_rows')} instead.")
 
 
 def _are_units(columns: list[Column], place: int) -> bool:

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from coexpo import limits
-from coexpo.errors import InputError
+from coexpo.errors import InputError, remedy
 from coexpo.table import layout
 from coexpo.table.cells import typed, with_sas_zeros
 from coexpo.table.column import Column
@@ -54,11 +54,13 @@ def read_table(source: Any, options: ReadOptions | None = None, name: str | None
         return source
     options = ReadOptions.parse(options or {})
     if options.decimal and options.decimal == options.thousands:
-        refuse("The reading options decimal and thousands must be different marks.")
+        detail = f"The decimal and thousands marks are the same. {remedy('reading.thousands', action='remove')}."
+        refuse("conflicting_keys", detail)
     try:
         "".encode(options.encoding or "utf-8")
     except (LookupError, ValueError):
-        refuse(f"{quoted(options.encoding)} is not a known encoding. Try utf-8, utf-16, cp1252 or cp1250.")
+        detail = f"{quoted(options.encoding)} is not a known encoding. Try utf-8, utf-16, cp1252 or cp1250."
+        refuse("wrong_encoding", detail)
     is_stream = hasattr(type(source), "read") or hasattr(source, "readinto")
     if not (is_stream or isinstance(source, str | PathLike | bytes)):
         columns, reading = import_module("coexpo.table.formats.frames").read_object(source, options)
@@ -70,7 +72,7 @@ def read_table(source: Any, options: ReadOptions | None = None, name: str | None
             try:
                 stream = None if path.is_file() and head(path) else path.open("rb")  # a pipe can be read only once
             except OSError as error:
-                refuse(f"Cannot open {path}: {error.strerror}.")
+                refuse("cannot_open", f"Cannot open {path}: {error.strerror}.")
             if stream is None:
                 return _table(*_read_file(path, Path(folder), options, name))
             with stream:
@@ -102,12 +104,13 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
     if packing := packing_of(head(path)):
         path = _unpacked(path, PACKINGS[packing][1], folder / "unpacked")
         if packing_of(head(path)):
-            refuse("The file is compressed twice. Unpack it first.")
+            refuse("not_a_table", "The file is compressed twice. Unpack it first.")
     form = options.format or format_of(head(path))
     if form not in ("excel", "xpt", "rds") and options.sheet:
-        refuse(f"The reading option sheet is for workbooks, SAS transport and R files, not the {form} format.")
+        refuse("unused_key", f"A file in the {form} format has no sheets. {remedy('reading.sheet', action='remove')}.")
     if form not in ("csv", "excel") and (keys := options.given("header_row", "delimiter")):
-        refuse(f"The reading option {keys[0]} is for text files and workbooks, and this file is in the {form} format.")
+        unused = remedy(f"reading.{keys[0]}", action="remove")
+        refuse("unused_key", f"This is a file in the {form} format, not a text file or a workbook. {unused}.")
     _, module, function = FORMATS[form]
     reader = getattr(import_module(f"coexpo.table.formats.{module}"), function)
     try:
@@ -118,10 +121,11 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
         if getattr(error, "errno", None) == errno.ENOSPC:
             raise
         cause = str(error).partition("\n")[0].replace(str(path), "the file")[:200] or type(error).__name__
-        refuse(
+        detail = (
             f"{name or 'The file'} could not be read in the {form} format ({cause}). It may be damaged, cut short, "
             "protected by a password or in another encoding. Save it again, as CSV if need be."
         )
+        refuse("damaged_file", detail)
     return columns, reading.model_copy(update={"compression": packing, "options": options, "name": name})
 
 
@@ -131,7 +135,7 @@ def _unpacked(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
             try:
                 chunk = packed.read(2**22)
             except (OSError, EOFError, zlib.error, lzma.LZMAError):
-                refuse("The compressed file is damaged or cut short. Make or copy it again.")
+                refuse("damaged_file", "The compressed file is damaged or cut short. Make or copy it again.")
             if not chunk:
                 return target
             check_unpacking(path.stat().st_size, file.tell() + len(chunk))
@@ -143,7 +147,8 @@ def _table(columns: list[Column], reading: Reading) -> Table:
     if columns and not reading.header_row:
         columns = layout.frame_rows(columns, reading.options)
     if not columns or not len(columns[0]):
-        refuse("The table has no rows of data. It needs a row of column names, and rows of data below that.")
+        detail = "The table has no rows of data. It needs a row of column names, and rows of data below that."
+        refuse("empty_table", detail)
     check_size(len(columns[0]), len(columns))
     notes, named = list(reading.notes), {}
     if reading.header_row and reading.header_row > 1:
@@ -170,5 +175,5 @@ def _table(columns: list[Column], reading: Reading) -> Table:
             name += f" ({place})"
         named[name] = replace(column, name=name)
     if not named:
-        refuse("The table has no column with a name. Add a row of column names.")
+        refuse("no_header", "The table has no column with a name. Add a row of column names.")
     return Table.of(list(named.values()), reading.model_copy(update={"notes": notes}))

@@ -3,11 +3,11 @@
 from typing import NoReturn
 
 from coexpo import limits
-from coexpo.errors import Fault, InputError
+from coexpo.errors import refusal
 
 
-def refuse(message: str) -> NoReturn:
-    raise InputError(Fault("", message)) from None
+def refuse(code: str, *sentences: str) -> NoReturn:
+    raise refusal(code, " ".join(sentences)) from None
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -17,13 +17,12 @@ def check_size(rows: int, columns: int) -> None:
         (rows * columns, limits.CELLS, "cells"),
     ):
         if count > most:
-            refuse(f"The table has more than {most:,} {noun}, which is the limit. Save only what the analysis needs.")
+            detail = f"The table has more than {most:,} {noun}, which is the limit. Save only what the analysis needs."
+            refuse("table_too_large", detail)
 
 
 def check_unpacking(packed: int, unpacked: int) -> None:
     most = min(limits.UNPACKED_BYTES, max(limits.ALWAYS_UNPACKED_BYTES, limits.UNPACKING_RATIO * packed))
     if unpacked > most:
-        refuse(
-            f"This file of {packed:,} bytes unpacks to more than {most:,}, the limit for its size. "
-            "If it really is a table, save it as a CSV file with no compression."
-        )
+        cause = f"This file of {packed:,} bytes unpacks to more than {most:,}, the limit for its size."
+        refuse("table_too_large", cause, "If it really is a table, save it as a CSV file with no compression.")

@@ -88,7 +88,8 @@ class Table:
         archive = zipfile.ZipFile(source)
         manifest = json.loads(archive.read("table.json"))
         if manifest["version"] > VERSION:
-            refuse("This table was stored by a newer release of coexpo. Upgrade, or upload its file again.")
+            detail = "This table was stored by a newer release of coexpo. Upgrade, or upload its file again."
+            refuse("newer_release", detail)
         description, members = Description.model_validate(manifest["description"]), set(archive.namelist())
 
         def column_at(place: int) -> Column:

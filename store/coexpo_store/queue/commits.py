@@ -95,7 +95,7 @@ def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None
             f"The work was lost {MAX_DEATHS} times running, the last time because {reason}. "
             "The usual cause is too little memory: fit a smaller model, or tell the administrator."
         )
-        _fail(tx, lease, Problem.of(500, detail))
+        _fail(tx, lease, Problem.of(500, "internal_error", detail))
 
 
 def _advance(

@@ -14,7 +14,9 @@ from tests.support.studies import csv_spec
 def test_deleting_a_dataset_takes_its_running_job_along(client):
     dataset = ok(upload(client))["id"]
     job = submit(client, csv_spec(draws=ENDLESS, kernel="gibbs"), dataset)
-    assert "cascade=true" in problem(client.delete(f"/v1/datasets/{dataset}"), 409)["detail"]
+    refusal = problem(client.delete(f"/v1/datasets/{dataset}"), 409)
+    assert refusal["code"] == "dataset_has_jobs"
+    assert "set cascade: true" in refusal["detail"]
     assert client.delete(f"/v1/datasets/{dataset}?cascade=true").status_code == 204
     problem(client.get(f"/v1/jobs/{job}"), 404)
     assert ok(client.get("/v1/me"))["stored_bytes"] == 0

@@ -79,6 +79,6 @@ def test_a_file_that_is_in_doubt_is_read_with_an_option(page, expected, name, fi
     expected.add(422)
     upload(page, (INPUTS / name).read_bytes(), name)
     expect(alert := page.get_by_role("alert")).to_contain_text(field.lower())
-    page.get_by_label(field).fill(re.search(r"set to ([\d,]+)", alert.inner_text())[1] if rows else "2")
+    page.get_by_label(field).fill(re.search(r"skip rows” to ([\d,]+)", alert.inner_text())[1] if rows else "2")
     press(page, f"Read {name} again")
     expect(page.get_by_text(f"{rows or ''} rows and")).to_be_visible()

@@ -7,6 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 import coexpo
+import coexpo_api
+from coexpo.families import FAMILIES
+from coexpo.priors.models import PRIORS
 from tests.support.page import (
     choose,
     describe,
@@ -251,7 +254,7 @@ def test_the_case_is_preset_only_where_the_service_would_take_it(page):
     case = page.get_by_label("A case is")
     expect(case).to_have_attribute("aria-invalid", "true")
     expect(case.locator(":checked")).to_have_text("Choose a value")
-    expect(page.get_by_role("region", name="Outcome step")).to_contain_text("Say which means a case.")
+    expect(page.get_by_role("region", name="Outcome step")).to_contain_text("means a case: for instance, choose 0.")
     case.select_option("0")
     expect(page.get_by_role("complementary")).to_contain_text("Events54")
     page.goto("/#/")
@@ -301,3 +304,23 @@ def test_classes_a_filter_and_three_widths(page, server, key):
     page.get_by_role("tab", name="Sensitivity").click()
     settle(page)
     expect(page.get_by_role("tabpanel")).to_contain_text("the 3 fits")
+
+
+def test_a_family_that_the_page_does_not_name_is_fitted_and_checked(page, server, key):
+    scripts = "".join(path.read_text() for path in Path(coexpo_api.__path__[0], "page").rglob("*.js"))
+    assert re.findall("|".join([*FAMILIES, *PRIORS]), scripts) == []
+    describe(page, study(), "count")
+    choose(page, "Kind of outcome", FAMILIES["negative_binomial"].title)
+    choose(page, "Person-time", "years")
+    expect(page.get_by_label("Dispersion")).to_have_count(0)
+    expect(page.get_by_text("95% of rate ratios lie between")).to_be_visible()
+    run(page)
+    forest(page)
+    fitted = latest_job(server, key)["spec"]
+    assert (fitted["family"], fitted["outcome"]["person_time"]) == ("negative_binomial", "years")
+    expect(page.get_by_text("(negative binomial)").first).to_be_visible()
+    visit_every_tab(page)
+    page.get_by_role("tab", name="Prior and posterior").click()
+    expect(page.get_by_role("row", name="dispersion")).to_be_visible()
+    page.get_by_role("tab", name="Checks").click()
+    expect(page.get_by_role("img", name="Predictive check")).to_be_visible()

@@ -64,4 +64,4 @@ def _run_task(cache: JobCache, task: Task) -> TaskReply:
         if disk_is_full(error):
             return TaskReply(Abandoned(), logs.exception_fields(error))
         detail = f"coexpo met an error of its own ({type(error).__name__}). The service's log shows where."
-        return TaskReply(Failed(Problem.of(500, detail)), logs.exception_fields(error))
+        return TaskReply(Failed(Problem.of(500, "internal_error", detail)), logs.exception_fields(error))

@@ -1,7 +1,7 @@
 // The service's public routes.
 
 import { h } from "./dom.js";
-import { reworded } from "./remedies.js";
+import { worded } from "./remedies.js";
 import * as session from "./session.js";
 
 const UNREACHABLE = "The service cannot be reached. Check your connection. Fits that were running carry on.";
@@ -10,8 +10,8 @@ let screen = new AbortController();
 
 /** An RFC 9457 problem. Its status is 0 if there was no answer. */
 export class ApiError extends Error {
-  constructor({ status, detail, errors = [] }) {
-    super(reworded(errors.length ? errors.map((each) => each.detail).join("\n") : detail));
+  constructor({ status, errors = [], ...problem }) {
+    super((errors.length ? errors : [problem]).map(worded).join("\n"));
     Object.assign(this, { status, errors });
   }
 }

@@ -20,6 +20,8 @@ export function fill(element, ...children) {
   return element;
 }
 
+export const bullets = (items, selector = "ul") => h(selector, ...items.map((item) => h("li", item)));
+
 let made = 0;
 export const newId = () => `element-${++made}`;
 

@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { failure, fill, h, heading, waiting } from "./dom.js";
 import { datasetScreen } from "./form/screen.js";
 import { homeScreen } from "./home.js";
+import { families, keepModels } from "./models.js";
 import { batchScreen } from "./results/batch.js";
 import { jobScreen } from "./results/job.js";
 import * as session from "./session.js";
@@ -40,6 +41,7 @@ async function show() {
   fill(screen, waiting("Loading"));
   try {
     account ??= await api.json("me");
+    if (!families) keepModels(await api.json("models"));
     [userName.textContent, accountBar.hidden] = [account.user, false];
     if (!Object.hasOwn(SCREENS, kind) || (kind && !/^\w+$/.test(id)))
       throw new api.ApiError({ status: 404, detail: "There is no such page." });

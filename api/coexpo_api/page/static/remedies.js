@@ -1,28 +1,45 @@
-// The service words its remedies for a spec file and a terminal. Here they are put in terms of this page's fields.
+// Words faults and cautions for this page: a remedy becomes the field that sets its key.
+
+import { families } from "./models.js";
+import { capital } from "./words.js";
 
 const CODES = "under More options, “Codes in one column”";
-const REMEDIES = [
-  [/(?:set |as in )missing_codes: \{(".*?"): \[(.*?)\]\}/g, `give $1 the codes $2 ${CODES}`],
-  [/in the form missing_codes: \{.*?\]\}/, CODES],
-  [/set as_recorded: \[(".*?")\]/g, `say that the odd values of $1 are real ${CODES}`],
-  [/give it "detection": \{"negative_limits": true\}/, `say so of its odd values ${CODES}`],
-  [/set "random_intercepts": \[\]/, "tick “Take the rows as independent” under More options"],
-  [/give (".*?") "levels": .*/, "put the levels of $1 in order, under Exposures."],
-  [/, as in \{"column": .*?"event": .*?\}\./, "."],
-  [/"detection": \{[^}]*\}/, "the limit divided by √2"],
-  [/"transform": "log1p", or give a "detection" limit for the zeros/, "the log of 1 + value"],
-  [/set "type": "categorical"/g, "enter it as categories"],
-  [/"scale": "sd", or a number/, "the standard deviation"],
-  [/"(transform|quantiles)"/g, "$1"],
-  [/\bmissing_codes\b/g, "“Codes in one column” in More options"],
-  [/outcome\.dispersion/, "the outcome's dispersion"],
-  [/\b(header|last|skip|keep|short)_(rows?)\b/g, "“$1 $2”"],
-  [/: extend the run, or raise.*/, "."],
-  [/ The administrator makes one with .*/, " Ask your administrator for a new one."],
-];
+const FIELDS = {
+  missing_codes: (value) =>
+    Object.entries(value).map(([name, codes]) => `give "${name}" the codes ${codes.join(", ")} ${CODES}`)[0],
+  as_recorded: ([name]) => `say that the odd values of "${name}" are real ${CODES}`,
+  detection: ({ negative_limits: minus }) => (minus ? `say so ${CODES}` : "choose what to use in their place"),
+  "detection.limit": () => "write its cell as <LIMIT in the file",
+  random_intercepts: () => "tick “Take the rows as independent” under More options",
+  imputation: (name) => `choose "${name}" as “Imputed copies” under More options`,
+  levels: (_, column) => `put the levels of "${column}" in order under Exposures`,
+  reference: (_, column) => `set the reference level of "${column}"`,
+  type: (type, column) => `enter "${column}" as ${type === "numeric" ? "a number" : "categories"}`,
+  transform: (name) => (name ? "use the log of 1 + value" : "remove the transform"),
+  "outcome.transform": (name) => FIELDS.transform(name),
+  "outcome.event": (value) => (value === null ? "choose a kind with events" : `choose ${value}`),
+  "outcome.entry": () => "choose a “Time of entry”",
+  "outcome.person_time": () => "choose the “Person-time”",
+  "outcome.dispersion": (value) => `set the “Dispersion” to ${value}`,
+  family: (name) => `choose “${families[name].title}”`,
+  scale: () => "report effects per standard deviation",
+  quantiles: () => "report effects per something other than quartiles",
+  "sampling.draws": () => "run the fit for longer",
+};
 
-export const reworded = (text) => REMEDIES.reduce((result, [pattern, words]) => result.replace(pattern, words), text);
+function remedy({ action, key, value, column, text }) {
+  if (!key.startsWith("reading.")) return FIELDS[key]?.(value, column) ?? text;
+  const field = `“${key.slice("reading.".length).replace("_", " ")}”`;
+  return action === "remove" ? `clear ${field}` : value === null ? `fill in ${field}` : `set ${field} to ${value}`;
+}
 
-/** The pointer of the field that puts a problem right. A key that is wanted has no place in the spec yet. */
-export const fieldOf = ({ pointer, detail }) =>
-  pointer === "/outcome" && detail.includes('"event":') ? "/outcome/event" : pointer;
+export function worded({ code, detail, parts = [detail] }) {
+  if (code === "invalid_api_key") return "This key is unknown, expired or revoked. Ask your administrator for another.";
+  return parts.reduce((text, part) => {
+    if (!part.key) return text + (part.text ?? part);
+    return text + (["", ". ", "? "].includes(text.slice(-2)) ? capital(remedy(part)) : remedy(part));
+  }, "");
+}
+
+/** The pointer of the field that puts a fault right. An event that is wanted has no place in the spec yet. */
+export const fieldOf = ({ code, pointer }) => (code === "ambiguous_event" ? "/outcome/event" : pointer);

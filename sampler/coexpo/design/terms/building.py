@@ -7,6 +7,7 @@ import numpy as np
 from coexpo.design.findings import Findings
 from coexpo.design.selection import Variable
 from coexpo.design.terms.encodings import Encoding, Flag, Linear, NaturalSpline, QuantileScore, transformed
+from coexpo.errors import remedy
 from coexpo.numerics.arrays import Floats, quantiles, two_valued
 from coexpo.schemas.design import Spread
 from coexpo.table.column import Column
@@ -44,22 +45,21 @@ def numeric_encoding(
     spread = spread if transform == "none" else spread_of(transformed(ordered, transform))
     if divisor := spread.sd if scale == "sd" else spread.upper_quartile - spread.lower_quartile:
         return Linear(transform, scale, divisor)
-    detail = f'Most values of {quoted(variable.name)} are equal, so its IQR is zero. Use "scale": "sd", or a number.'
-    findings.fault(variable.pointer, detail)
+    cause = f"Most values of {quoted(variable.name)} are equal, so its IQR is zero."
+    findings.fault("zero_iqr", variable.pointer, cause, f"{remedy('scale', 'sd', variable.name)}.")
     return None
 
 
 def _quantile_score(variable: Variable, ordered: Floats, groups: int, findings: Findings) -> QuantileScore:
-    encoding, name = (
-        QuantileScore(quantiles(ordered, np.arange(1, groups) / groups, snap=True), variable.exact),
-        quoted(variable.name),
-    )
+    encoding = QuantileScore(quantiles(ordered, np.arange(1, groups) / groups, snap=True), variable.exact)
+    name = quoted(variable.name)
     if (found := len(np.unique(next(encoding.encode(ordered))))) == 1:
-        findings.fault(
-            variable.pointer, f'{name} has so many equal values that all fall in one group. Remove "quantiles".'
-        )
+        advice = remedy("quantiles", column=variable.name, action="remove")
+        detail = f"{name} has so many equal values that all fall in one group. {advice}."
+        findings.fault("too_few_values", variable.pointer, detail)
     elif found < groups:
-        findings.warn(f"{name} has many equal values, so only {found} of its {groups} quantile groups have rows.")
+        detail = f"{name} has many equal values, so only {found} of its {groups} quantile groups have rows."
+        findings.warn("empty_quantile_groups", variable.pointer, detail)
     return encoding
 
 
@@ -67,7 +67,7 @@ def _spline(variable: Variable, ordered: Floats, findings: Findings) -> NaturalS
     """With knots at equally spaced quantiles, the extremes included, as R's ns places them."""
     if (distinct := np.count_nonzero(np.diff(ordered)) + 1) <= variable.coding.spline:
         detail = f'{quoted(variable.name)} has only {distinct} values. Give it a lower "spline", or none.'
-        findings.fault(variable.pointer, detail)
+        findings.fault("too_few_values", variable.pointer, detail)
         return None
     knots = quantiles(ordered, shares := np.linspace(0, 1, variable.coding.spline + 1), snap=True)
     knots = knots if np.diff(knots).all() else quantiles(np.unique(ordered), shares, snap=True)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.lookup import Wanted, as_json, means, no_level, shown, spec_value
+from coexpo.design.lookup import Wanted, means, no_level, shown, spec_value
 from coexpo.design.selection import Variable
 from coexpo.design.terms import level_names
+from coexpo.errors import remedy
 from coexpo.numerics.arrays import Floats
 from coexpo.table.cells import alphabetical
 from coexpo.table.column import Column
@@ -68,7 +69,8 @@ def levels_of(variable: Variable, column: Column, findings: Findings) -> Levels:
             arranged = order if order and coding.reference is None else sorted(levels, key=_usual_place)
     if (wanted := coding.reference) is not None:
         if not (found := [level for level in arranged if means(wanted, level.value, level.label)]):
-            findings.fault(variable.pointer, f"In the rows used, {no_level(wanted, column.name, levels)}")
+            detail = f"In the rows used, {no_level(wanted, column.name, levels)}"
+            findings.fault("unknown_value", variable.pointer, detail)
         # A resolved spec records the default reference too, so only another one says which level is unexposed.
         elif variable.role == "exposures" and not order and len(levels) == 2 and found[0] != arranged[0]:
             order = arranged[::-1]
@@ -95,11 +97,10 @@ def order_of(column: Column, levels: list[Level]) -> list[Level] | None:
 
 
 def unordered(variable: Variable, levels: list[Level], findings: Findings) -> None:
-    values = as_json([spec_value(level.value) for level in levels[:8]])
-    findings.warn(
-        f"Which level of {quoted(variable.name)} is the most exposed is not known, so joint effects leave it out. "
-        f'To count it, give {as_json(variable.name)} "levels": {values}, rearranged from the lowest to the highest.'
-    )
+    advice = remedy("levels", [spec_value(level.value) for level in levels[:8]], variable.name)
+    cause = f"Which level of {quoted(variable.name)} is the most exposed is not known, so joint effects leave it out."
+    advice = f"To count it, {advice}, rearranged from the lowest to the highest."
+    findings.warn("unordered_levels", variable.pointer, cause, advice)
 
 
 def _stated(variable: Variable, levels: list[Level], findings: Findings) -> list[Level]:
@@ -107,7 +108,7 @@ def _stated(variable: Variable, levels: list[Level], findings: Findings) -> list
     places = {lv.value: next((i for i, w in enumerate(stated) if w.mean(lv.value, lv.label)), -1) for lv in levels}
     if others := [shown(level) for level in levels if places[level.value] < 0]:
         detail = f"{quoted(variable.name)} also has {listed(others)}. List every level, from the lowest to the highest."
-        findings.fault(variable.pointer_to("levels"), detail)
+        findings.fault("unlisted_levels", variable.pointer_to("levels"), detail)
     return sorted(levels, key=lambda level: places[level.value])
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from coexpo.design.findings import Findings
+from coexpo.errors import people
 from coexpo.numerics.arrays import Floats, Ints
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.design import Term
@@ -36,14 +37,14 @@ def duplicates(terms: Sequence[Term], x: Floats, findings: Findings) -> None:
     for one, other, r in pairs[:10]:
         names = f"{quoted(one.name)} and {quoted(other.name)}"
         if abs(r) < DUPLICATE:
-            findings.warn(f"{names} put the rows in the same order, as duplicates on two scales do. Are both meant?")
+            detail = f"{names} put the rows in the same order, as duplicates on two scales do. Are both meant?"
+            findings.warn("duplicate_terms", "", detail)
         else:
-            findings.warn(
-                f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {r:.6g}). "
-                "The data inform only their combined effect; the prior splits it between them."
-            )
+            cause = f"{names} are {'' if abs(r) > 1 - 1e-12 else 'nearly '}duplicates (r = {people(round(r, 6))})."
+            advice = "The data inform only their combined effect; the prior splits it between them."
+            findings.warn("duplicate_terms", "", cause, advice)
     if len(pairs) > 10:
-        findings.warn("More pairs of terms are nearly duplicates.")
+        findings.warn("duplicate_terms", "", "More pairs of terms are nearly duplicates.")
 
 
 @one_thread

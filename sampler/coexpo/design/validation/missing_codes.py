@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.lookup import as_json, as_number, spec_value
+from coexpo.design.lookup import as_number, spec_value
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms import level_names
+from coexpo.errors import people, remedy
 from coexpo.numerics.arrays import Floats, two_valued
 from coexpo.spec.spec import Spec
 from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.table.stored import Table, in_threads
-from coexpo.wording import counted, listed, quoted
+from coexpo.wording import listed, quoted
 
 CODES = {
     *(7, 8, 9, 9.99, 99.9, 99.99, 999.9, 999.99, 9999.9),
@@ -25,8 +26,8 @@ TAIL = 10
 
 
 def as_missing(name: str, values: Sequence[float | str | None]) -> str:
-    """The key of a spec that makes these values missing in one column."""
-    return f"missing_codes: {as_json({name: [spec_value(value) for value in values[:8] if value is not None]})}"
+    """The remedy that makes these values missing in one column."""
+    return remedy("missing_codes", {name: [spec_value(value) for value in values[:8] if value is not None]})
 
 
 def _point_out(variable: Variable, codes: Sequence[float | str], sure: bool, findings: Findings) -> None:
@@ -34,10 +35,10 @@ def _point_out(variable: Variable, codes: Sequence[float | str], sure: bool, fin
         name = variable.name
         detail = (
             f"{quoted(name)} has {listed(codes)}, which {'seems to' if sure else 'may'} be a code for a missing "
-            f"answer. If it is, set {as_missing(name, [*variable.missing_codes, *codes])}; if it is a real value, "
-            f"set as_recorded: {as_json([name])}."
+            f"answer. If it is, {as_missing(name, [*variable.missing_codes, *codes])}; if it is a real value, "
+            f"{remedy('as_recorded', [name])}."
         )
-        findings.doubt(variable.pointer, detail) if sure else findings.warn(detail)
+        (findings.doubt if sure else findings.warn)("undeclared_missing_code", variable.pointer, detail)
 
 
 def undeclared(variable: Variable, column: Column, ordered: Floats, findings: Findings) -> None:
@@ -105,14 +106,15 @@ def _negative_limits(variable: Variable, ordered: Floats, findings: Findings) ->
     repeated = len(limits) <= TAIL and each >= 2 and hole * each >= 20 and (len(limits) == 1 or hole > 6)
     low = 5 <= rows < len(positive) and hole > 20 and -negative[rows // 2] <= positive[len(positive) // 4]
     if (repeated or low) and abs(ordered.mean()) > 0.02 * ordered.std():  # a centred column is signed
-        rule = 'give it "detection": {"negative_limits": true}' if variable.role != "column" else "replace it"
-        findings.doubt(
-            variable.pointer,
-            f"{quoted(variable.name)} has {listed(limits.tolist(), 3)} in {counted(rows, 'row')}, apart from its "
-            f"positive values. If that is minus a detection limit, {rule}; if it is a code, set "
+        rule = remedy("detection", {"negative_limits": True}, variable.name)
+        rule = "replace it" if variable.role == "column" else rule
+        detail = (
+            f"{quoted(variable.name)} has {listed(limits.tolist(), 3)} in {people(rows, 'row')}, apart from its "
+            f"positive values. If that is minus a detection limit, {rule}; if it is a code, "
             f"{as_missing(variable.name, limits.tolist())}; if it is a real value, "
-            f"set as_recorded: {as_json([variable.name])}.",
+            f"{remedy('as_recorded', [variable.name])}."
         )
+        findings.doubt("negative_limits", variable.pointer, detail)
 
 
 def among_non_events(variable: Variable, events: list[Level], others: list[Level], findings: Findings) -> None:
@@ -130,12 +132,12 @@ def among_non_events(variable: Variable, events: list[Level], others: list[Level
         return is_code and len(others) > 1
 
     if (found := [level.value for level in others if unknown(level)]) and not variable.as_recorded:
-        findings.doubt(
-            variable.pointer,
+        detail = (
             f"{quoted(variable.name)} has {listed(found)}, which would count as no event. If the status is unknown "
-            f"there, set {as_missing(variable.name, [*variable.missing_codes, *found])}; if there was no event, "
-            f"set as_recorded: {as_json([variable.name])}.",
+            f"there, {as_missing(variable.name, [*variable.missing_codes, *found])}; if there was no event, "
+            f"{remedy('as_recorded', [variable.name])}."
         )
+        findings.doubt("unknown_status", variable.pointer, detail)
 
 
 def for_all_columns(table: Table, spec: Spec, selection: Selection, findings: Findings) -> None:
@@ -150,13 +152,13 @@ def for_all_columns(table: Table, spec: Spec, selection: Selection, findings: Fi
     hits = list(zip(names, in_threads(lambda n: _hits(table[n], codes), names, table.description.rows), strict=True))
     if measured := [(name, inside) for name, (_, inside) in hits if inside]:
         coded = [(name, found) for name, (found, inside) in hits if found and not inside]
-        example = f"as in {as_missing(*coded[0])}" if coded else f"in the form {as_missing('COLUMN', codes)}"
-        findings.doubt(
-            "/missing_codes",
+        example = as_missing(*coded[0]) if coded else as_missing("COLUMN", codes)
+        detail = (
             f"The codes for all columns include {listed(sorted({code for _, found in measured for code in found}))}, "
             f"among the measured values of {listed([name for name, _ in measured])}, so people with such a value "
-            f"would be taken as missing. Name each column that has codes, {example}.",
+            f"would be taken as missing. Name each column that has codes: for instance, {example}."
         )
+        findings.doubt("code_among_values", "/missing_codes", detail)
 
 
 def _hits(column: Column, codes: list[float]) -> tuple[list[float], list[float]]:

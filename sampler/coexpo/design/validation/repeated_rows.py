@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from coexpo.design.findings import Findings
 from coexpo.design.selection import Selection, Variable
+from coexpo.errors import people, remedy
 from coexpo.families.base import Rows
 from coexpo.numerics.arrays import Floats, Ints
 from coexpo.spec.spec import Spec
@@ -39,12 +40,12 @@ CELLS, COLUMNS = 20_000_000, 60
 """The search reads no more columns than these allow, and at least ten, in each of its roles."""
 
 
-def _doubt(cause: str, remedy: str, findings: Findings) -> None:
-    findings.doubt(
-        "/random_intercepts",
-        f"{cause}. Each row would be taken for another person, and the intervals would be too narrow. {remedy} or, "
-        'if the rows really are independent, set "random_intercepts": [].',
+def _doubt(cause: str, advice: str, findings: Findings) -> None:
+    detail = (
+        f"{cause}. Each row would be taken for another person, and the intervals would be too narrow. {advice} or, "
+        f"if the rows really are independent, {remedy('random_intercepts', [])}."
     )
+    findings.doubt("repeated_rows", "/random_intercepts", detail)
 
 
 def _repeats(name: str, evidence: str, findings: Findings) -> None:
@@ -73,7 +74,7 @@ def in_description(description: Description, spec: Spec, selection: Selection, f
             return
 
 
-def people(table: Table, study: Rows, variables: Sequence[Variable], survey: list[str], findings: Findings) -> None:
+def in_rows(table: Table, study: Rows, variables: Sequence[Variable], survey: list[str], findings: Findings) -> None:
     """Stop at a person's identifier that repeats in one imputed copy, unless the design explains it."""
     most = max(10, min(COLUMNS, CELLS // table.description.rows))
     modelled = [variable.name for variable in variables if variable.role in ("exposures", "covariates")]
@@ -174,8 +175,8 @@ def duplicated(study: Rows, x: Floats, findings: Findings) -> bool:
     # Rows that are alike by chance come in any numbers, and differ in their outcomes.
     copied = counts.min() > 1 and counts.mean() <= SMALL and _count(terms) >= 0.9 * len(counts)
     if found := bool(len(counts) >= MANY and (copied or np.gcd.reduce(counts) > 1)):
-        cause = f"Every row is duplicated in the model's columns: {len(x):,} rows are copies of {len(counts):,}"
-        _doubt(cause, "Remove the copies", findings)
+        copies = f"{people(len(x), 'row')} are copies of {people(len(counts))}"
+        _doubt(f"Every row is duplicated in the model's columns: {copies}", "Remove the copies", findings)
     return found
 
 

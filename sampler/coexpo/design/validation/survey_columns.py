@@ -27,10 +27,9 @@ def design_columns(description: Description, findings: Findings) -> list[str]:
     if not any(map(_is_design, columns)):
         return []
     names = [profile.name for profile in columns if _is_design(profile) or BESIDE_THEM.fullmatch(profile.name)]
-    findings.warn(
-        f"The table has columns of a survey design ({listed(names)}), which the fit does not allow for. The estimates "
-        "describe the sample and not the population, and the intervals may be too narrow."
-    )
+    cause = f"The table has columns of a survey design ({listed(names)}), which the fit does not allow for."
+    advice = "The estimates describe the sample and not the population, and the intervals may be too narrow."
+    findings.warn("survey_design", "", cause, advice)
     return names
 
 

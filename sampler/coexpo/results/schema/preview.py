@@ -43,9 +43,9 @@ class PreviewRequest(Part):
     @model_validator(mode="after")
     def _flags_are_exposures(self) -> Self:
         if isinstance(self.exposures, list) and self.flags:
-            refuse("flags", 'With a list of exposures, mark each with "flag" instead.')
+            refuse("conflicting_keys", "flags", 'With a list of exposures, mark each with "flag" instead.')
         if isinstance(self.exposures, int) and self.flags > self.exposures:
-            refuse("flags", f"There are only {self.exposures} exposures.")
+            refuse("invalid_value", "flags", f"There are only {self.exposures} exposures.")
         return self
 
     def named(self) -> list[Named]:

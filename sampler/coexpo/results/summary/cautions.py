@@ -1,12 +1,14 @@
-"""The convergence verdict and the warnings, in plain words."""
+"""The convergence verdict and the cautions, in plain words."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from coexpo.diagnostics.modes import WEIGHTY, Visits
 from coexpo.diagnostics.same_effect import largest_cluster
+from coexpo.errors import Caution, remedy
 from coexpo.mcmc import stopping
 from coexpo.numerics.arrays import Floats
 from coexpo.results.summary.dispersion import Dispersion
@@ -21,7 +23,11 @@ NOTABLE_IMPUTATION_ERROR = 0.1  # of the posterior SD
 NEARLY_ALL, OFTEN_POOLED, FEWEST_POOLED = 0.75, 0.25, 4
 
 
-def convergence(design: "Design", draws: int, verdict: stopping.Verdict) -> str:
+def convergence(design: "Design", draws: int, verdict: stopping.Verdict) -> Caution:
+    return Caution.of("not_converged", _verdict(design, draws, verdict), "/sampling")
+
+
+def _verdict(design: "Design", draws: int, verdict: stopping.Verdict) -> str:
     mixing, modes = verdict.diagnostics or [], verdict.modes
     target, chains = stopping.target_ess(design), design.spec.sampling.chains
     copies = len(design.model.copies)
@@ -44,67 +50,69 @@ def convergence(design: "Design", draws: int, verdict: stopping.Verdict) -> str:
         return f"Not converged: in {run}, no quantity moved. Do not report these numbers."
     worst, names = mixing[failing[0]], design.columns
     if math.isinf(worst.rhat):
-        detail, remedy = "its chains are stuck at different values", "Draw more"
+        detail, advice = "its chains are stuck at different values", "Draw more"
     else:
         detail = f"R-hat {worst.rhat:.3f}, effective sample size {np.fmin(worst.ess_bulk, worst.ess_zero):,.0f}"
         detail += f" and {worst.ess_tail:,.0f} in the tails, against {stopping.MAX_RHAT} and {target:,}"
-        remedy = f"About {math.ceil(stopping.MARGIN * shortfalls.max() * draws / 100) * 100:,} draws a chain should do"
+        advice = f"About {math.ceil(stopping.MARGIN * shortfalls.max() * draws / 100) * 100:,} draws a chain should do"
     return (
         f"Not converged: {run} are too few for {listed([names[j] for j in failing], 4)} (the worst: "
-        f"{detail}). Do not report these numbers. {remedy}: extend the run, or raise sampling.draws or "
-        "sampling.max_draws."
+        f"{detail}). Do not report these numbers. {advice}: {remedy('sampling.draws', action='raise')}."
     )
 
 
-def conflict(design: "Design", conflicts: stopping.Conflicts, modes: Visits) -> list[str]:
-    warnings = []
+def conflict(design: "Design", conflicts: stopping.Conflicts, modes: Visits) -> Iterator[Caution]:
     if found := next((each for each in conflicts if each and each.columns), None):
         names, scale = design.columns, "log ratio" if design.model.family.ratio else "coefficient"
         estimates = zip(found.columns, found.estimates, strict=True)
         alone = ", ".join([f"{value:.3g} for {quoted(names[j])}" for j, value in estimates if j < len(found.means)][:4])
-        warnings.append(
+        detail = (
             f"The prior and the data conflict over {listed([names[j] for j in found.columns], 4)}."
             + f" The data alone give a {scale} of {alone}, which the prior all but rules out." * bool(alone)
             + " Check the units and any nearly duplicate columns, and see whether a wider prior changes the result."
         )
+        yield Caution.of("prior_conflict", detail, "/prior")
     if len(weighty := [f"{share:.0%}" for share in modes.shares if share >= WEIGHTY]) > 1:
-        warnings.append(
+        detail = (
             f"The posterior has {len(weighty)} modes, with {' and '.join(weighty)} of the draws, so a median and an "
             "interval describe it poorly. Look at the densities."
         )
-    return warnings
+        yield Caution.of("several_modes", detail)
 
 
 def about_results(
     design: "Design", draws: Floats, exposures: list[Exposure], dispersion: Dispersion | None
-) -> list[str]:
+) -> Iterator[Caution]:
     """What only the draws show. The design has already warned of effects that the data do not bound."""
-    warnings, copies = [], len(design.model.copies)
+    copies = len(design.model.copies)
     if driven := [each.name for j, each in enumerate(exposures) if each.prior_driven and not unbounded(design, j)]:
-        warnings.append(
+        detail = (
             f"The estimate for {listed(driven)} is driven by the prior: the data hardly narrow its interval. See how "
             "it moves under other priors before you report it."
         )
+        yield Caution.of("prior_driven", detail, "/prior")
     if (pooled := _pooled(design, draws)) >= OFTEN_POOLED:
-        warnings.append(
+        detail = (
             f"In {pooled:.0%} of the draws, one cluster holds nearly all the exposures, and its effect is not zero. "
             "There an exposure's estimate is the mixture's average, and no evidence that it has an effect of its own."
         )
+        yield Caution.of("one_cluster", detail, "/prior")
     if dispersion and dispersion.excessive:
-        warnings.append(
+        detail = (
             f"The counts are overdispersed: they vary {dispersion.pearson:.3g} times as much as Poisson counts, more "
-            f"than the fit assumed, so the intervals are too narrow. Set outcome.dispersion to "
-            f"{dispersion.pearson:.3g} and fit again."
+            f"than the fit assumed, so the intervals are too narrow. "
+            f"{remedy('outcome.dispersion', float(f'{dispersion.pearson:.3g}'))} and fit again."
         )
+        yield Caution.of("overdispersion", detail, "/outcome/dispersion")
     shares = {e.name: e.imputation_error / e.sd for e in exposures if e.imputation_error and e.sd}
     if shares and (share := max(shares.values())) > NOTABLE_IMPUTATION_ERROR:
         wanted = math.ceil(copies * (share / NOTABLE_IMPUTATION_ERROR) ** 2)
-        warnings.append(
+        detail = (
             f"With only {copies} imputed copies, the estimate for {listed([max(shares, key=shares.__getitem__)])} has "
             f"an error of {share:.2f} posterior SDs, which more draws cannot lower. About {wanted} copies would bring "
             f"it to {NOTABLE_IMPUTATION_ERROR}."
         )
-    return warnings
+        yield Caution.of("few_imputations", detail, "/imputation")
 
 
 def _pooled(design: "Design", draws: Floats) -> float:

@@ -35,8 +35,8 @@ def summarise(
     units = model.effects.units
     spread = dispersion(model, draws)
     said = cautions.convergence(design, length, verdict)
-    warnings = [*cautions.conflict(design, conflicts, verdict.modes), *design.warnings]
-    warnings += cautions.about_results(design, draws, exposures, spread)
+    found = [*[said] * (not verdict.converged), *cautions.conflict(design, conflicts, verdict.modes), *design.cautions]
+    found += cautions.about_results(design, draws, exposures, spread)
     return Summary(
         family=family.name,
         prior=model.effects.model.name,
@@ -57,8 +57,9 @@ def summarise(
         ),
         diagnostics=Diagnostics(
             converged=verdict.converged,
-            verdict=said,
-            warnings=warnings if verdict.converged else [said, *warnings],
+            verdict=said.detail,
+            warnings=[caution.detail for caution in found],
+            cautions=found,
             chains=len(draws) // copies,
             draws=length,
             max_rhat=max((c.rhat for c in columns if c.rhat is not None), default=None),

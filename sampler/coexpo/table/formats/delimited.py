@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from coexpo import limits
+from coexpo.errors import remedy
 from coexpo.numerics.arrays import Ints
 from coexpo.table import layout
 from coexpo.table.cells import Cells, notation_of
@@ -33,19 +34,19 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         with closing(blocks(path, encoding)) as pieces:
             columns, reading = _read(pieces, path.stat().st_size, options)
     except UnicodeError:
-        refuse(
-            f"The file is not all {encoding} text. Save it as UTF-8, or give the reading option encoding: "
-            "cp1252 suits most files from Windows."
-        )
+        cause = f"The file is not all {encoding} text."
+        advice = f"Save it as UTF-8, or {remedy('reading.encoding')}: cp1252 suits most files from Windows."
+        refuse("wrong_encoding", cause, advice)
     return columns, reading.model_copy(update={"encoding": encoding})
 
 
 def _read(pieces: Iterator[bytes], size: int, options: ReadOptions) -> tuple[list[Column], Reading]:
     start = next(pieces).removeprefix(codecs.BOM_UTF8)
     if start[:4000].count(0) > len(start[:4000]) / 10:
-        refuse(NOT_A_TABLE)
+        refuse("not_a_table", NOT_A_TABLE)
     if re.match(rb"\s*<(\?xml|!doctype|html|table)\b", start, re.IGNORECASE):
-        refuse("This is HTML or XML, whatever its name says. Open it in a spreadsheet and save it as CSV or .xlsx.")
+        detail = "This is HTML or XML, whatever its name says. Open it in a spreadsheet and save it as CSV or .xlsx."
+        refuse("not_a_table", detail)
     body = Body(options.delimiter or _delimiter(start), options)
     records = body.records(start)
     header = layout.header_row(records[: options.header_row or layout.TOP_ROWS], options)
@@ -108,10 +109,11 @@ class Body:
         try:
             records.extend(islice(reader, max(0, self.options.last_row - self.seen) if self.options.last_row else None))
         except csv.Error:
-            refuse(
+            detail = (
                 f"Row {self.seen + len(records) + 1:,} has a quotation mark that is not closed at the end of its cell, "
                 f"or a cell of more than {csv.field_size_limit():,} characters. Correct it."
             )
+            refuse("unclosed_quote", detail)
         self.seen += len(records)
         return records
 
@@ -141,12 +143,9 @@ class Body:
                 self.blank += 1
                 continue
             if len(record) > self.width:
-                self._ragged(
-                    int(numbers[place]),
-                    record,
-                    f'Put quotation marks around a cell that has "{self.delimiter}" in it, '
-                    "or give the reading options delimiter or header_row.",
-                )
+                advice = f"{remedy('reading.delimiter')} or {remedy('reading.header_row')}"
+                advice = f'Put quotation marks around a cell that has "{self.delimiter}" in it, or {advice}.'
+                self._ragged(int(numbers[place]), record, advice)
             if len(record) < self.named and self.options.short_rows != "pad":
                 self.short[int(numbers[place])] = record
                 if len(self.short) > layout.TOP_ROWS:
@@ -171,12 +170,12 @@ class Body:
 
     def no_short_rows(self, rows: Ints) -> None:
         for row in np.intersect1d(rows, list(self.short))[:1].astype(int).tolist() if self.short else ():
-            remedy = (
-                "Correct it, or leave it out with the reading options skip_rows or last_row. "
-                "If rows just omit their empty last cells, set short_rows to pad."
+            advice = (
+                f"Correct it or, to leave it out, {remedy('reading.skip_rows')} or {remedy('reading.last_row')}. "
+                f"If rows just omit their empty last cells, {remedy('reading.short_rows', 'pad')}."
             )
-            self._ragged(row, self.short[row], remedy)
+            self._ragged(row, self.short[row], advice)
 
-    def _ragged(self, row: int, record: list[str], remedy: str) -> None:
-        text = quoted(self.delimiter.join(record))
-        refuse(f"Row {row:,} ({text}) has {counted(len(record), 'cell')}, and the header has {self.width}. {remedy}")
+    def _ragged(self, row: int, record: list[str], advice: str) -> None:
+        text, cells = quoted(self.delimiter.join(record)), counted(len(record), "cell")
+        refuse("ragged_row", f"Row {row:,} ({text}) has {cells}, and the header has {self.width}. {advice}")

@@ -22,7 +22,7 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         with zipfile.ZipFile(path) as archive:
             check_unpacking(path.stat().st_size, sum(member.file_size for member in archive.infolist()))
             if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                refuse("This is a zip archive, not a workbook. Unzip it, and use the table in it.")
+                refuse("not_a_table", "This is a zip archive, not a workbook. Unzip it, and use the table in it.")
     book = fastexcel.read_excel(path.read_bytes())
 
     def glimpse(name: str) -> Glimpse | None:

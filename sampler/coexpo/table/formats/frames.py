@@ -35,7 +35,8 @@ def read_object(source: Any, options: ReadOptions) -> tuple[list[Column], Readin
     elif isinstance(source, Mapping | list):
         named = _plain(source)
     else:
-        refuse(f"A {type(source).__name__} is not a table. Give a file's path, or a pandas or Polars data frame.")
+        detail = f"A {type(source).__name__} is not a table. Give a file's path, or a pandas or Polars data frame."
+        refuse("not_a_table", detail)
     return parsed(named, options), Reading(format="frame")
 
 
@@ -62,7 +63,7 @@ def read_json(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
                 raise
             content = [json.loads(line) for line in text.split("\n") if line.strip()]
     except json.JSONDecodeError as error:
-        refuse(f"The file is not valid JSON: {error}.")
+        refuse("damaged_file", f"The file is not valid JSON: {error}.")
     return parsed(_plain(content), options), Reading(format="json", encoding=encoding)
 
 
@@ -74,11 +75,12 @@ def _plain(content: Any) -> Iterator[Named]:
     if not isinstance(content, Mapping) or any(
         isinstance(cells, str | Mapping) or not hasattr(cells, "__len__") for cells in content.values()
     ):
-        refuse('This is not a table. Give a list of records, such as [{"y": 1, "x": 0.5}], or a list for each column.')
+        detail = 'This is not a table. Give a list of records, such as [{"y": 1, "x": 0.5}], or a list for each column.'
+        refuse("not_a_table", detail)
     rows = len(next(iter(content.values()), ()))
     for name, cells in content.items():
         if len(cells) != rows or getattr(cells, "ndim", 1) != 1:
-            refuse(f"The column {quoted(name)} is not a list of {rows:,} cells, as the first column is.")
+            refuse("not_a_table", f"The column {quoted(name)} is not a list of {rows:,} cells, as the first column is.")
         yield (
             name,
             _series(cells)

@@ -61,7 +61,7 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         lists = {name: node for name, node in saved.items() if node.info.type == RObjectType.VEC}
         frames = {name: node for name, node in lists.items() if "data.frame" in attribute(node, "class")}
         if not frames:
-            refuse("This R file holds no data frame. Save the one to use, with saveRDS().")
+            refuse("not_a_table", "This R file holds no data frame. Save the one to use, with saveRDS().")
         name, notes = chosen(list(frames), options.sheet, "data frame", glimpse)
         columns = columns_of(frames[name])
         for place, node in enumerate(frames[name].value):

@@ -45,7 +45,7 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     assert options.format
     with path.open("rb") as file:  # the value labels come last, and the library does not miss them
         if file.read(11) == b"<stata_dta>" and file.seek(-40, os.SEEK_END) and b"</stata_dta>" not in file.read():
-            refuse("This Stata file is cut short. Copy it again.")
+            refuse("damaged_file", "This Stata file is cut short. Copy it again.")
     reader, settings = READERS[options.format], {"encoding": options.encoding, "output_format": "dict"}
     _, declared = reader(
         path, metadataonly=True, **settings, **{"user_missing": True} if options.format == "spss" else {}

@@ -12,6 +12,7 @@ from typing import IO, cast
 
 from charset_normalizer import from_bytes
 
+from coexpo.errors import remedy
 from coexpo.table.description import ReadOptions
 from coexpo.table.refusal import refuse
 
@@ -37,12 +38,10 @@ def text_encoding(path: Path, options: ReadOptions) -> str:
     # With chunks of one byte the library does not weigh how the text reads, which takes some UTF-8 for cp1252.
     found = from_bytes(start, 1, chunk_size=1, threshold=inf, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
     if found is None:
-        refuse(NOT_A_TABLE)
+        refuse("not_a_table", NOT_A_TABLE)
     if found.encoding == "cp1252" and MISREAD.search(start):  # one town would become two levels
-        refuse(
-            "The file is partly UTF-8, as if files were joined. "
-            "Save it in one encoding, or give the reading option encoding."
-        )
+        cause = "The file is partly UTF-8, as if files were joined."
+        refuse("wrong_encoding", cause, f"Save it in one encoding, or {remedy('reading.encoding')}.")
     return found.encoding.replace("_", "-")
 
 
@@ -79,5 +78,5 @@ def _rows(file: IO[bytes], size: int, more_lines: int) -> bytes:
 
 def _line(file: IO[bytes]) -> bytes:
     if len(line := file.readline(BLOCK)) == BLOCK:
-        refuse(f"The file has a line of more than {BLOCK:,} bytes, so it is not a table of text.")
+        refuse("not_a_table", f"The file has a line of more than {BLOCK:,} bytes, so it is not a table of text.")
     return line

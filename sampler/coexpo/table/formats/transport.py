@@ -19,7 +19,7 @@ def split(path: Path, folder: Path) -> dict[str, tuple[Path, int]]:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         headers = [found.start() for found in HEADER.finditer(content) if not found.start() % RECORD]
         if len(content) % RECORD or not headers or len(headers) % 3:
-            refuse(CUT_SHORT)
+            refuse("damaged_file", CUT_SHORT)
         starts = [*headers, len(content)]
         for place, (start, end) in enumerate(pairwise(starts[::3])):
             columns, data = starts[3 * place + 1], starts[3 * place + 2] + RECORD
@@ -35,7 +35,7 @@ def split(path: Path, folder: Path) -> dict[str, tuple[Path, int]]:
                 or content[end - rest : end].strip(b" \0")
                 or (declared.isdigit() and int(declared) > rows)
             ):
-                refuse(CUT_SHORT)
+                refuse("damaged_file", CUT_SHORT)
             if len(headers) > 3:
                 (path := folder / str(place)).write_bytes(content[:LIBRARY] + content[start:end])
             members[name if name and name not in members else f"{name} ({place + 1})"] = path, rows

@@ -1,10 +1,12 @@
 // The panel that checks the model as it is being written, and runs it.
 
 import * as api from "../api.js";
-import { action, checkbox, failure, fill, h, notice, waiting } from "../dom.js";
-import { reworded } from "../remedies.js";
+import { action, bullets, checkbox, failure, fill, h, notice, waiting } from "../dom.js";
+import { families } from "../models.js";
+import { worded } from "../remedies.js";
 import { count, counted } from "../words.js";
 import { specOf, submissionOf, usedFilters, usedGroups } from "./draft.js";
+import { COLUMNS } from "./outcome.js";
 
 const SETTLE_SECONDS = 0.25;
 
@@ -14,9 +16,9 @@ function lacking(draft) {
   return [
     !outcome.column && ["/outcome", "Choose the outcome."],
     outcome.column && !family && ["/family", "Choose the kind of outcome."],
-    family === "cox" && !outcome.time && ["/outcome/time", "Choose the column of times."],
-    family === "conditional_logistic" &&
-      !outcome.matched_set && ["/outcome/matched_set", "Choose the column of matched sets."],
+    ...(families[family]?.needs ?? []).map(
+      (key) => !outcome[key] && [`/outcome/${key}`, `Choose the column for “${COLUMNS[key][0]}”.`],
+    ),
     !usedGroups(draft).length && ["/exposures", "Choose at least one exposure."],
     usedFilters(draft).length < draft.filter.length && ["/filter", "Complete or remove the condition on rows."],
     range.filter((end) => end.trim()).length === 1 && ["/prior", "Give both ends of the prior's range, or neither."],
@@ -31,10 +33,8 @@ async function ask(dataset, draft) {
     return await api.json("checks", { body: { dataset_id: dataset.id, spec: { ...specOf(draft), missing: "drop" } } });
   } catch (error) {
     if (error.status !== 422) throw error;
-    return {
-      ok: false,
-      problems: error.errors.map(({ pointer, detail }) => ({ pointer: pointer.replace(/^\/spec/, ""), detail })),
-    };
+    const problems = error.errors.map((each) => ({ ...each, pointer: each.pointer.replace(/^\/spec/, "") }));
+    return { ok: false, problems };
   }
 }
 
@@ -66,29 +66,16 @@ const hasMissing = (check) => Object.values(check.flow.missing).some(Boolean);
 export function checkPanel(form, problems, report) {
   const { dataset, draft } = form;
   const [body, errors, signal] = [h("div", { "aria-live": "polite" }), h("div"), api.screenSignal()];
-  const drop = checkbox("Leave out the rows with missing values", draft.drop, (checked) => {
-    draft.drop = checked;
-    form.changed();
-  });
+  const drop = checkbox("Leave out the rows with missing values", draft.drop, form.setter(draft, "drop"));
   const missing = h("div.notice.caution", { hidden: true }, h("p"), drop);
   let [latest, current, idempotencyKey] = [0, null, null];
 
   function showProblems(found) {
     const { used, homeless } = problems.show(found);
     const link = (place) =>
-      h("li", h("button.link", { type: "button", onclick: () => place.focus() }, place.firstChild.textContent));
-    fill(
-      body,
-      notice(
-        "bad",
-        h("p", h("strong", `${counted(found.length, "problem")} to fix`)),
-        h(
-          "ul",
-          used.slice(0, 5).map(link),
-          homeless.map((text) => h("li", text)),
-        ),
-      ),
-    );
+      h("button.link", { type: "button", onclick: () => place.focus() }, place.firstChild.textContent);
+    const title = h("p", h("strong", `${counted(found.length, "problem")} to fix`));
+    fill(body, notice("bad", title, bullets([...used.slice(0, 5).map(link), ...homeless])));
     return used[0];
   }
 
@@ -99,16 +86,7 @@ export function checkPanel(form, problems, report) {
     const worst = Object.entries(check.flow.missing).sort(([, one], [, other]) => other - one)[0];
     if (worst)
       fill(missing.firstChild, `Some rows have missing values, most often in ${worst[0]} (${count(worst[1])}).`);
-    const warnings =
-      check.warnings.length > 0 &&
-      notice(
-        "caution",
-        h(
-          "ul",
-          check.warnings.map((text) => h("li", reworded(text))),
-        ),
-      );
-    fill(body, facts(check), warnings);
+    fill(body, facts(check), check.cautions.length > 0 && notice("caution", bullets(check.cautions.map(worded))));
   }
 
   async function check(turn) {
@@ -116,13 +94,7 @@ export function checkPanel(form, problems, report) {
     if (absent.length) {
       problems.show([]);
       missing.hidden = true;
-      fill(
-        body,
-        h(
-          "ul.to-do",
-          absent.map(({ detail }) => h("li", detail)),
-        ),
-      );
+      fill(body, bullets(absent.map(worded), "ul.to-do"));
       return report(null);
     }
     if (!body.querySelector("dl, .notice")) fill(body, waiting("Checking"));

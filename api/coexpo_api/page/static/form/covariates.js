@@ -21,10 +21,7 @@ function likelyForm({ type, levels = [], whole, distinct, minimum }) {
 function coding(form, covariate, at) {
   const { name, levels = [] } = form.profile(covariate.column);
   const choices = levels.map((level) => [level.value, `Reference: ${levelName(level)}`]);
-  const reference = select(choices, covariate.reference ?? levels[0]?.value, (value) => {
-    covariate.reference = value;
-    form.changed();
-  });
+  const reference = select(choices, covariate.reference ?? levels[0]?.value, form.setter(covariate, "reference"));
   const showReference = () => (reference.hidden = covariate.form !== "categorical" || !levels.length);
   const kind = select(FORMS, covariate.form, (value) => {
     covariate.form = value;
@@ -39,11 +36,7 @@ function coding(form, covariate, at) {
 export function covariatesStep(form) {
   const { draft } = form;
   const codings = h("ul.codings");
-  const show = () =>
-    fill(
-      codings,
-      draft.covariates.map((each, at) => coding(form, each, at)),
-    );
+  const show = () => fill(codings, ...draft.covariates.map((each, at) => coding(form, each, at)));
 
   function choose(names) {
     const known = new Map(draft.covariates.map((each) => [each.column, each]));

@@ -1,15 +1,7 @@
 // What the user has chosen so far, and the spec that it stands for.
 
+import { defaultPrior, families, hasRatios, priors } from "../models.js";
 import * as session from "../session.js";
-
-export const PRIORS = ["P1", "P2", "SP1", "SP2"];
-export const FAMILIES = {
-  logistic: { text: "Cases and non-cases (logistic)", measure: "odds ratio", keys: ["event"] },
-  gaussian: { text: "A measurement (linear)", measure: "difference", keys: ["transform"] },
-  poisson: { text: "Counts or rates (Poisson)", measure: "rate ratio", keys: ["person_time", "dispersion"] },
-  conditional_logistic: { text: "Matched cases and controls", measure: "odds ratio", keys: ["event", "matched_set"] },
-  cox: { text: "Time to an event (Cox)", measure: "hazard ratio", keys: ["event", "time", "entry", "strata"] },
-};
 
 export const newGroup = () => ({ columns: [], name: "", transform: "", scale: "", detection: "" });
 
@@ -28,7 +20,7 @@ function blank() {
     imputation: "",
     minCell: "",
     prior: "all",
-    previewed: "P2",
+    previewed: defaultPrior,
     range: ["", ""],
     widths: false,
     sampling: {},
@@ -42,7 +34,6 @@ export function keepExampleDraft(dataset) {
   const columns = dataset.columns.map(({ name }) => name).filter((name) => name.startsWith("herbicide_"));
   keepDraft(dataset, {
     ...blank(),
-    family: "logistic",
     outcome: { column: "case" },
     groups: [{ ...newGroup(), columns }],
     covariates: [
@@ -54,7 +45,9 @@ export function keepExampleDraft(dataset) {
 
 /** The outcome's keys that its family has a use for. A rate has an event only if its outcome is a status. */
 export function outcomeKeys({ family, isStatus }) {
-  return [...(family === "poisson" && isStatus ? ["event"] : []), ...(FAMILIES[family]?.keys ?? [])];
+  const { needs = [], allows = [], outcome } = families[family] ?? {};
+  const event = allows.includes("event") && (outcome === "event" || isStatus) ? ["event"] : [];
+  return [...event, ...needs, ...allows.filter((key) => key !== "event")];
 }
 
 export function outcomeOf(draft) {
@@ -78,7 +71,7 @@ export function taken(draft) {
 
 export const usedGroups = (draft) => draft.groups.filter((group) => group.columns.length);
 export const usedFilters = (draft) => draft.filter.filter(({ column, value }) => column && value.trim());
-const rangeKey = (draft) => (draft.family === "gaussian" ? "difference_range" : "ratio_range");
+const rangeKey = (draft) => (hasRatios(draft.family) ? "ratio_range" : "difference_range");
 const given = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value));
 
 /** Text that is no number is sent as it is, for the service to name the fault. */
@@ -173,15 +166,15 @@ export function submissionOf(dataset, draft) {
   const spec = specOf(draft);
   const body = { dataset_id: dataset.id, spec };
   if (draft.prior !== "all" && !draft.widths) return ["jobs", body];
-  const grid = { priors: draft.prior === "all" ? PRIORS : [draft.prior] };
+  const grid = { priors: draft.prior === "all" ? Object.keys(priors) : [draft.prior] };
   if (draft.widths) grid.width_factors = [0.5, 1, 2];
-  const priors = draft.prior === "all" ? "four priors" : draft.prior;
+  const under = draft.prior === "all" ? "four priors" : draft.prior;
   return [
     "batches",
     {
       ...body,
       grid,
-      label: `Effects on ${spec.outcome.column.slice(0, 100)} under ${priors}${draft.widths ? ", at three widths" : ""}`,
+      label: `Effects on ${spec.outcome.column.slice(0, 100)} under ${under}${draft.widths ? ", at three widths" : ""}`,
     },
   ];
 }

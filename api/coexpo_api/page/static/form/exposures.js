@@ -5,7 +5,7 @@ import { exposureEntries, newGroup } from "./draft.js";
 import { levelOrders } from "./levels.js";
 import { picker } from "./picker.js";
 
-const TRANSFORMS = [
+export const TRANSFORMS = [
   ["", "None"],
   ["log", "Natural log"],
   ["log2", "Log base 2"],
@@ -31,10 +31,7 @@ const SUBSTITUTES = [
 const isFlag = ({ distinct }) => distinct === 2;
 
 function groupFields(form, group, remove) {
-  const setter = (key) => (value) => {
-    group[key] = value;
-    form.changed();
-  };
+  const setter = (key) => form.setter(group, key);
   const columns = picker(form, "exposures", () => group.columns, setter("columns"));
   const transform = field("Transform", select(TRANSFORMS, group.transform, setter("transform")));
   const scale = field("Report effects per", select(SCALES, group.scale, setter("scale")));
@@ -77,10 +74,7 @@ export function exposuresStep(form) {
       form.changed();
     };
     shown = groups.map((group, at) => groupFields(form, group, groups.length > 1 && remover(at)));
-    fill(
-      place,
-      shown.map(({ element }) => element),
-    );
+    fill(place, ...shown.map(({ element }) => element));
   }
 
   const add = h("button", { type: "button" }, "Add another class");

@@ -28,10 +28,7 @@ export function levelOrders(form) {
       .filter((name) => shown.includes(name) || form.draft.levels[name] || unknown(name));
     if (JSON.stringify(names) === JSON.stringify(shown)) return;
     shown = names;
-    fill(
-      list,
-      names.map((name) => order(form, name)),
-    );
+    fill(list, ...names.map((name) => order(form, name)));
   });
   return list;
 }

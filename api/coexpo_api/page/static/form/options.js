@@ -16,13 +16,6 @@ const ODD = [
   ["limits", "Are minus a detection limit"],
 ];
 
-function setter(form, object, key) {
-  return (value) => {
-    object[key] = value;
-    form.changed();
-  };
-}
-
 /** Rows of fields that the user adds and removes: one for each of `items`. */
 function rows(form, items, label, blank, fieldsOf) {
   const list = h("div");
@@ -34,7 +27,7 @@ function rows(form, items, label, blank, fieldsOf) {
       add.focus();
       form.changed();
     };
-    const [fields, problems] = fieldsOf(each, (key) => setter(form, each, key));
+    const [fields, problems] = fieldsOf(each, (key) => form.setter(each, key));
     return h("div.fields", fields, h("button.link", { type: "button", onclick: remove }, "Remove"), problems);
   }
 
@@ -71,7 +64,7 @@ const codedColumns = (form) =>
 
 export function options(form) {
   const { draft } = form;
-  const typed = (object, key, placeholder) => input(object[key], setter(form, object, key), { placeholder });
+  const typed = (object, key, placeholder) => input(object[key], form.setter(object, key), { placeholder });
   const fields = {
     "/missing_codes": field(
       "Missing in every column",
@@ -80,7 +73,7 @@ export function options(form) {
     ),
     "/imputation": field(
       "Imputed copies",
-      form.columnSelect("None", draft.imputation, setter(form, draft, "imputation")),
+      form.columnSelect("None", draft.imputation, form.setter(draft, "imputation")),
       "The column that numbers them.",
     ),
     "/min_cell": field("Mask counts under", typed(draft, "minCell", "Such as 5"), "And all that would reveal them."),
@@ -102,7 +95,7 @@ export function options(form) {
     codedColumns(form),
     form.problemsAt("/filter"),
     filters(form),
-    checkbox("Take the rows as independent, even if people repeat", independent, setter(form, draft, "independent")),
+    checkbox("Take the rows as independent, even if people repeat", independent, form.setter(draft, "independent")),
     form.problemsAt("/random_intercepts"),
   );
 }

@@ -1,21 +1,14 @@
 // The step that states the prior, with a preview of what it implies.
 
 import * as api from "../api.js";
-import { checkbox, field, fill, h, input, newId, select } from "../dom.js";
-import { brief } from "../words.js";
-import { FAMILIES, PRIORS, priorOf, usedGroups } from "./draft.js";
-
-const CHOICES = {
-  all: ["All four", "See whether the conclusions depend on the prior"],
-  P1: ["P1", "Shrink by an amount that you fix"],
-  P2: ["P2", "Let the data set the shrinkage"],
-  SP1: ["SP1", "Group effects of like size"],
-  SP2: ["SP2", "Group them, and allow exact zeros"],
-};
+import { bullets, checkbox, field, fill, h, input, newId, select } from "../dom.js";
+import { families, hasRatios, priors } from "../models.js";
+import { brief, capital } from "../words.js";
+import { priorOf, usedGroups } from "./draft.js";
 
 /** The prior as the check resolved it is the one that would be fitted. Before that, the draft's own will do. */
 function previewRequest(draft, check) {
-  const family = draft.family || "logistic";
+  const family = draft.family || undefined;
   if (check?.ok) {
     const flags = check.exposures.filter(({ kind }) => kind === "flag").length;
     return { prior: check.spec.prior, family, exposures: check.exposures.length, flags };
@@ -23,7 +16,7 @@ function previewRequest(draft, check) {
   const [prior, exposures] = [priorOf(draft), usedGroups(draft).flatMap(({ columns }) => columns).length];
   const ends = Object.values(prior)[1];
   const sound =
-    ends?.every((end) => typeof end === "number") && ends[0] < ends[1] && (family === "gaussian" || ends[0] > 0);
+    ends?.every((end) => typeof end === "number") && ends[0] < ends[1] && (!hasRatios(family) || ends[0] > 0);
   return sound && exposures ? { prior, family, exposures } : null;
 }
 
@@ -43,13 +36,7 @@ function preview(form) {
           api.json("priors/preview", { body }),
           api.image("priors/figure", "The effects that the prior expects", 1.3, { body }),
         ]);
-        content = [
-          image,
-          h(
-            "ul",
-            statements.map((each) => h("li", each)),
-          ),
-        ];
+        content = [image, bullets(statements)];
       }
     } catch (error) {
       content = h("p.empty", error.message);
@@ -62,17 +49,14 @@ function preview(form) {
 export function priorStep(form) {
   const { draft } = form;
   const name = newId();
-  const set = (key) => (value) => {
-    draft[key] = value;
-    form.changed();
-  };
-  const cards = Object.entries(CHOICES).map(([value, [title, meaning]]) => {
-    const radio = h("input", {
-      type: "radio",
-      name,
-      checked: draft.prior === value,
-      onchange: () => set("prior")(value),
-    });
+  const set = (key) => form.setter(draft, key);
+  const names = Object.keys(priors);
+  const cards = [
+    ["all", "All four", "See whether the conclusions depend on the prior"],
+    ...names.map((each) => [each, each, capital(priors[each].description)]),
+  ].map(([value, title, meaning]) => {
+    const radio = h("input", { type: "radio", name, checked: draft.prior === value });
+    radio.onchange = () => set("prior")(value);
     return h("label", radio, h("strong", title), h("span.hint", meaning));
   });
   const ends = ["Lower end of the range", "Upper end of the range"].map((label, at) =>
@@ -82,17 +66,11 @@ export function priorStep(form) {
     }),
   );
   const measure = h("span");
-  const previewed = field(
-    "Preview",
-    select(
-      PRIORS.map((each) => [each, each]),
-      draft.previewed,
-      set("previewed"),
-    ),
-  );
+  const choices = names.map((each) => [each, each]);
+  const previewed = field("Preview", select(choices, draft.previewed, set("previewed")));
 
   function refresh() {
-    measure.textContent = `95% of ${FAMILIES[draft.family]?.measure ?? "ratio"}s lie between`;
+    measure.textContent = `95% of ${families[draft.family]?.measure ?? "ratio"}s lie between`;
     previewed.hidden = draft.prior !== "all";
     for (const [at, end] of ends.entries()) if (end.value !== draft.range[at]) end.value = draft.range[at];
   }
@@ -103,12 +81,13 @@ export function priorStep(form) {
       for (const [at, end] of ends.entries()) end.placeholder = brief(check.prior_range[at]);
   });
   refresh();
+  const fixed = names.filter((each) => !priors[each].learns);
   const belief = h(
     "div",
     h("p.belief", "Before seeing the data, I expect that ", measure, " ", h("span.ends", ends[0], " and ", ends[1])),
     h(
       "p.hint",
-      "Leave both empty for the default. P1 keeps to the range; the others start from it and learn from the data.",
+      `Leave both empty for the default. ${fixed} keeps to the range; the others start from it and learn from the data.`,
     ),
     form.problemsAt("/prior"),
     checkbox("Also fit with a range half as wide and twice as wide", draft.widths, set("widths")),

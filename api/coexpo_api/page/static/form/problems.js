@@ -1,7 +1,7 @@
 // Putting each of a check's problems at the field that it concerns.
 
 import { fill, h, newId } from "../dom.js";
-import { fieldOf, reworded } from "../remedies.js";
+import { fieldOf, worded } from "../remedies.js";
 
 const MOST_AT_A_FIELD = 3;
 
@@ -28,18 +28,14 @@ export function problemPlaces() {
     places = places.filter(({ element }) => element.isConnected);
     const found = Map.groupBy(problems, (problem) => nearest(fieldOf(problem)));
     for (const { element } of places) {
-      const texts = [...new Set((found.get(element) ?? []).map(({ detail }) => reworded(detail)))];
+      const texts = [...new Set((found.get(element) ?? []).map(worded))];
       const rest = texts.length > MOST_AT_A_FIELD && h("p", `And ${texts.length - MOST_AT_A_FIELD} more.`);
-      fill(
-        element,
-        texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)),
-        rest,
-      );
+      fill(element, ...texts.slice(0, MOST_AT_A_FIELD).map((text) => h("p", text)), rest);
       const control = element.parentElement.matches(".field") && element.parentElement.querySelector("select, input");
       if (control) control.ariaInvalid = texts.length ? "true" : null;
       if (texts.length) element.closest("details")?.setAttribute("open", "");
     }
-    const homeless = (found.get(undefined) ?? []).map(({ detail }) => reworded(detail));
+    const homeless = (found.get(undefined) ?? []).map(worded);
     return { used: [...found.keys()].filter(Boolean), homeless };
   }
 

@@ -61,11 +61,17 @@ function columnTable({ columns }) {
 }
 
 /** What the steps share: the dataset, the draft, places for problems, and word of every change and every check. */
-function formOf(dataset, problems) {
+function formOf(dataset, suggested, problems) {
   const profiles = new Map(dataset.columns.map((column) => [column.name, column]));
   const [draft, changing, checked] = [draftOf(dataset), [], []];
+  if (!draft.familyChosen) draft.family = suggested.get(draft.outcome.column) ?? "";
+  function changed() {
+    keepDraft(dataset, draft);
+    for (const listener of changing) listener();
+  }
   return {
     dataset,
+    suggested,
     draft,
     profile: (name) => profiles.get(name),
     taken: () => taken(draft),
@@ -76,16 +82,15 @@ function formOf(dataset, problems) {
     onChange: (listener) => changing.push(listener),
     onCheck: (listener) => checked.push(listener),
     report: (check) => (checked.forEach((listener) => listener(check)), check),
-    changed() {
-      keepDraft(dataset, draft);
-      for (const listener of changing) listener();
-    },
+    changed,
+    setter: (object, key) => (value) => ((object[key] = value), changed()),
   };
 }
 
 export async function datasetScreen({ id }) {
-  const [dataset, problems] = [await api.json(`datasets/${id}`), problemPlaces()];
-  const form = formOf(dataset, problems);
+  const [dataset, { suggested }] = await Promise.all([api.json(`datasets/${id}`), api.json(`models?dataset_id=${id}`)]);
+  const problems = problemPlaces();
+  const form = formOf(dataset, new Map(Object.entries(suggested)), problems);
   const steps = STEPS.map(([title, about, step], at) =>
     h(
       "section.card.step",

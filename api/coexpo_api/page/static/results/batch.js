@@ -2,9 +2,10 @@
 
 import * as api from "../api.js";
 import { h, notice } from "../dom.js";
+import { families } from "../models.js";
 import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
-import { cautions } from "./job.js";
+import { cautions, cautionsOf } from "./job.js";
 import { running } from "./running.js";
 import { badge, isRunning, progressText, statusHeading } from "./status.js";
 
@@ -17,7 +18,7 @@ function members({ jobs }, linked) {
       "li",
       linked ? h("a", { href: `#/jobs/${job.id}` }, job.label) : h("strong", job.label),
       badge(job),
-      h("span.hint", isRunning(job) ? progressText(job.progress) : job.error?.detail),
+      h("span.hint", isRunning(job) ? progressText(job.progress) : job.error && new api.ApiError(job.error).message),
     );
   const rest = jobs.length > MAX_LISTED && h("p.hint", `And ${count(jobs.length - MAX_LISTED)} more.`);
   return [h("ul.members", jobs.slice(0, MAX_LISTED).map(line)), rest];
@@ -30,6 +31,7 @@ function panels(show, batch, summaries) {
   const sameRows = alike(({ spec, provenance }) =>
     JSON.stringify([spec.outcome, spec.exposures, spec.covariates, spec.filter, provenance.data_hash]),
   );
+  const ranked = sameRows && !families[family].unchecked;
   return {
     effects: ["Effects", () => [show.figure("comparison", "Forest plot"), show.table("comparison")]],
     joint: exposures.length > 1 && ["Joint effects", () => show.table("joint")],
@@ -38,16 +40,14 @@ function panels(show, batch, summaries) {
       () => [show.table("changes"), show.figure("sensitivity", "Each effect under every model")],
     ],
     data: few && dataPanel(show, sameRows && exposures.length > 1),
-    checks: ["Checks", () => [show.table("convergence"), sameRows && family !== "cox" && show.table("ranking")]],
+    checks: ["Checks", () => [show.table("convergence"), ranked && show.table("ranking")]],
     fits: ["Each fit", () => [h("p", "Each fit has its own tables, figures, spec and command."), members(batch, true)]],
   };
 }
 
 /** A caution that not every fit has is given with the names of those that do. */
 function sharedCautions(jobs, summaries) {
-  const found = summaries.flatMap(({ diagnostics: { warnings, verdict } }, at) =>
-    warnings.filter((text) => text !== verdict).map((text) => [text, jobs[at].label]),
-  );
+  const found = summaries.flatMap((summary, at) => cautionsOf(summary).map((text) => [text, jobs[at].label]));
   const grouped = [...Map.groupBy(found, ([text]) => text)];
   return cautions(
     grouped.map(([text, each]) =>

@@ -1,9 +1,9 @@
 // One fit: its progress, or its results.
 
 import * as api from "../api.js";
-import { action, failure, h, loading, notice } from "../dom.js";
-import { FAMILIES } from "../form/draft.js";
-import { reworded } from "../remedies.js";
+import { action, bullets, failure, h, loading, notice } from "../dom.js";
+import { families, priors } from "../models.js";
+import { worded } from "../remedies.js";
 import { count, counted, when } from "../words.js";
 import { dataPanel, exhibits, tabs } from "./exhibits.js";
 import { rerunPanel } from "./rerun.js";
@@ -16,22 +16,18 @@ function extendButton(job, selector, label, errors) {
   });
 }
 
+/** The words of a fit's cautions, without the verdict, which is shown apart. */
+export const cautionsOf = ({ diagnostics }) =>
+  diagnostics.cautions.filter(({ code }) => code !== "not_converged").map(worded);
+
 export function cautions(warnings) {
   if (!warnings.length) return null;
-  const items = h(
-    "ul",
-    warnings.map((text) => h("li", reworded(text))),
-  );
-  return h(
-    "details.notice.caution",
-    { open: warnings.length <= 3 },
-    h("summary", `Read with care${warnings.length > 3 ? ` (${warnings.length} cautions)` : ""}`),
-    items,
-  );
+  const title = h("summary", `Read with care${warnings.length > 3 ? ` (${warnings.length} cautions)` : ""}`);
+  return h("details.notice.caution", { open: warnings.length <= 3 }, title, bullets(warnings));
 }
 
 function panels(show, summary, rerun) {
-  const { prior, family, exposures, covariates, hyperparameters, same_effect: clustered } = summary;
+  const { prior, family, exposures, covariates, hyperparameters } = summary;
   const several = exposures.length > 1;
   return {
     effects: [
@@ -50,14 +46,14 @@ function panels(show, summary, rerun) {
       "Joint effects",
       () => [
         show.table("joint"),
-        clustered && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")],
+        priors[prior].clusters && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")],
       ],
     ],
     prior: [
       "Prior and posterior",
       () => [
         show.figure("densities", "Prior and posterior of each effect"),
-        prior === "SP2" && show.table("selection"),
+        priors[prior].zeros && show.table("selection"),
         Object.keys(hyperparameters).length > 0 && show.table("hyperparameters"),
       ],
     ],
@@ -67,7 +63,7 @@ function panels(show, summary, rerun) {
       () => [
         show.table("convergence"),
         show.figure("trace", "Traces of the chains"),
-        family !== "cox" && show.figure("predictive", "Predictive check"),
+        !families[family].unchecked && show.figure("predictive", "Predictive check"),
         show.table("diagnostics"),
       ],
     ],
@@ -77,12 +73,12 @@ function panels(show, summary, rerun) {
 
 function results(job, summary, tab, rerun) {
   const [path, errors] = [`jobs/${job.id}`, h("div")];
-  const [show, { converged, verdict, warnings }] = [exhibits(path), summary.diagnostics];
+  const [show, { converged, verdict, cautions: found }] = [exhibits(path), summary.diagnostics];
   const draws = action("button", "Draws (CSV)", errors, () => api.download(`${path}/draws?format=csv`, "draws.csv"));
   const extend = extendButton(job, converged ? "button" : "button.primary", "Run twice as long", errors);
   return [
-    converged ? h("p.hint", verdict) : notice("bad", h("p", reworded(verdict)), extend),
-    cautions(warnings.filter((text) => text !== verdict)),
+    converged ? h("p.hint", verdict) : notice("bad", h("p", worded(found[0])), extend),
+    cautions(cautionsOf(summary)),
     h("div.buttons", show.files(errors), draws, converged && extend),
     errors,
     tabs(path, panels(show, summary, rerun), tab),
@@ -112,7 +108,7 @@ export async function jobScreen({ id, tab, refresh }) {
   const rerun = () => loading("Loading", () => rerunPanel(job, dataset));
   const about = [
     h("a", { href: `#/datasets/${dataset.id}` }, dataset.name),
-    FAMILIES[job.spec.family]?.text,
+    families[job.spec.family]?.title,
     summary &&
       `${counted(summary.data.rows_used, "row")}${summary.data.events === null ? "" : `, ${count(summary.data.events)} events`}`,
     when(job.created_at),
