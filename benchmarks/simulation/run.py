@@ -10,7 +10,7 @@ import polars as pl
 from benchmarks.simulation.scenarios import STUDIES, TRUTHS, Study, exposures, outcome
 from coexpo.design import defaults
 from coexpo.numerics.arrays import Floats
-from coexpo.results.schema.batches import Comparison
+from coexpo.results.comparison import Comparison
 from coexpo.spec.prior import Prior, ShapeScale
 from coexpo_client import Client
 

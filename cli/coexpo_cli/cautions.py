@@ -23,7 +23,7 @@ def footer(summary: "Summary") -> str:
 
 def report(work: "JobOrBatch") -> list[ExitCode]:
     """Print warnings, failures and non-convergence on standard error, and return their exit codes."""
-    from coexpo.report import words
+    from coexpo.presentation import formatting
     from coexpo_client import RemoteFit
     from coexpo_client.fit import job_error
 
@@ -32,7 +32,7 @@ def report(work: "JobOrBatch") -> list[ExitCode]:
     found = {fit.state.label: fit.summary for fit in fits if fit.state.status == "succeeded"}
     if not fits:
         print_note("The warnings of so many fits are not printed. Read them in the report: use --save report.html.")
-    for caution, labels in words.cautions(found).items():
+    for caution, labels in formatting.cautions(found).items():
         print_note(f"Warning{f' ({listed(labels)})' * (len(labels) < len(found))}: {phrasing.get().text(caution)}")
     failed = [job for job in jobs if job.status != "succeeded"]
     for job in failed[:MAX_FITS]:

@@ -14,7 +14,7 @@ CREATED: Columns = {"Created": lambda entry: f"{entry.created_at.astimezone():%Y
 
 
 def print_list(title: str, entries: Iterable[Any], columns: Columns, as_json: bool, limit: int = 10**9) -> None:
-    from coexpo.report.tables import building
+    from coexpo.presentation.columns import build_table, texts
 
     found = list(islice(entries, limit + 1))
     rows, notes = found[:limit], ["There are more: raise --limit."] * (len(found) > limit)
@@ -22,5 +22,5 @@ def print_list(title: str, entries: Iterable[Any], columns: Columns, as_json: bo
         records = [row.model_dump(mode="json") for row in rows]
         typer.echo(json.dumps(records, indent=2) if as_json else "There are none.")
         return
-    made = [building.texts(label, label, map(text, rows)) for label, text in columns.items()]
-    print_tables([building.table(title, made, notes)])
+    made = [texts(label, label, map(text, rows)) for label, text in columns.items()]
+    print_tables([build_table(title, made, notes)])

@@ -18,18 +18,13 @@ from coexpo_cli.options import panel, split
 from coexpo_cli.runtime import ExitCode, is_remote, print_error, print_note
 
 if TYPE_CHECKING:
-    from coexpo.report.tables.schema import ResultTable
+    from coexpo.presentation.result_table import ResultTable
     from coexpo_cli.runtime import JobOrBatch
 
 results = panel("Results")
-TABLES = (
-    "estimates, comparison, joint, selection, clusters, same_effect, sensitivity, changes, ranking, loo, predictive, "
-    "covariates, hyperparameters, convergence, diagnostics, flow, terms, descriptives, correlations"
-)
-FIGURES = "forest, comparison, sensitivity, densities, same_effect, correlations, trace, rank, predictive"
 SAVE = (
     "Write the result that the file is named after, or give NAME=FILE: a table as .csv, .xlsx, .html, .txt or .json; "
-    f"a figure ({FIGURES}) as .svg, .pdf or .png; report.html; draws as .csv, .parquet or .nc."
+    "a figure as .svg, .pdf or .png; report.html; draws as .csv, .parquet or .nc."
 )
 
 
@@ -60,8 +55,9 @@ def require_writable(path: Path) -> None:
 @dataclass
 class OutputFlags:
     out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
-    show: Annotated[list[str] | None, results("A,B,...", f"Print these tables instead: {TABLES}.")] = None
+    show: Annotated[list[str] | None, results("A,B,...", "Print these tables instead; see `coexpo results`.")] = None
     contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
+    option: Annotated[list[str] | None, results("KEY=VALUE", "An option of a table or a figure.")] = None
     save: Annotated[list[str] | None, results("FILE", SAVE)] = None
     level: Annotated[float, results("P", "The probability inside each interval.")] = 0.95
     plot_only: Annotated[list[str] | None, results("A,B,...", "Figures show only these exposures.")] = None
@@ -71,31 +67,53 @@ class OutputFlags:
 
     def check(self, is_batch: bool, detach: bool = False) -> None:
         """Refuse now what would be refused after the fit."""
-        from coexpo import report
-        from coexpo.report.requests import FigureRequest, TableName
+        from coexpo.report.destination import check_folder
+        from coexpo.report.figures.base import FigureOptions
+        from coexpo.results.registry import TABLES
 
         if detach and self.wants_results:
             detail = "With --detach there are no results yet. Ask `coexpo jobs show ID` for them later."
             raise refusal("invalid_flag", detail)
         if 50 <= self.level < 100:
             raise refusal("invalid_flag", f"Give a probability, as in --level {self.level / 100:g}.", "/level")
-        FigureRequest.parse({"name": "forest", "level": self.level, "most": self.plot_most})
+        FigureOptions.parse({"level": self.level, "most": self.plot_most})
         for name in split(self.show):
-            _require_known(name, get_args(TableName), "/show", "table")
+            _require_known(name, TABLES, "/show", "table")
         self._weights()
+        self._check_options()
         for target in self.targets():
             require_writable(target.path)
             if is_batch and target.kind == "draws":
                 raise refusal("invalid_flag", "Several fits have several files of draws. Use --out DIR.", "/save")
         if self.out:
-            report.check_folder(self.out)
+            check_folder(self.out)
 
     @property
     def wants_results(self) -> bool:
         return bool(self.out or self.show or self.contrast or self.save)
 
+    def _options(self, kind: str, name: str) -> dict[str, Any]:
+        """Those of --option that a table or a figure has. A list or a mapping is written as JSON."""
+        known = _option_names(kind, name)
+        given = {key: value for key, _, value in (text.partition("=") for text in self.option or ()) if key in known}
+        try:
+            return {key: json.loads(value) if value.startswith(("[", "{")) else value for key, value in given.items()}
+        except ValueError as error:
+            raise refusal("invalid_json", f"A list or a mapping must be JSON: {error}.", "/option") from None
+
+    def _check_options(self) -> None:
+        from coexpo.report.requests import FILES
+
+        known: set[str] = set()
+        for kind, name in [("table", name) for name in split(self.show)] + [each[:2] for each in self.targets()]:
+            if kind in ("table", "figure") and not (name == "contrast" and self.contrast):
+                FILES[kind].parse({"name": name} | self._options(kind, name))
+                known |= _option_names(kind, name)
+        for text in self.option or ():
+            _require_known(text.partition("=")[0], sorted(known), "/option", "option", " See `coexpo results`.")
+
     def _weights(self) -> dict[str, dict[str, float]]:
-        from coexpo.results.schema.requests import ContrastRequest
+        from coexpo.results.joint import ContrastRequest
 
         found = {}
         for text in self.contrast or ():
@@ -109,20 +127,23 @@ class OutputFlags:
         return [self._target(text) for text in self.save or ()]
 
     def _target(self, text: str) -> OutputFile:
-        from coexpo.report.formats import format_of
-        from coexpo.report.requests import FigureFormat, FigureName, TableFormat, TableName
-        from coexpo.results.methods import SUFFIXES
+        from coexpo.presentation.result_table import TableFormat, format_of
+        from coexpo.report.figures.canvas import FigureFormat
+        from coexpo.report.figures.registry import FIGURES
+        from coexpo.results.export import DRAWS_EXTENSIONS
+        from coexpo.results.registry import TABLES
 
         name, _, file = text.partition("=")
         name, path = (name, Path(file).expanduser()) if file and name.isidentifier() else (Path(text).stem, Path(text))
-        if (name, path.suffix) == ("report", ".html") or (name == "draws" and path.suffix in SUFFIXES):
+        if (name, path.suffix) == ("report", ".html") or (name == "draws" and path.suffix[1:] in DRAWS_EXTENSIONS):
             return OutputFile(name, name, path)
         if name in ("report", "draws"):
-            raise refusal("invalid_flag", f"The report is .html, and the draws are {', '.join(SUFFIXES)}.", "/save")
-        is_figure = format_of(path, Literal[TableFormat, FigureFormat]) in get_args(FigureFormat)
-        kind, names = ("figure", get_args(FigureName)) if is_figure else ("table", get_args(TableName))
+            detail = f"The report is .html, and the draws are .{', .'.join(DRAWS_EXTENSIONS)}."
+            raise refusal("invalid_flag", detail, "/save")
+        is_figure = format_of(path, get_args(Literal[TableFormat, FigureFormat])) in get_args(FigureFormat)
+        kind, names = ("figure", FIGURES) if is_figure else ("table", TABLES)
         remedy = f" For a file of another name, write --save NAME={path}."
-        _require_known(name, [*names, *["contrast"] * bool(self.contrast and not is_figure)], "/save", kind, remedy)
+        _require_known(name, names, "/save", kind, remedy)
         return OutputFile(kind, name, path)
 
     def wait_and_deliver(self, work: "JobOrBatch", default: str, detach: bool, note: str = "") -> None:
@@ -169,22 +190,22 @@ class OutputFlags:
         elif kind == "draws":
             work.save_draws(path)  # type: ignore[union-attr]
         elif kind == "figure":
-            work.figure(name, self.level, split(self.plot_only), self.plot_most).save(path)  # type: ignore[arg-type]
+            shown: dict[str, Any] = {"exposures": split(self.plot_only), "most": self.plot_most}
+            work.figure(name, self.level, **shown | self._options(kind, name)).save(path)
         else:
             self._table(work, name).save(path)
         if not self.quiet:
             print_note(f"Saved {path}. Start with {path / 'report.html'}." if kind == "folder" else f"Saved {path}.")
 
-    def _table(self, work: "JobOrBatch", name: Any) -> "ResultTable":
-        from coexpo.report import tabulate
-        from coexpo.report.tables.building import stacked
+    def _table(self, work: "JobOrBatch", name: str) -> "ResultTable":
+        from coexpo.presentation.columns import stacked
         from coexpo_client import RemoteFit
 
-        if name != "contrast":
-            return work.table(name, self.level)
+        if not (name == "contrast" and self.contrast):
+            return work.table(name, self.level, **self._options("table", name))
         fits = [work] if isinstance(work, RemoteFit) else [fit for fit in work if fit.state.status == "succeeded"]
         tables = {
-            f"{fit.state.label}: {text}": tabulate(fit.contrast(weights, self.level))
+            f"{fit.state.label}: {text}": fit.table(name, self.level, weights=weights)
             for text, weights in self._weights().items()
             for fit in fits
         }
@@ -209,12 +230,12 @@ class OutputFlags:
             self._print_default(work, default)
 
     def _print_default(self, work: "JobOrBatch", default: str) -> None:
-        from coexpo.report import overview
+        from coexpo.results.registry import overview
         from coexpo.schemas.summary import LEVEL
         from coexpo_client import RemoteFit
 
         is_job = isinstance(work, RemoteFit)
-        result = work.summary if is_job and self.level == LEVEL else getattr(work, default)(self.level)  # type: ignore[union-attr]
+        result = work.summary if is_job and self.level == LEVEL else work.result(default, level=self.level)  # type: ignore[union-attr]
         if self.as_json:
             typer.echo(result.model_dump_json(indent=2))
         elif is_job or len(result.columns) <= cautions.MAX_FITS:
@@ -224,6 +245,12 @@ class OutputFlags:
         else:
             verdict = getattr(result, "verdict", "")
             typer.echo(f"{verdict} The table is too wide to print: use --save {default}.csv.".strip())
+
+
+def _option_names(kind: str, name: str) -> set[str]:
+    from coexpo.report.requests import FigureRequest, TableRequest
+
+    return (TableRequest if kind == "table" else FigureRequest).results[name].request.model_fields.keys() - {"level"}
 
 
 def _require_known(name: str, names: Iterable[str], at: str, noun: str, remedy: str = "") -> None:

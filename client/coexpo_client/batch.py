@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from coexpo.results.schema import batches, requests
+from coexpo.results.comparison import Comparison
+from coexpo.results.ranking import Ranking
+from coexpo.results.sensitivity import Sensitivity
 from coexpo.schemas.service import UNFINISHED, Batch, Job, JobEntry
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, quoted, suggestion
@@ -64,17 +66,17 @@ class RemoteBatch(RemoteResource[Batch]):
         jobs = {job.id: job for job in self._connection.items(Job, "/jobs", batch_id=self.id)}
         return (RemoteFit(self._connection, jobs[job.id], self._progress) for job in self.state.jobs if job.id in jobs)
 
-    def comparison(self, level: float = LEVEL, maximum_likelihood: bool = True) -> batches.Comparison:
+    def comparison(self, level: float = LEVEL, maximum_likelihood: bool = True) -> Comparison:
         """Single-exposure and mutually adjusted maximum likelihood, beside the posterior of each fit."""
-        return self.answer(requests.ComparisonRequest.parse({"level": level, "maximum_likelihood": maximum_likelihood}))
+        return self.result("comparison", level=level, maximum_likelihood=maximum_likelihood)
 
-    def sensitivity(self, level: float = LEVEL) -> batches.Sensitivity:
+    def sensitivity(self, level: float = LEVEL) -> Sensitivity:
         """The fits in one table, and the exposures whose conclusion is not the same in all."""
-        return self.answer(requests.SensitivityRequest.parse({"level": level}))
+        return self.result("sensitivity", level=level)
 
-    def ranking(self) -> batches.Ranking:
+    def ranking(self) -> Ranking:
         """Fits of the same rows, from the best leave-one-out predictive accuracy to the worst."""
-        return self.answer(requests.RankingRequest())
+        return self.result("ranking")
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.state.counts.items() if count)

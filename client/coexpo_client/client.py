@@ -8,8 +8,7 @@ from typing import Any, Self, get_args
 from pydantic_core import to_jsonable_python
 
 from coexpo.errors import InputError, refusal
-from coexpo.results.schema.answers import Preview
-from coexpo.results.schema.preview import PreviewRequest
+from coexpo.results.prior_preview import Preview, PreviewRequest
 from coexpo.schemas.design import Check
 from coexpo.schemas.service import Account, Batch, BatchEntry, Dataset, DatasetEntry, Job, Status
 from coexpo.spec import Grid, Spec
@@ -194,7 +193,7 @@ class Client:
     def prior_figure(self, **fields: Any) -> RemoteFigure:
         """The figure of a `preview`."""
         body = PreviewRequest.parse(fields).model_dump(mode="json")
-        return RemoteFigure(self._connection, "/priors/figure", body, "json")
+        return RemoteFigure(self._connection, "/priors/figure", {"json": body})
 
 
 def _setting(given: str | None, variable: str, what: str) -> str:

@@ -3,18 +3,15 @@
 import tempfile
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from coexpo.results.methods import Results
+from coexpo.fit_methods import FitMethods
+from coexpo.numerics.arrays import Floats
+from coexpo.results.export import DrawsFormat
 from coexpo.schemas.service import Job, JobEntry
 from coexpo.schemas.summary import Summary
 from coexpo_client.errors import JobError, input_error
 from coexpo_client.progress import ProgressUpdate
 from coexpo_client.remote import RemoteResource
-
-if TYPE_CHECKING:
-    from coexpo.numerics.arrays import Floats
-    from coexpo.results.export import DrawsFormat
 
 
 def job_error(job: JobEntry) -> Exception:
@@ -24,7 +21,7 @@ def job_error(job: JobEntry) -> Exception:
     return input_error(job.error) if job.error.status == 422 else JobError(f"{job.id} failed. {job.error.detail}")
 
 
-class RemoteFit(RemoteResource[Job], Results):
+class RemoteFit(RemoteResource[Job], FitMethods):
     """One job. The service computes each result from the stored draws, with no refit."""
 
     collection = "jobs"
@@ -44,7 +41,7 @@ class RemoteFit(RemoteResource[Job], Results):
         return self._connection.result(Summary, self._result_path("summary"))
 
     @cached_property
-    def draws(self) -> "Floats":
+    def draws(self) -> Floats:
         """Chains x draws x `summary.columns`, downloaded once."""
         import polars as pl
 
@@ -53,7 +50,7 @@ class RemoteFit(RemoteResource[Job], Results):
             values = pl.read_parquet(path.read_bytes()).select(pl.col(pl.Float64)).to_numpy(order="c", writable=True)
         return values.reshape(-1, self.summary.diagnostics.draws, len(self.summary.columns))
 
-    def write_draws(self, path: Path, format: "DrawsFormat") -> None:
+    def write_draws(self, path: Path, format: DrawsFormat) -> None:
         self._connection.download(path, self._result_path("draws"), params={"format": format})
 
     def extend(

@@ -9,18 +9,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args
 
 import httpx
-from pydantic import BaseModel
 
-from coexpo import report
 from coexpo.errors import ConvergenceWarning
+from coexpo.presentation.result_table import ResultTable, format_of
+from coexpo.record import Record
 from coexpo.report import requests
-from coexpo.report.formats import format_of
-from coexpo.report.tables.schema import ResultTable
-from coexpo.results.schema import catalog
-from coexpo.results.schema.requests import Request
+from coexpo.report.destination import check_folder, unpack
+from coexpo.report.figures.canvas import FigureFormat
+from coexpo.results.base import ResultRequest
+from coexpo.results.registry import served_result
 from coexpo.schemas.service import JobEntry, Work
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import listed
@@ -31,9 +31,11 @@ from coexpo_client.progress import ProgressUpdate, display
 State = TypeVar("State", bound=Work)
 
 
-def _fields_of(request: BaseModel) -> dict[str, Any]:
-    """A request's fields, less the one that is in its path."""
-    return request.model_dump(mode="json", exclude={"kind", "name"})
+def _sent(request: ResultRequest) -> dict[str, Any]:
+    """A request's fields, less the one that is in its path, as the body or as the query."""
+    return {
+        "json" if request.posted else "params": request.model_dump(mode="json", exclude={"name"}, exclude_none=True)
+    }
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,15 +44,14 @@ class RemoteFigure:
 
     _connection: Connection
     _path: str
-    _fields: dict[str, Any]
-    _sent_as: str = "params"
+    _sent: dict[str, Any]
 
-    def _request(self, format: requests.FigureFormat) -> dict[str, Any]:
-        return {self._sent_as: self._fields | {"format": format}}
+    def _request(self, format: FigureFormat) -> dict[str, Any]:
+        return {how: fields | {"format": format} for how, fields in self._sent.items()}
 
     def save(self, path: str | Path) -> None:
         """Write a `.svg`, `.pdf` or `.png` file."""
-        self._connection.download(Path(path), self._path, **self._request(format_of(path, requests.FigureFormat)))
+        self._connection.download(Path(path), self._path, **self._request(format_of(path, get_args(FigureFormat))))
 
     def _repr_svg_(self) -> str:
         return self._connection.poll(httpx.Response.read, self._path, **self._request("svg")).decode()
@@ -137,44 +138,44 @@ class RemoteResource(ABC, Generic[State]):
                 log.warning("%s could not be cancelled, and may still be running.", self.id)
             raise
 
-    def answer(self, request: Request) -> Any:
-        """The result that a request names."""
-        kind = request.kind  # type: ignore[attr-defined]
-        answer = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].answer
-        sent_as = "json" if any(field.is_required() for field in type(request).model_fields.values()) else "params"
-        return self._connection.result(answer, self._result_path(kind), **{sent_as: _fields_of(request)})
+    def result(self, name: str, **options: Any) -> Any:
+        """Any result by its name, with its options."""
+        result = served_result(name, batch=self.collection == "batches")
+        sent = _sent(result.request.parse(options))
+        return self._connection.result(cast(type[Record], result.answer), self._result_path(name), **sent)
 
     def _result_path(self, name: str) -> str:
         self.wait()
         return f"{self._path}/{name}"
 
-    def table(self, name: requests.TableName = "estimates", level: float = LEVEL) -> ResultTable:
+    def table(self, name: str = "estimates", level: float = LEVEL, **options: Any) -> ResultTable:
         """A table, which prints, displays in a notebook, saves itself and becomes a data frame."""
-        request = requests.TableRequest.parse({"name": name, "level": level})
-        return self._connection.result(ResultTable, self._result_path(f"tables/{name}"), params=_fields_of(request))
+        request = requests.TableRequest.parse({"name": name, "level": level, **options})
+        return self._connection.result(ResultTable, self._result_path(f"tables/{name}"), **_sent(request))
 
     def figure(
         self,
-        name: requests.FigureName = "forest",
+        name: str = "forest",
         level: float = LEVEL,
         exposures: Sequence[str] = (),
         most: int | None = None,
+        **options: Any,
     ) -> RemoteFigure:
         """A figure of all exposures, of those that match `exposures`, or of the `most` with the clearest effects."""
-        names = [exposures] if isinstance(exposures, str) else list(exposures)
-        request = requests.FigureRequest.parse({"name": name, "level": level, "exposures": names, "most": most})
-        return RemoteFigure(self._connection, self._result_path(f"figures/{name}"), _fields_of(request))
+        options |= {"name": name, "level": level, "most": most} | ({"exposures": exposures} if exposures else {})
+        sent = _sent(requests.FigureRequest.parse(options))
+        return RemoteFigure(self._connection, self._result_path(f"figures/{name}"), sent)
 
     def report(self, path: str | Path, level: float = LEVEL) -> None:
         """Write the report, as one HTML file."""
         request = requests.ReportRequest.parse({"level": level})
-        self._connection.download(Path(path), self._result_path("report"), params=_fields_of(request))
+        self._connection.download(Path(path), self._result_path("report"), **_sent(request))
 
     def save(self, folder: str | Path, level: float = LEVEL) -> None:
         """Write the report, every table and figure, the draws, and the spec that repeats them."""
         request = requests.ArchiveRequest.parse({"level": level})
-        report.check_folder(folder)
+        check_folder(folder)
         with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
             archive = Path(scratch, "results.zip")
-            self._connection.download(archive, self._result_path("archive"), params=_fields_of(request))
-            report.unpack(archive, folder)
+            self._connection.download(archive, self._result_path("archive"), **_sent(request))
+            unpack(archive, folder)

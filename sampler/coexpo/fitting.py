@@ -6,13 +6,16 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from coexpo import report
 from coexpo.design.design import Design
 from coexpo.design.preparing import prepare
 from coexpo.errors import ConvergenceWarning
+from coexpo.fit_methods import FitMethods
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.compiling import compile_all, compiled
@@ -20,13 +23,44 @@ from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.stopping import check_progress, first_target
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
-from coexpo.results.fit import Fit
+from coexpo.presentation.result_table import ResultTable
+from coexpo.report.figures.canvas import Picture
+from coexpo.results import export
+from coexpo.results.fit_set import FitSet
+from coexpo.results.posterior import Posterior
+from coexpo.results.registry import served_result
 from coexpo.results.summary.summarise import summarise
-from coexpo.schemas.summary import Timing
+from coexpo.schemas.summary import LEVEL, Timing
 from coexpo.spec import Spec, parse_spec
 from coexpo.table import Table, read_table
 
 _SLICE_SECONDS = 0.5  # how long an interrupt or a progress report may have to wait
+
+
+class Fit(Posterior, FitMethods):
+    """A finished fit in this process."""
+
+    def result(self, name: str, **options: Any) -> Any:
+        return FitSet(self).answer(served_result(name), **options)
+
+    def write_draws(self, path: Path, format: export.DrawsFormat) -> None:
+        export.write_draws(path, format, self.summary, enumerate(self.draws))
+
+    def table(self, name: str = "estimates", level: float = LEVEL, **options: Any) -> ResultTable:
+        """A table, which prints, displays in a notebook, saves itself and becomes a data frame."""
+        return report.table(self, name, level, **options)
+
+    def figure(self, name: str = "forest", **options: Any) -> Picture:
+        """A figure; the options are those of `coexpo.report.figure`."""
+        return report.figure(self, name, **options)
+
+    def report(self, path: str | Path, level: float = LEVEL) -> None:
+        """Write the report, as one HTML file."""
+        report.write_report(self, path, level)
+
+    def save(self, folder: str | Path, level: float = LEVEL) -> None:
+        """Write the report, every table and figure, the draws, and the spec that repeats them."""
+        report.write_folder(self, folder, level)
 
 
 def fit(

@@ -5,7 +5,6 @@ import io
 import json
 import re
 import shlex
-from typing import get_args
 
 import pytest
 from hypothesis import given
@@ -13,13 +12,11 @@ from hypothesis import strategies as st
 
 from coexpo.design.checking import check
 from coexpo.families import FAMILIES
-from coexpo.report.requests import FigureName, TableName
 from coexpo.spec import parse_spec
-from coexpo_cli import outputs
 from coexpo_cli.flags import ReadFlags, SpecFlags
 from coexpo_cli.options import split
 from coexpo_cli.phrasing import Phrasing
-from tests.design.study import INPUTS, STUDY, N, edited
+from tests.support.editable_study import INPUTS, STUDY, N, edited
 
 NAMES = st.text(st.sampled_from('ab ,"=*é'), min_size=1).filter(lambda name: name == name.strip())
 
@@ -135,10 +132,6 @@ def test_reading_flags_overrule_a_file(tmp_path):
     (path := tmp_path / "read.json").write_text('{"decimal": ",", "header_row": 2}')
     options = ReadFlags(read=path, header_row=3, delimiter="tab", skip_rows=["4,5"]).options()
     assert options.model_dump() == {"decimal": ",", "header_row": 3, "delimiter": "\t", "skip_rows": [4, 5]}
-
-
-def test_the_help_names_every_table_and_figure():
-    assert (split([outputs.TABLES]), split([outputs.FIGURES])) == ([*get_args(TableName)], [*get_args(FigureName)])
 
 
 @pytest.mark.parametrize("command", ["check", "fit", "compare"])

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coexpo
-from coexpo.report import tabulate
+from coexpo.results.registry import overview
 from coexpo.table import ReadOptions
 from coexpo_client import Client, InputError, JobError, ServiceError, uploads
 from tests.support.servers import eventually
@@ -195,7 +195,7 @@ def test_all_that_shows_a_half_cancelled_batch_names_the_fits_that_are_absent(cl
     notice = "INCOMPLETE: there is no result for nobody (failed) and slow (cancelled)."
     for answer in batch.comparison(), batch.sensitivity(), batch.ranking():
         assert answer.absent == {"nobody": "failed", "slow": "cancelled"}
-        assert notice in str(tabulate(answer))
+        assert notice in str(overview(answer)[0])
     assert batch.table("convergence").columns()["converged"] == ["Yes"] * len(finished) + ["failed", "cancelled"]
     names = "report.html", "README.txt", "tables/estimates.csv", "tables/comparison.csv", "figures/forest.svg"
     assert all(notice in (tmp_path / name).read_text() for name in names)

@@ -15,7 +15,7 @@ from coexpo import limits
 from coexpo.design.lookup import captures
 from coexpo.design.preparing import prepare
 from coexpo.table import Table, read_table
-from tests.design.study import SPEC, STUDY, N, design, edited, table, warned, x
+from tests.support.editable_study import SPEC, STUDY, N, design, edited, table, warned, x
 from tests.support.faults import refused
 
 A, B = STUDY["a"], STUDY["b"]

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from coexpo.numerics.distributions import InverseGamma
-from tests.design.study import STUDY, design
+from tests.support.editable_study import STUDY, design
 from tests.support.faults import refused
 
 EXPOSURES = [{"columns": ["a", "b"], "class": "metals"}, {"columns": "age", "class": "other"}, "flag"]

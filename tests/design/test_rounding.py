@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 import coexpo
 from coexpo.design.preparing import prepare
 from coexpo.table import read_table
-from tests.design.study import INPUTS, LOGS, STUDY, N, design, warned, x
+from tests.support.editable_study import INPUTS, LOGS, STUDY, N, design, warned, x
 
 TENTHS = (np.arange(N) * 7 % 12 + 1) / 10
 SUBTRACTED = (STUDY["age"].round(1) + TENTHS) - STUDY["age"].round(1)

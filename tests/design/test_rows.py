@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.design.study import STUDY, N, design, dropped, edited, imputed, warned, x
+from tests.support.editable_study import STUDY, N, design, dropped, edited, imputed, warned, x
 from tests.support.faults import refused
 
 AGE, SITE = STUDY["age"], STUDY["site"]

@@ -12,7 +12,7 @@ from coexpo.design.validation.separation import comparable
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
 from coexpo.table import read_table
-from tests.design.study import SPEC, STUDY, N, design, dropped, edited, warned
+from tests.support.editable_study import SPEC, STUDY, N, design, dropped, edited, warned
 from tests.support.faults import refused
 
 Y = STUDY["y"]

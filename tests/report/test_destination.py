@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from coexpo import report
+from coexpo.report import destination
 from tests.support.faults import refused
 
 EARLIER = {"report.html": "old", "figures/same_effect.svg": "old", "models/1-P1/figures/trace.png": "old"}
@@ -14,7 +14,7 @@ def unpack(tmp_path):
         with zipfile.ZipFile(tmp_path / "results.zip", "w") as archive:
             for name, text in files.items():
                 archive.writestr(name, text)
-        report.unpack(tmp_path / "results.zip", tmp_path / "out")
+        destination.unpack(tmp_path / "results.zip", tmp_path / "out")
 
     return unpacked
 
@@ -46,13 +46,13 @@ def test_a_broken_download_leaves_the_earlier_result(unpack, tmp_path):
     before = listing(tmp_path / "out")
     (tmp_path / "results.zip").write_bytes(b"cut short")
     with pytest.raises(zipfile.BadZipFile):
-        report.unpack(tmp_path / "results.zip", tmp_path / "out")
+        destination.unpack(tmp_path / "results.zip", tmp_path / "out")
     assert listing(tmp_path / "out") == before
 
 
 def test_a_folder_that_cannot_be_made_is_refused_beforehand(tmp_path):
     (tmp_path / "file").touch()
     with refused("", "not a folder that you can write in"):
-        report.check_folder(tmp_path / "file" / "out")
-    report.check_folder(tmp_path / "new" / "out")
+        destination.check_folder(tmp_path / "file" / "out")
+    destination.check_folder(tmp_path / "new" / "out")
     assert not (tmp_path / "new").exists()

@@ -10,10 +10,11 @@ import polars as pl
 import pytest
 
 import coexpo
-from coexpo import report
+from coexpo.report.destination import unpack
+from coexpo.report.document import ReportContents, document
 from coexpo.report.findings import findings
+from coexpo.report.folder import write_archive
 from coexpo.report.methods import methods
-from coexpo.report.requests import ArchiveRequest, ReportRequest
 from coexpo.table.description import ReadOptions
 from tests.report.conftest import NAMES
 from tests.support.studies import fitted, spec, study
@@ -23,7 +24,7 @@ class Report(HTMLParser):
     def __init__(self, fits):
         super().__init__()
         self.tags, self.addresses, self.ids, self.text = set(), [], set(), ""
-        self.feed(report.render(ReportRequest(), fits).decode())
+        self.feed(document(ReportContents(fits, 0.95)))
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
@@ -148,8 +149,9 @@ def test_a_folder_holds_what_repeats_its_draws(tmp_path):
 @pytest.mark.long
 def test_an_archive_gives_each_fit_a_safe_folder_of_its_own(fit_of, tmp_path):
     fits = {"../P1": fit_of("P1"), "P1": fit_of("P1", "cox")}
-    archive = zipfile.ZipFile(file := io.BytesIO(report.render(ArchiveRequest(), fits)))
-    report.unpack(file, tmp_path)
+    write_archive(fits, file := io.BytesIO())
+    archive = zipfile.ZipFile(file)
+    unpack(file, tmp_path)
     assert all((tmp_path / name).is_file() for name in archive.namelist())
     assert {"report.html", "tables.xlsx", "figures/sensitivity.pdf"} <= set(archive.namelist())
     specs = {name: json.loads(archive.read(name))["family"] for name in archive.namelist() if "spec" in name}

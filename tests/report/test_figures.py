@@ -15,9 +15,9 @@ from playwright.sync_api import sync_playwright
 
 import coexpo
 from coexpo import report
-from coexpo.report import words
-from coexpo.report.figures import canvas, scales
-from coexpo.report.requests import FigureName, PriorFigureRequest
+from coexpo.presentation import formatting as fmt
+from coexpo.report.figures import canvas, effect_axis
+from coexpo.report.requests import FigureName
 from tests.report.conftest import NAMES
 from tests.support.faults import refused
 from tests.support.servers import program
@@ -122,11 +122,11 @@ def test_the_spike_is_drawn_as_mass(fit_of):
 @example(-0.001, 0.001, 0.75, False)
 def test_ticks_stand_where_their_labels_say_and_give_the_scale(low, high, width, ratio):
     with canvas.styled():
-        ticks = scales.ticks(*scales.padded(round(low, 3), round(high, 3)), ratio, width)
+        ticks = effect_axis.ticks(*effect_axis.padded(round(low, 3), round(high, 3)), ratio, width)
     assert len(ticks) >= 2
     assert 0 in ticks or min(ticks) < 0 < max(ticks)
     for at, label in ticks.items():
-        value = float(label.replace(words.MINUS, "-").replace(",", ""))
+        value = float(label.replace(fmt.MINUS, "-").replace(",", ""))
         assert value == pytest.approx(math.exp(at) if ratio else at, rel=1e-6, abs=1e-12)
 
 
@@ -162,7 +162,8 @@ def test_what_cannot_be_drawn_is_refused_with_the_reason(four, fit_of):
 def test_the_preview_of_a_prior(prior, family, panels):
     picture = report.prior_figure(coexpo.preview(prior=prior, exposures=18, family=family))
     assert len(picture.figure.axes) == panels
-    assert report.render(PriorFigureRequest(prior=prior, exposures=18, family=family)) == picture.to_bytes("svg")
+    again = report.prior_figure(coexpo.preview(prior=prior, exposures=18, family=family))
+    assert again.to_bytes("svg") == picture.to_bytes("svg")
     assert_legible(picture)
 
 

@@ -4,9 +4,9 @@ import statsmodels.api as sm
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
 import coexpo
-from coexpo import report
 from coexpo.report.findings import findings
 from coexpo.results.maximum_likelihood import rubin
+from coexpo.results.registry import overview
 from tests.support.studies import OUTCOMES, PRIORS, fitted, study
 
 UNSCALED = [{"columns": ["x*"], "scale": "none"}]
@@ -139,7 +139,7 @@ def test_another_event_or_transform_is_another_outcome(family, other, names):
     fits = {"one": fitted(table, "P1", family), "other": fitted(table, "P1", family, outcome=other)}
     result = coexpo.sensitivity(fits)
     assert ([column.outcome for column in result.columns], result.changes) == (names, [])
-    shown = report.tabulate(result)
+    shown = overview(result)[0]
     assert shown.title.endswith(f" {names[0]} and {names[1]}, by model")
     assert [heading.label for heading in shown.headings[2:]] == [f"one ({names[0]})", f"other ({names[1]})"]
 
@@ -156,7 +156,7 @@ def test_another_step_is_shown_and_is_no_change_of_conclusion(repeats):
     result = coexpo.sensitivity(by_step * repeats)
     assert result.changes == []
     steps = [
-        step for key, values in report.tabulate(result).columns().items() if key.split()[-1] == "per" for step in values
+        step for key, values in overview(result)[0].columns().items() if key.split()[-1] == "per" for step in values
     ]
     assert steps == ["2 units"] * repeats + ["5 units"] * repeats
 

@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 
 from coexpo import InputError
-from coexpo.results import Fit
+from coexpo.fitting import Fit
 from coexpo.results.clusters import grouping
-from coexpo.results.schema.catalog import OF_A_FIT
-from tests.support.studies import OUTCOMES, designed, fitted, from_draws, independent_draws, study
+from coexpo.results.registry import SERVED
+from tests.support.studies import OUTCOMES, REQUIRED_OPTIONS, designed, fitted, from_draws, independent_draws, study
 
 CLASSES = [{"columns": ["x1", "x2"], "class": "active"}, {"columns": ["x3", "x4"], "class": "inert"}]
 
@@ -137,13 +137,14 @@ def test_descriptives_are_in_the_columns_own_units():
 @pytest.mark.parametrize("family", OUTCOMES)
 def test_every_result_is_given_or_refused_with_the_reason(family, prior):
     fit, refused = fitted(study(), prior, family), {}
-    for name, kind in OF_A_FIT.items():
+    for name, kind in SERVED.items():
         try:
-            answer = fit.answer(kind.request.parse({"weights": {"x1": 1}} if name == "contrast" else {}))
+            answer = fit.result(name, **REQUIRED_OPTIONS.get(name, {}))
             assert kind.answer.model_validate_json(answer.model_dump_json()) == answer
         except InputError as error:
             refused[name] = str(error)
-    assert set(refused) == {*["loo", "predictive"] * (family == "cox"), *["selection", "clusters"] * (prior == "P2")}
+    unchecked, unclustered = ["loo", "predictive", "ranking"], ["selection", "clusters"]
+    assert set(refused) == {*unchecked * (family == "cox"), *unclustered * (prior == "P2")}
     assert all("Cox" in reason or "Under P2" in reason for reason in refused.values())
 
 

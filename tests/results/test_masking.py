@@ -17,26 +17,33 @@ from coexpo import report
 from coexpo.design import masking
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
+from coexpo.report.folder import write_archive
 from coexpo.report.requests import FigureName, TableName
-from coexpo.results.batch import labelled
-from coexpo.results.schema.catalog import OF_A_FIT
+from coexpo.results.fit_set import FitSet
+from coexpo.results.registry import SERVED
 from coexpo.schemas.design import Dropped, Flow, Term
 from tests.support.faults import refused
-from tests.support.studies import fitted, spec, study
+from tests.support.studies import REQUIRED_OPTIONS, fitted, spec, study
 
 SHORT = {"draws": 50}
 
 
 def results(fit):
     """Every result of a fit that it has, as JSON."""
-    found = {"comparison": fit.comparison().model_dump(mode="json")}
-    for name, kind in OF_A_FIT.items():
+    found = {}
+    for name in SERVED:
         try:
-            answer = fit.answer(kind.request.parse({"weights": {"x1": 1}} if name == "contrast" else {}))
+            answer = fit.result(name, **REQUIRED_OPTIONS.get(name, {}))
             found[name] = answer.model_dump(mode="json")
         except coexpo.InputError:
             continue
     return found
+
+
+def masked(fit, min_cell):
+    """The fit as a service with this `min_cell` shows it."""
+    shown = FitSet(fit, min_cell).first
+    return coexpo.Fit(shown.design, shown.draws, shown.summary)
 
 
 def numbers_in(text):
@@ -44,7 +51,7 @@ def numbers_in(text):
 
 
 def all_text(fit, table, model):
-    report.write_archive(fit, file := io.BytesIO())
+    write_archive(fit, file := io.BytesIO())
     with zipfile.ZipFile(file) as archive:
         files = [archive.read(name).decode() for name in archive.namelist() if name.endswith((".csv", ".json"))]
     return " ".join([json.dumps(results(fit)), coexpo.check(table, model).model_dump_json(), *files])
@@ -156,7 +163,7 @@ def sparse():
 def test_small_counts_and_their_complements_are_masked_in_every_output(afterwards, tmp_path):
     table, model = sparse()
     open_fit, check = coexpo.fit(table, model), coexpo.check(table, model | {"min_cell": 5})
-    fit = labelled(open_fit, 5)["P2"] if afterwards else coexpo.fit(table, model | {"min_cell": 5})
+    fit = masked(open_fit, 5) if afterwards else coexpo.fit(table, model | {"min_cell": 5})
     np.testing.assert_array_equal(fit.draws, open_fit.draws)
     assert (check.flow, check.exposures) == (fit.design.flow, list(fit.design.exposures))
     flow, (_, x4, rare, lead) = check.flow, check.exposures
@@ -203,7 +210,7 @@ def test_a_few_events_are_masked_and_every_table_and_figure_is_still_made_or_ref
     for make, names in (fit.table, TableName), (fit.figure, FigureName):
         for name in get_args(names):
             try:
-                make(name)
+                make(name, **REQUIRED_OPTIONS.get(name, {}))
             except coexpo.InputError:
                 refusals.add(name)
     assert refusals - {"loo", "ranking"} == {"predictive", "selection", "clusters", "same_effect"}

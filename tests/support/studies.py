@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import coexpo
 from coexpo.design.preparing import prepare
-from coexpo.results import Fit
+from coexpo.fitting import Fit
 from coexpo.results.summary.summarise import summarise
 from coexpo.schemas.summary import Timing
 from coexpo.spec import parse_spec
@@ -22,6 +22,8 @@ OUTCOMES = {
     "conditional_logistic": {"column": "case", "matched_set": "set"},
     "cox": {"column": "case", "time": "time"},
 }
+REQUIRED_OPTIONS = {"contrast": {"weights": {"x1": 1, "x2": -1}}}
+"""For the tests that ask for every result of the registry."""
 
 
 def study(rows=400, effects=(0.6, 0.6, 0, 0), correlation=0.5, seed=1):

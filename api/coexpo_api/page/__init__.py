@@ -33,7 +33,7 @@ def mount(app: FastAPI) -> None:
         return FileResponse(STATIC / "index.html", headers=HEADERS)
 
     async def table_styles() -> Response:
-        return FileResponse(str(files("coexpo.report") / "templates" / "tables.css"), headers=HEADERS)
+        return FileResponse(str(files("coexpo") / "templates" / "tables.css"), headers=HEADERS)
 
     app.add_api_route("/", page, include_in_schema=False)
     app.add_api_route("/page/tables.css", table_styles, include_in_schema=False)

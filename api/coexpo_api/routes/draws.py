@@ -10,14 +10,14 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from coexpo.results import masking
-from coexpo.results.export import Chunks, DrawsFormat, csv_pieces, write_draws
+from coexpo.results.export import DRAWS_EXTENSIONS, Chunks, DrawsFormat, csv_pieces, write_draws
 from coexpo.schemas.summary import Summary
 from coexpo_api import downloads
 from coexpo_api.dependencies import ServiceDep, UserDep
 from coexpo_store import audit, draws, jobs
 
 router = APIRouter(tags=["jobs"])
-EXTENSIONS = {"csv": "csv", "parquet": "parquet", "netcdf": "nc"}
+EXTENSIONS = {format: extension for extension, format in DRAWS_EXTENSIONS.items()}
 
 
 def _spool(format: DrawsFormat, summary: Summary, chunks: Chunks) -> IO[bytes]:

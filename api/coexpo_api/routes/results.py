@@ -1,4 +1,4 @@
-"""Everything computed from fits, a spec or a prior. The routes are made from the library's catalogues."""
+"""Everything computed from fits, a spec or a prior. The routes are made from the library's registries."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, create_model
 
-from coexpo.report.requests import FILES, PriorFigureRequest
-from coexpo.report.tables.schema import ResultTable
-from coexpo.results.schema import catalog
-from coexpo.results.schema.answers import Preview
-from coexpo.results.schema.preview import PreviewRequest
+from coexpo.presentation.result_table import ResultTable
+from coexpo.report.exhibits import Exhibits
+from coexpo.report.requests import FILES, ExhibitRequest, PriorFigureRequest
+from coexpo.results.base import ResultRequest
+from coexpo.results.prior_preview import Preview, PreviewRequest
+from coexpo.results.registry import SERVED
 from coexpo.schemas.design import Check
 from coexpo_api import downloads, submission
 from coexpo_api.dependencies import ServiceDep, UserDep, Wait
@@ -57,58 +58,55 @@ async def draw_prior(
     return await deliver(service, user, ResultQuery("prior_figure", body.model_dump(mode="json")), wait)
 
 
-def _query_dependency(request: type[BaseModel]) -> Callable[..., Any]:
-    """A dependency that gives a request's fields, and `wait`, from the query and the path."""
+def _add_routes(
+    kind: str,
+    description: str | None,
+    request: Any,
+    answer: type[BaseModel] | None,
+    sources: list[Source],
+    posted: bool,
+) -> None:
+    """A table or a figure has its `name` in the path, and any further keys are options of the result that it names."""
     fields: Any = {name: (field.annotation, field) for name, field in request.model_fields.items()}
     names = fields.pop("name", [None])[0]
-    fields.pop("kind", None)
-    model = create_model(request.__name__, __config__={"extra": "forbid"}, wait=(Wait, WAIT_SECONDS), **fields)
+    fields |= {} if posted else {"wait": (Wait, WAIT_SECONDS)}
+    config: Any = {"extra": "allow" if names else "forbid"}
+    model: Any = request if posted and not names else create_model(request.__name__, __config__=config, **fields)
 
-    async def plain(query: Annotated[model, Query()]) -> dict[str, Any]:
-        return BaseModel.model_dump(query, mode="json")
+    async def from_query(query: Annotated[model, Query()]) -> tuple[dict[str, Any], float]:
+        return query.model_dump(exclude={"wait"}, exclude_unset=True), query.wait
 
-    async def named(name: names, query: Annotated[model, Query()]) -> dict[str, Any]:  # type: ignore[valid-type]
-        return await plain(query) | {"name": name}
+    async def from_body(body: model, wait: Wait = WAIT_SECONDS) -> tuple[dict[str, Any], float]:
+        return body.model_dump(exclude_unset=True), wait
 
-    return named if names else plain
-
-
-def _body_dependency(request: type[BaseModel]) -> Callable[..., Any]:
-    async def posted(body: request, wait: Wait = WAIT_SECONDS) -> dict[str, Any]:  # type: ignore[valid-type]
-        return BaseModel.model_dump(body, mode="json") | {"wait": wait}
-
-    return posted
-
-
-def _add_routes(kind: str, request: type[BaseModel], answer: type[BaseModel] | None, *sources: Source) -> None:
-    """A request whose fields all have defaults, its `name` apart, is a GET; any other is a POST."""
-    posted = any(field.is_required() for name, field in request.model_fields.items() if name != "name")
-    given = Depends(_body_dependency(request) if posted else _query_dependency(request))
+    given = Annotated[Any, Depends(from_body if posted else from_query)]
 
     def endpoint(source: Source) -> Callable[..., Any]:
-        async def get(
-            id: str, fields: Annotated[dict[str, Any], given], service: ServiceDep, user: UserDep
-        ) -> Response:
-            wait = fields.pop("wait")
-            query = ResultQuery(kind, fields, **{f"{source}_id": id})
+        async def get(id: str, given: given, service: ServiceDep, user: UserDep) -> Response:
+            options, wait = given
+            query = ResultQuery(kind, request.parse(options).model_dump(mode="json"), **{f"{source}_id": id})
             return await deliver(service, user, query, wait)
 
-        return get
+        async def get_named(id: str, name: names, given: given, service: ServiceDep, user: UserDep) -> Response:  # type: ignore[valid-type]
+            return await get(id, (given[0] | {"name": name}, given[1]), service, user)
+
+        return get_named if names else get
 
     for source in sources:
         router.add_api_route(
-            f"{PATHS[source]}/{kind}s/{{name}}" if "name" in request.model_fields else f"{PATHS[source]}/{kind}",
+            f"{PATHS[source]}/{kind}" + "s/{name}" * bool(names),
             endpoint(source),
             methods=["POST" if posted else "GET"],
             name=f"get_{source}_{kind}",
-            description=request.__doc__,
+            description=description,
             **_route_options(request, answer),
         )
 
 
-for _kind, (_request, _answer) in catalog.OF_A_FIT.items():
-    _add_routes(_kind, _request, _answer, "job")
-for _kind, (_request, _answer) in catalog.OF_SEVERAL_FITS.items():
-    _add_routes(_kind, _request, _answer, *(("job", "batch") if _kind == "comparison" else ("batch",)))
-for _kind in "table", "figure", "report", "archive":
-    _add_routes(_kind, FILES[_kind], ResultTable if _kind == "table" else None, "job", "batch")
+for _name, _result in SERVED.items():
+    _sources: list[Source] = ["job", "batch"] if _result.scope == "batch" else ["job"]
+    _add_routes(_name, _result.description, _result.request, _result.answer, _sources, _result.request.posted)
+_add_routes("exhibits", Exhibits.__doc__, ResultRequest, Exhibits, ["job", "batch"], False)
+for _name, _file in FILES.items():
+    for _posted in (False, True) if issubclass(_file, ExhibitRequest) else (False,):
+        _add_routes(_name, _file.__doc__, _file, ResultTable if _name == "table" else None, ["job", "batch"], _posted)

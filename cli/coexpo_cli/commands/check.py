@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from coexpo.errors import InputError, refusal
+from coexpo.priors.models import DEFAULT_PRIOR
 from coexpo_cli import flags
 from coexpo_cli.flags import ReadFlags, SpecFlags, load_object, non_empty
 from coexpo_cli.options import AsJson, Data, with_flag_groups
@@ -39,13 +40,13 @@ def describe(data: Data, read: ReadFlags, as_json: AsJson = False) -> None:
     """Show how a file is read, and each column's type, missing count, and range or levels."""
     options = read.options()
     with connect() as client, open_dataset(client, data, options) as stored:
-        from coexpo.report import tabulate
+        from coexpo.results.design_tables import dataset_table
         from coexpo.table.description import Description
 
     if as_json:
         typer.echo(stored.model_dump_json(indent=2, include=set(Description.model_fields)))
     else:
-        print_tables([tabulate(stored)])
+        print_tables([dataset_table(stored)])
 
 
 @with_flag_groups
@@ -54,15 +55,15 @@ def check(data: Data, model: SpecFlags, read: ReadFlags, as_json: AsJson = False
     preload()
     spec, options = model.build(), read.options()
     with connect() as client, open_dataset(client, data, options) as stored:
-        from coexpo.report import overview
+        from coexpo.results.design_tables import flow_table, terms_table
 
         found = client.check(stored, spec)
     if as_json:
         typer.echo(found.model_dump_json(indent=2))
         raise typer.Exit(0 if found.ok else ExitCode.BAD_INPUT)
-    if not found.ok:
+    if not (found.ok and found.flow):
         raise InputError(*found.problems)
-    print_tables(overview(found))
+    print_tables([flow_table(found.flow), terms_table(found.exposures, found.covariates)])
     typer.echo()
     for caution in found.cautions:
         print_note(f"Warning: {phrasing.get().text(caution)}")
@@ -86,7 +87,7 @@ def preview(
     """Show what a prior says before any data: the range of effects, the clusters and the share of zeros."""
     preload()
     written = load_object(spec)
-    stated = written.get("prior", "P2")
+    stated = written.get("prior", DEFAULT_PRIOR)
     stated = (stated if isinstance(stated, dict) else {"model": stated}) | non_empty(
         model=prior and prior.upper(),
         ratio_range=ratio_range,

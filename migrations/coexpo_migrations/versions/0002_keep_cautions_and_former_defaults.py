@@ -45,6 +45,14 @@ def caution(text: str, verdict: str) -> dict[str, Any]:
     return message(text) | {"code": code, "parts": parts}
 
 
+def with_step(effect: dict[str, Any]) -> dict[str, Any]:
+    """That release had only the words of `per`."""
+    per = effect["per"]
+    kind = "exposed" if per == "1 vs 0" else "level" if " vs " in per else "increase"
+    step = re.sub(r"^((?:SD|IQR)\b.*) \(.*\)$", r"\1", per) if kind == "increase" else per
+    return effect | {"step": step, "step_kind": kind}
+
+
 def upgrade() -> None:
     op.add_column("jobs", sa.Column("preparation", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("chains", sa.Column("conflict", sa.JSON(none_as_null=True), nullable=True))
@@ -61,4 +69,5 @@ def upgrade() -> None:
         summary |= {"spec": with_former_defaults(summary["spec"]), "layout": layout(summary)}
         diagnostics = summary["diagnostics"]
         diagnostics["cautions"] = [caution(text, diagnostics["verdict"]) for text in diagnostics["warnings"]]
+        summary |= {name: list(map(with_step, summary[name])) for name in ("exposures", "covariates")}
         db.execute(summaries.update().filter_by(job_id=id).values(body=json.dumps(summary, separators=(",", ":"))))

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
 
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.distributions import Beta, Distribution, quantile
@@ -18,6 +17,8 @@ def nodes(hyperparameter: float | Distribution) -> tuple[Floats, Floats]:
     """Values and weights that give an expectation: Gauss-Legendre over the distribution's quantiles."""
     if not isinstance(hyperparameter, tuple):
         return np.array([hyperparameter], dtype=float), np.ones(1)
+    from scipy import special
+
     points, weights = special.roots_sh_legendre(NODES)
     return quantile(hyperparameter, points), weights
 
@@ -55,6 +56,8 @@ def half_widths(prior: EffectPrior) -> Floats:
 
 def _half_width(sds: Floats, weights: Floats) -> float:
     """Bisect on the log scale, between the quantiles of the narrowest and the widest normal."""
+    from scipy import special
+
     low, high = special.ndtri((1 + COVERAGE) / 2) * np.array([sds.min(), sds.max()])
     while high > low * (1 + 1e-9):
         middle = np.sqrt(low * high)

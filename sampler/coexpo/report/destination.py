@@ -10,16 +10,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import get_args
 
-from coexpo.errors import Fault, InputError
-from coexpo.report.requests import FigureFormat, FigureName, TableName
+from coexpo.errors import refusal
+from coexpo.report.figures.canvas import FigureFormat
+from coexpo.report.figures.registry import FIGURES
+from coexpo.results.base import on_request
+from coexpo.results.registry import TABLES
 from coexpo.wording import listed, quoted
 
 MANIFEST = ".coexpo-files.json"
 """The hash of each file as it was written, which tells an earlier result from a file that the user made or edited."""
+SAVED_FIGURES = [name for name, figure in FIGURES.items() if figure.in_folder is not on_request]
 NAMES = (
     *("report.html", "tables.xlsx", "README.txt", "summary.json", "spec.json", "read.json", "draws.parquet"),
-    *(f"tables/{name}.csv" for name in get_args(TableName)),
-    *(f"figures/{name}.{format}" for name in get_args(FigureName) for format in get_args(FigureFormat)),
+    *(f"tables/{name}.csv" for name, result in TABLES.items() if result.in_folder is not on_request),
+    *(f"figures/{name}.{format}" for name in SAVED_FIGURES for format in get_args(FigureFormat)),
 )
 
 
@@ -58,7 +62,7 @@ def _earlier_result(folder: Path) -> list[Path]:
         nearest = next(each for each in (place, *place.absolute().parents) if os.path.lexists(each))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             detail = f"{quoted(str(nearest))} is not a folder that you can write in. Name another for the results."
-            raise InputError(Fault("", detail))
+            raise refusal("not_writable", detail)
     known = {}
     with suppress(OSError, ValueError, LookupError, TypeError):
         known = dict(json.loads((folder / MANIFEST).read_text())["files"])
@@ -68,7 +72,7 @@ def _earlier_result(folder: Path) -> list[Path]:
             f"Results in {quoted(str(folder))} could overwrite {listed(foreign, 4)}, which coexpo did not write or "
             "which you have changed since. Name another folder, or move what is in the way."
         )
-        raise InputError(Fault("", detail))
+        raise refusal("would_overwrite", detail)
     return list(found.values())
 
 

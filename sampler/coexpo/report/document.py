@@ -1,92 +1,108 @@
 """The report: one HTML file with every table and figure in it."""
 
+import shlex
 from base64 import b64encode
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any
 
 from coexpo.errors import InputError
-from coexpo.report import words
-from coexpo.report.figures.canvas import Picture
-from coexpo.report.figures.named import named_figure
+from coexpo.presentation import formatting as fmt
+from coexpo.presentation.html import render_template
+from coexpo.priors.models import PRIORS
+from coexpo.report import exhibits
+from coexpo.report.figures.registry import FIGURES
 from coexpo.report.findings import findings
-from coexpo.report.markup import filled
 from coexpo.report.methods import REFERENCE, methods
-from coexpo.report.requests import FigureFormat, FigureName, FigureRequest, TableName
-from coexpo.report.rerun import rerun
-from coexpo.report.study import Study
-from coexpo.report.tables.named import named_table
-from coexpo.report.tables.schema import ResultTable
-from coexpo.results.comparison import likelihood_key
+from coexpo.results.base import MOST_IN_FULL, IntervalsRequest
+from coexpo.results.estimates import ESTIMATES
+from coexpo.results.fit_set import Fits, FitSet
+from coexpo.results.joint import JOINT
+from coexpo.results.registry import RESULTS
+from coexpo.results.sensitivity import sensitivity
+from coexpo.schemas.summary import LEVEL, Summary
+from coexpo.table.description import Reading
 
-MOST_IN_FULL = 8
-"""Of more fits than this, the report and the folder hold only what sets them side by side."""
 
+class ReportContents:
+    """Some fits' tables and figures, each made once. One that does not apply is None, and `reasons` says why."""
 
-class Contents:
-    """A study's tables and figures, each made once. One that has no meaning here is None, and `reasons` says why."""
-
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, fits: Fits, level: float) -> None:
+        self.fits, self.level = FitSet.of(fits), IntervalsRequest.parse({"level": level}).level
         self.reasons: dict[str, str] = {}
-        self.table, self.picture, self.image = cache(self._table), cache(self._picture), cache(self._image)
+        self.table, self.picture = (cache(partial(self._made, make)) for make in (exhibits.table, exhibits.figure))
+        self.image = cache(lambda name, format: self.picture(name).to_bytes(format))
+
+    def _made(self, make: Callable[..., Any], name: str) -> Any:
+        try:
+            return make(self.fits, name, level=self.level)
+        except InputError as error:
+            self.reasons[name] = error.faults[0].detail
+            return None
 
     @cached_property
-    def models(self) -> dict[str, "Contents"]:
-        """The contents of each fit by itself."""
-        fits = self.study.fits
-        if len(fits) == 1:
-            return dict.fromkeys(fits, self)
-        return {label: Contents(self.study.only(label)) for label in fits} if len(fits) <= MOST_IN_FULL else {}
+    def models(self) -> dict[str, "ReportContents"]:
+        """The contents of each fit by itself, unless there are too many."""
+        return self._each(list(self.fits))
 
     @cached_property
-    def analyses(self) -> dict[str, "Contents"]:
+    def analyses(self) -> dict[str, "ReportContents"]:
         """The same for one fit of each likelihood."""
-        firsts = self.study.analyses
-        if len(firsts) == 1:
-            return dict.fromkeys(firsts, self)
-        return {label: Contents(self.study.only(label)) for label in firsts} if len(firsts) <= MOST_IN_FULL else {}
+        return self._each(list(self.fits.analyses))
 
-    def _table(self, name: TableName) -> ResultTable | None:
-        try:
-            return named_table(self.study, name)
-        except InputError as error:
-            self.reasons[name] = error.faults[0].detail
-            return None
+    def _each(self, labels: list[str]) -> dict[str, "ReportContents"]:
+        if len(labels) == 1:
+            return {labels[0]: self}
+        return {one: ReportContents(self.fits.only(one), self.level) for one in labels if len(labels) <= MOST_IN_FULL}
 
-    def _picture(self, name: FigureName) -> Picture | None:
-        try:
-            return named_figure(self.study, FigureRequest(name=name, level=self.study.level))
-        except InputError as error:
-            self.reasons[name] = error.faults[0].detail
-            return None
+    @cached_property
+    def reruns(self) -> dict[str, tuple[str, dict[str, str]]]:
+        """The command and the files that repeat each fit. Those of the same data share the first one's reading."""
+        readings, found = {}, {}
+        for label, fit in self.fits.items():
+            if (data := fit.summary.provenance.data_hash) not in readings:
+                readings[data] = fit.design.reading
+                fit.release()
+            found[label] = _rerun(fit.summary, readings[data])
+        return found
 
-    def _image(self, name: FigureName, format: FigureFormat) -> bytes | None:
-        picture = self.picture(name)
-        return picture.to_bytes(format) if picture else None
-
-    def source(self, name: FigureName) -> str:
+    def source(self, name: str) -> str:
         """A figure as the address of an image, in which no script could run."""
-        return "data:image/svg+xml;base64," + b64encode(self.image(name, "svg") or b"").decode()
+        return "data:image/svg+xml;base64," + b64encode(self.image(name, "svg")).decode()
 
 
-def document(contents: Contents) -> str:
-    study, models, summaries = contents.study, contents.models, contents.study.summaries
-    written = {}
+def write_report(fits: Fits, path: str | Path, level: float = LEVEL) -> None:
+    """Write the report on one fit, or on several side by side, as one HTML file."""
+    Path(path).write_bytes(document(ReportContents(fits, level)).encode())
+
+
+def document(contents: ReportContents) -> str:
+    fits, level, written, found = contents.fits, contents.level, {}, {}
     for label in contents.analyses:
-        key = likelihood_key(summaries[label])
-        alike = [(name, summary) for name, summary in summaries.items() if likelihood_key(summary) == key]
-        written[label] = methods(study.fits[label].design, dict(alike), study.level, MOST_IN_FULL)
-    fits = {label: study.fits[label] for label in models}
-    return filled(
+        alike = {name: fits.summaries[name] for name in fits.analyses[label]}
+        written[label] = methods(fits[label].design, alike, level, MOST_IN_FULL)
+    for label, model in contents.models.items():
+        found[label] = findings(model.fits.answer(ESTIMATES, level=level), model.fits.answer(JOINT, level=level))
+    return render_template(
         "report.html",
-        title=words.subject(summaries.values()),
+        title=fmt.subject(fits.summaries.values()),
         contents=contents,
-        study=study,
-        summaries=summaries,
-        first=study.first.summary,
-        reading=study.first.design.reading,
-        cautions=words.cautions(summaries),
-        findings={label: findings(fit.estimates(study.level), fit.joint(study.level)) for label, fit in fits.items()},
+        sensitivity=sensitivity(fits, level) if len(fits) > 1 else None,
+        findings=found,
         methods=written,
         reference=REFERENCE,
-        reruns={label: rerun(fit.summary, study.reading(label)) for label, fit in fits.items()},
+        priors=[PRIORS[name] for name in dict.fromkeys(each.prior for each in fits.summaries.values())],
+        results=RESULTS.values(),
+        figures=FIGURES.values(),
     )
+
+
+def _rerun(summary: Summary, reading: Reading) -> tuple[str, dict[str, str]]:
+    """The spec has every default, the seed and the final number of draws, so the same data give the same draws."""
+    files, name = {"spec.json": summary.spec.model_dump_json(indent=2)}, fmt.visible(reading.name or "DATA")
+    command = ["coexpo", "fit", "./" * name.startswith("-") + name, "--spec", "spec.json"]
+    if reading.options.model_dump():
+        files["read.json"] = reading.options.model_dump_json(indent=2)
+        command += ["--read", "read.json"]
+    return shlex.join(command), files

@@ -5,25 +5,19 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, get_args
 
+from coexpo.presentation.excel import workbook
+from coexpo.presentation.html import render_template
 from coexpo.report.destination import replacing
-from coexpo.report.document import Contents, document
-from coexpo.report.markup import filled
-from coexpo.report.requests import ArchiveRequest, FigureName, TableName
-from coexpo.report.rerun import rerun
-from coexpo.report.study import Fits, Study
-from coexpo.report.tables.excel import workbook
-from coexpo.report.tables.writing import table_file
+from coexpo.report.document import ReportContents, document
+from coexpo.report.figures.canvas import FigureFormat
+from coexpo.report.figures.registry import FIGURES
 from coexpo.results.export import write_draws
+from coexpo.results.fit_set import Fits
+from coexpo.results.registry import TABLES
 from coexpo.schemas.summary import LEVEL
 
-OF_THE_DATA: tuple[TableName, ...] = ("flow", "terms", "descriptives", "correlations")
-OF_A_FIT: tuple[TableName, ...] = (
-    *("estimates", "joint", "selection", "clusters", "same_effect", "covariates", "hyperparameters"),
-    *("diagnostics", "predictive"),
-)
-FIGURES_OF_A_FIT: tuple[FigureName, ...] = ("densities", "same_effect", "trace", "predictive")
 WIDEST_SHEET = 60
 """A matrix with more columns is left to its CSV file."""
 PACKED = (".png", ".parquet", ".xlsx")
@@ -47,52 +41,37 @@ def write_archive(fits: Fits, target: str | Path | IO[bytes], level: float = LEV
 
 
 def _write(fits: Fits, folder: Path, level: float) -> None:
-    study = Study(fits, ArchiveRequest.parse({"level": level}).level)
-    contents = Contents(study)
-    homes = {label: _home(number, label, study) for number, label in enumerate(study.fits, 1)}
+    contents = ReportContents(fits, level)
+    homes = {label: _home(number, label, len(contents.fits)) for number, label in enumerate(contents.fits, 1)}
     for name, content in _files(contents, homes):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     for label in contents.models:
-        fit = study.fits[label]
+        fit = contents.fits[label]
         write_draws(folder / homes[label] / "draws.parquet", "parquet", fit.summary, enumerate(fit.draws))
 
 
-def _home(number: int, label: str, study: Study) -> str:
+def _home(number: int, label: str, total: int) -> str:
     """Where a fit's own files go. The number keeps apart the labels that make the same name."""
-    name = "-".join([f"{number:0{len(str(len(study.fits)))}}", *re.findall(r"[A-Za-z0-9]+(?:\.[0-9]+)?", label)])
-    return f"models/{name[:60].rstrip('.-')}/" if len(study.fits) > 1 else ""
+    name = "-".join([f"{number:0{len(str(total))}}", *re.findall(r"[A-Za-z0-9]+(?:\.[0-9]+)?", label)])
+    return f"models/{name[:60].rstrip('.-')}/" if total > 1 else ""
 
 
-def _files(contents: Contents, homes: dict[str, str]) -> Iterator[tuple[str, str | bytes]]:
-    study, several = contents.study, len(contents.study.fits) > 1
+def _files(contents: ReportContents, homes: dict[str, str]) -> Iterator[tuple[str, str | bytes]]:
+    summaries, tables = list(contents.fits.summaries.values()), {}
     yield "report.html", document(contents)
-    tables: list[TableName] = ["comparison", "convergence"]
-    if contents.models:
-        tables += ["changes", "ranking", *OF_A_FIT] if several else [*OF_A_FIT, "loo"]
-    else:
-        tables += ["changes"]
-    tables += OF_THE_DATA if contents.analyses else []
-    made = {name: table for name in tables if (table := contents.table(name))}
-    yield "tables.xlsx", workbook({name: each for name, each in made.items() if len(each.headings) <= WIDEST_SHEET})
-    yield from ((f"tables/{name}.csv", table_file(table, "csv")) for name, table in made.items())
-    yield from _figures(contents, "", "forest", "comparison", "correlations")
-    if several:
-        yield from _figures(contents, "", "sensitivity")
-    commands = {}
-    for label, fit in study.fits.items():
-        commands[label], files = rerun(fit.summary, study.reading(label))
-        files["summary.json"] = fit.summary.model_dump_json()
-        yield from ((homes[label] + name, text + "\n") for name, text in files.items())
-    for label, model in contents.models.items():
-        yield from _figures(model, homes[label], *FIGURES_OF_A_FIT)
-        if model.study.warning:
-            yield from _figures(model, homes[label], "rank")
-    yield "README.txt", filled("README.txt", study=study, homes=homes, commands=commands, full=bool(contents.models))
-
-
-def _figures(contents: Contents, home: str, *names: FigureName) -> Iterator[tuple[str, bytes]]:
-    for name in names:
-        for format in "svg", "pdf", "png":
-            if image := contents.image(name, format):
-                yield f"{home}figures/{name}.{format}", image
+    in_full = {"batch": True, "fit": contents.models, "data": contents.analyses}
+    for name, result in TABLES.items():
+        if in_full[result.scope] and result.in_folder(summaries) and (table := contents.table(name)):
+            tables[name] = table
+            yield f"tables/{name}.csv", table.to_bytes("csv")
+    yield "tables.xlsx", workbook({name: each for name, each in tables.items() if len(each.headings) <= WIDEST_SHEET})
+    for name, figure in FIGURES.items():
+        places = {homes[label]: model for label, model in contents.models.items()}
+        for home, of in (places if figure.result.scope == "fit" else {"": contents}).items():
+            if figure.in_folder(list(of.fits.summaries.values())) and of.picture(name):
+                yield from ((f"{home}figures/{name}.{to}", of.image(name, to)) for to in get_args(FigureFormat))
+    for label, (_, files) in contents.reruns.items():
+        for name, text in (files | {"summary.json": contents.fits.summaries[label].model_dump_json()}).items():
+            yield homes[label] + name, text + "\n"
+    yield "README.txt", render_template("README.txt", contents=contents, fits=contents.fits, homes=homes)

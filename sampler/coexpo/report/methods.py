@@ -1,21 +1,17 @@
 """A methods section, written from what was fitted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from coexpo.design.design import Design
 from coexpo.design.detection import substitute
 from coexpo.design.terms.encodings import PER_UNIT
-from coexpo.report import words
-from coexpo.report.priors import prior_sentences, wide_priors
-from coexpo.report.words import series
+from coexpo.presentation.formatting import percent, series
+from coexpo.report.prior_text import prior_sentences, wide_priors
 from coexpo.schemas.design import Flow
 from coexpo.schemas.summary import Summary
 from coexpo.spec import Spec
 from coexpo.spec.variables import AnyOf, Coding, Condition, Exposures
 from coexpo.wording import counted, number, plain
-
-if TYPE_CHECKING:
-    from coexpo.design.design import Design
 
 TRANSFORMS = {
     "log": "natural logarithm",
@@ -39,7 +35,7 @@ REFERENCE = (
 )
 
 
-def methods(design: "Design", summaries: Mapping[str, Summary], level: float, most: int) -> list[str]:
+def methods(design: Design, summaries: Mapping[str, Summary], level: float, most: int) -> list[str]:
     """Paragraphs on fits that differ only in their priors: the model, at `most` so many priors, and the computation."""
     spec, several = design.spec, len(summaries) > 1
     study = [*_regression(spec, design), *_exposures(design), *_covariates(design), *_rows(spec, design.flow)]
@@ -56,7 +52,7 @@ def methods(design: "Design", summaries: Mapping[str, Summary], level: float, mo
     return [" ".join(study), *priors, " ".join(filter(None, [*shared, *_computation(summaries, level)]))]
 
 
-def _regression(spec: Spec, design: "Design") -> Iterator[str]:
+def _regression(spec: Spec, design: Design) -> Iterator[str]:
     outcome, flow = spec.outcome, design.flow
     name = f"the outcome {outcome.column}" + f" (an event being the value {flow.event})" * bool(flow.event)
     if outcome.transform in TRANSFORMS:
@@ -79,7 +75,7 @@ def _regression(spec: Spec, design: "Design") -> Iterator[str]:
         yield f"We used the partial likelihood, with Efron's rule for ties{strata}."
 
 
-def _exposures(design: "Design") -> Iterator[str]:
+def _exposures(design: Design) -> Iterator[str]:
     kinds = {term.column: term.kind for term in design.exposures}
     codings: dict[str, list[str]] = {}
     for entry in design.spec.exposures:
@@ -118,7 +114,7 @@ def _detection(coding: Coding) -> str:
     return f" (values below the detection limit were {SUBSTITUTES[substitute(rule)]})" if rule else ""
 
 
-def _covariates(design: "Design") -> Iterator[str]:
+def _covariates(design: Design) -> Iterator[str]:
     references = {term.column: term.reference for term in design.covariates}
     described = []
     for each in design.spec.covariates:
@@ -150,7 +146,7 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
         yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
 
 
-def _independence(design: "Design") -> Iterator[str]:
+def _independence(design: Design) -> Iterator[str]:
     if design.spec.random_intercepts == []:
         yield "The rows were taken as independent, with no allowance for repeated measurements or clusters."
     if design.survey:
@@ -190,7 +186,7 @@ def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str
     if unconverged := [label for label, summary in summaries.items() if not summary.diagnostics.converged]:
         yield f"THE CHAINS DID NOT CONVERGE{f' for {series(unconverged)}' * (len(fits) > 1)}."
     yield (
-        f"We report {first.measure}s as posterior medians with {words.percent(level)} equal-tailed credible intervals. "
+        f"We report {first.measure}s as posterior medians with {percent(level)} equal-tailed credible intervals. "
         "Joint effects are sums of effects, taken draw by draw. For comparison we fitted the same rows by maximum "
         "likelihood, one exposure at a time and all together, with Wald intervals"
         + " pooled by Rubin's rules" * (first.data.copies > 1)

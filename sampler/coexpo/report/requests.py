@@ -1,75 +1,69 @@
 """The files that can be asked for: of one fit, of several, or of a prior alone."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import create_model
 
-from coexpo import limits
-from coexpo.results.schema.preview import PreviewRequest
-from coexpo.results.schema.requests import Level
-from coexpo.schemas.summary import LEVEL
-from coexpo.spec.base import Maybe, Name, Part
+from coexpo.presentation.result_table import TableFormat
+from coexpo.report.figures.base import FigureOptions
+from coexpo.report.figures.canvas import FigureFormat
+from coexpo.report.figures.registry import FIGURES
+from coexpo.results.base import IntervalsRequest, Result
+from coexpo.results.prior_preview import PreviewRequest
+from coexpo.results.registry import TABLES
 
-TableName = Literal[
-    "estimates",
-    "comparison",
-    "joint",
-    "selection",
-    "clusters",
-    "same_effect",
-    "sensitivity",
-    "changes",
-    "ranking",
-    "loo",
-    "predictive",
-    "covariates",
-    "hyperparameters",
-    "convergence",
-    "diagnostics",
-    "flow",
-    "terms",
-    "descriptives",
-    "correlations",
-]
-FigureName = Literal[
-    "forest", "comparison", "sensitivity", "densities", "same_effect", "correlations", "trace", "rank", "predictive"
-]
-TableFormat = Literal["json", "txt", "html", "csv", "xlsx"]
-FigureFormat = Literal["svg", "pdf", "png"]
+if TYPE_CHECKING:
+    TableName = str
+    FigureName = str
+else:
+    TableName, FigureName = Literal[tuple(TABLES)], Literal[tuple(FIGURES)]
 
 
-class TableRequest(Part):
-    """A result as a table. `json` has the formatted text and the numbers behind it; several fits are stacked."""
+class ExhibitRequest(IntervalsRequest):
+    """A request for a table or a figure. It also takes the options of the result that `name` stands for."""
 
+    results: ClassVar[Mapping[str, Result]]
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        result = cls.results.get(str(data.get("name")))
+        model = _with_options(cls, result.request) if result else cls
+        return super(ExhibitRequest, model).parse(data)  # type: ignore[misc]
+
+
+@cache
+def _with_options(request: Any, options: Any) -> Any:
+    return request if issubclass(request, options) else create_model(request.__name__, __base__=(options, request))
+
+
+class TableRequest(ExhibitRequest):
+    """A result as a table, with any options of that result. `json` has the text and the numbers behind it."""
+
+    results = TABLES
     name: TableName
     format: TableFormat = "json"
-    level: Level = LEVEL
 
 
-class FigureRequest(Part):
-    """A figure. `forest`, `comparison` and `sensitivity` set several fits side by side; the others show one."""
+class FigureRequest(ExhibitRequest, FigureOptions):
+    """A figure, with any options of the result that it shows."""
 
+    results = {name: figure.result for name, figure in FIGURES.items()}
     name: FigureName
     format: FigureFormat = "svg"
-    level: Level = LEVEL
-    exposures: list[Name] = Field([], max_length=limits.EXPOSURES, description="Show only these names or * patterns.")
-    most: Maybe[Annotated[int, Field(ge=1, le=300)]] = Field(
-        None, description="Of more exposures than this, show those with the clearest effects."
-    )
 
 
-class ReportRequest(Part):
+class ReportRequest(IntervalsRequest):
     """The report: one HTML file that needs nothing else."""
 
     format: Literal["html"] = "html"
-    level: Level = LEVEL
 
 
-class ArchiveRequest(Part):
+class ArchiveRequest(IntervalsRequest):
     """A zip file of the report, every table and figure, the draws, and the spec that repeats them."""
 
     format: Literal["zip"] = "zip"
-    level: Level = LEVEL
 
 
 class PriorFigureRequest(PreviewRequest):
@@ -78,11 +72,10 @@ class PriorFigureRequest(PreviewRequest):
     format: FigureFormat = "svg"
 
 
-FileRequest = TableRequest | FigureRequest | ReportRequest | ArchiveRequest | PriorFigureRequest
-FILES: dict[str, type[FileRequest]] = {
+FILES: dict[str, type[IntervalsRequest]] = {
     "table": TableRequest,
     "figure": FigureRequest,
     "report": ReportRequest,
     "archive": ArchiveRequest,
-    "prior_figure": PriorFigureRequest,
 }
+"""Of a fit or of several."""

@@ -1,27 +1,54 @@
-"""The rows used: each column in its own units, overall and by case status, and the exposures' correlations."""
+"""The rows used: each column in its own units, overall and by case status."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from coexpo.design.design import Design
 from coexpo.design.masking import Mask
+from coexpo.design.terms.building import spread_of
 from coexpo.design.terms.encodings import TRANSFORMS, EncodedVariable, Flag, Indicators
-from coexpo.numerics.arrays import quantiles
-from coexpo.results.schema.answers import Correlations, Described, Descriptives, Spread
-from coexpo.wording import MASKED
+from coexpo.presentation import columns as col
+from coexpo.presentation import formatting as fmt
+from coexpo.presentation.columns import build_table
+from coexpo.presentation.result_table import ResultTable
+from coexpo.presentation.table_data import TableCell
+from coexpo.record import Record
+from coexpo.results.base import Result, ResultRequest
+from coexpo.results.posterior import Posterior
+from coexpo.wording import MASKED, Count, Masked, number
 
-if TYPE_CHECKING:
-    from coexpo.results.fit import Fit
+ROLES = {"outcome": "Outcome", "exposure": "Exposures", "covariate": "Covariates"}
 
 
-def correlations(fit: "Fit") -> Correlations:
-    pearson = np.where(np.isnan(found := fit.design.correlation), None, found)  # type: ignore[call-overload]
-    return Correlations(names=[term.name for term in fit.design.exposures], pearson=pearson.tolist())
+class GroupStatistics(Record):
+    """One column in one group of rows. For a 0/1 column, `count` is the number of ones and `mean` their share."""
+
+    mean: float
+    sd: float
+    median: float
+    q1: float
+    q3: float
+    count: int | None
 
 
-def descriptives(fit: "Fit") -> Descriptives:
+class DescribedColumn(Record):
+    name: str
+    role: str = Field(examples=["outcome", "exposure", "covariate"])
+    unit: str | None = Field(description="The transform that the values are under; null for the column's own units.")
+    groups: list[GroupStatistics | Masked | None] = Field(description="Null where the rows are too few to describe.")
+
+
+class Descriptives(Record):
+    groups: list[str] = Field(examples=[["All", "Cases", "Non-cases"]])
+    sizes: list[Count]
+    columns: list[DescribedColumn]
+    notes: list[str]
+
+
+def descriptives(fit: Posterior, _: ResultRequest) -> Descriptives:
     design, mask = fit.design, fit.design.mask
     rows, outcome = design.model.copies[0], design.spec.outcome
     groups = {"All": np.ones(len(rows.y), dtype=bool)}
@@ -35,7 +62,7 @@ def descriptives(fit: "Fit") -> Descriptives:
         outcome.time: rows.time,
     }
     columns = [
-        Described(name=name, role="outcome", unit=None, groups=_spreads(values, parts, mask))
+        DescribedColumn(name=name, role="outcome", unit=None, groups=_by_group(values, parts, mask))
         for name, values in measured.items()
         if name and values is not None
     ]
@@ -47,7 +74,7 @@ def descriptives(fit: "Fit") -> Descriptives:
     return Descriptives(groups=list(groups), sizes=sizes, columns=columns, notes=notes)
 
 
-def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]) -> Iterator[Described]:
+def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]) -> Iterator[DescribedColumn]:
     """One row, or one for each level."""
     name, encoding, places, x = variable.name, variable.encoding, variable.columns, design.model.copies[0].x
     role = "exposure" if places[0] in design.model.layout["exposures"] else "covariate"
@@ -59,19 +86,52 @@ def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]
             level = terms[j].level
             found.append((f"{name}={level}" if level not in (None, "1") or several else name, x[:, j] != 0, [j]))
     for label, values, own in found:
-        yield Described(name=label, role=role, unit=None, groups=_spreads(values, parts, design.mask, own))
+        yield DescribedColumn(name=label, role=role, unit=None, groups=_by_group(values, parts, design.mask, own))
 
 
-def _spreads(values: np.ndarray, parts: list[np.ndarray], mask: Mask, places: Sequence[int] = ()) -> list[Any]:
+def _by_group(values: np.ndarray, parts: list[np.ndarray], mask: Mask, places: Sequence[int] = ()) -> list[Any]:
     """A column in all rows and then in each group. `places` are those of the terms that it stands for."""
     ordered = [np.sort(values[part]) for part in parts]
     shown = mask.described(ordered, places)
-    return [*map(_spread, ordered[:shown]), *[mask.blank] * (len(parts) - shown)]
+    return [*map(_statistics, ordered[:shown]), *[mask.blank] * (len(parts) - shown)]
 
 
-def _spread(ordered: np.ndarray) -> Spread | None:
+def _statistics(ordered: np.ndarray) -> GroupStatistics | None:
     if not len(ordered):
         return None
-    q1, median, q3 = quantiles(ordered.astype(float), (0.25, 0.5, 0.75))
+    mean, sd, q1, median, q3 = dict(spread_of(ordered.astype(float))).values()
     count = int(ordered.sum()) if ordered.dtype == bool else None
-    return Spread(mean=ordered.mean(), sd=ordered.std(ddof=1), median=median, q1=q1, q3=q3, count=count)
+    return GroupStatistics(mean=mean, sd=sd, median=median, q1=q1, q3=q3, count=count)
+
+
+def _table(answer: Descriptives) -> ResultTable:
+    rows = answer.columns
+    columns = [
+        col.texts("Variable", "variable", (each.name + (f" ({each.unit})" if each.unit else "") for each in rows))
+    ]
+    for place, (group, size) in enumerate(zip(answer.groups, answer.sizes, strict=True)):
+        keys = [f"{group} {key}" for key in GroupStatistics.model_fields]
+        columns.append(col.column(f"{group} (n = {number(size)})", keys, (_cell(each.groups[place]) for each in rows)))
+    notes = ["Median (quartiles) in the variable's own units, or number (%).", *answer.notes]
+    return build_table("Description of the rows analysed", columns, notes, [ROLES[r.role] for r in rows], "role")
+
+
+def _cell(spread: GroupStatistics | Masked | None) -> TableCell | None:
+    if not isinstance(spread, GroupStatistics):
+        return col.WITHHELD if spread else None
+    if spread.count is None:
+        text = "{} ({}, {})".format(*map(fmt.short, (spread.median, spread.q1, spread.q3)))
+    else:
+        text = f"{spread.count:,} ({spread.mean:.1%})"
+    return TableCell(text=text, values=[value for _, value in spread])
+
+
+DESCRIPTIVES = Result(
+    name="descriptives",
+    description="The rows used, by case status where there is one.",
+    compute=descriptives,
+    request=ResultRequest,
+    answer=Descriptives,
+    scope="data",
+    table=_table,
+)

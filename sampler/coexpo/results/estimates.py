@@ -1,21 +1,33 @@
-"""The summary with intervals at another level."""
+"""The summary at any level, and its tables of the exposures, the covariates and the hyperparameters."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from coexpo.diagnostics.columns import each_column
+from coexpo.families import FAMILIES
 from coexpo.numerics.arrays import Floats
+from coexpo.presentation import columns as col
+from coexpo.presentation import formatting as fmt
+from coexpo.presentation.columns import build_table
+from coexpo.presentation.result_table import ResultTable
+from coexpo.presentation.table_data import TableCell
+from coexpo.results.base import IntervalsRequest, Result
 from coexpo.results.intervals import as_ratio, interval
+from coexpo.results.posterior import Posterior
 from coexpo.schemas.summary import Estimate, Exposure, Summary
 
-if TYPE_CHECKING:
-    from coexpo.results.fit import Fit
-
 E = TypeVar("E", bound=Estimate)
+TITLES = {
+    "variance": "Variance of the effects",
+    "variance_multiplier": "Multiplier that the variances share",
+    "concentration": "Concentration (higher means more distinct effects)",
+    "null_probability": "Chance that a cluster is at zero",
+    "clusters": "Number of distinct non-zero effects",
+} | {own.name: fmt.capital(own.title) for own in (family.parameter for family in FAMILIES.values()) if own}
 
 
-def estimates(fit: "Fit", level: float) -> Summary:
-    summary = fit.summary
+def estimates(fit: Posterior, request: IntervalsRequest) -> Summary:
+    summary, level = fit.summary, request.level
     if level == summary.level:
         return summary
 
@@ -39,3 +51,79 @@ def _moved(old: E, values: Floats, level: float) -> E:
     if isinstance(old, Exposure) and old.if_nonzero:
         changes["if_nonzero"] = _moved(old.if_nonzero, values[values != 0], level)
     return old.model_copy(update=changes)
+
+
+def _estimates_table(summary: Summary) -> ResultTable:
+    rows = summary.exposures
+    names = [
+        TableCell(text=fmt.visible(e.name) + " †" * e.prior_driven, values=[e.name, int(e.prior_driven)]) for e in rows
+    ]
+    priors = {each.prior_prob_zero for each in rows} - {None}
+    columns = [
+        col.column("Exposure", ["exposure", "prior_driven"], names, numeric=False),
+        col.texts("Per", "per", (each.per for each in rows)),
+        col.fixed("Exposed cases", "exposed_cases", (each.exposed_cases for each in rows)),
+        *col.posterior(summary, rows),
+        col.effects("If not zero", summary, [each.if_nonzero for each in rows], "_if_nonzero"),
+    ]
+    notes = [
+        *col.reading_notes(summary),
+        "Each effect is adjusted for the other exposures" + (" and the covariates." if summary.covariates else "."),
+        *(f"{col.P_ZERO} Before the data it was {fmt.probability(prior or 0)}." for prior in priors),
+        col.PRIOR_DRIVEN if any(each.prior_driven for each in rows) else None,
+    ]
+    sections = col.by_class([each.classes for each in rows])
+    return build_table(fmt.subject([summary]), columns, notes, sections, "class")
+
+
+def _covariates_table(summary: Summary) -> ResultTable:
+    rows = summary.covariates
+    columns = [
+        col.texts("Covariate", "covariate", (each.name for each in rows)),
+        col.texts("Per", "per", (each.per for each in rows)),
+        *col.posterior(summary, rows),
+    ]
+    notes = [
+        *col.reading_notes(summary),
+        "Covariates are there to adjust the exposures' effects. Their own coefficients need not be causal effects.",
+    ]
+    return build_table("Covariates", columns, notes)
+
+
+def _hyperparameters_table(summary: Summary) -> ResultTable:
+    found = summary.hyperparameters
+    columns = [
+        col.texts("Quantity", "name", (TITLES.get(name, name) for name in found)),
+        col.intervals(f"Median ({fmt.percent(summary.level)} CrI)", "", list(found.values())),
+        col.intervals("Before the data: median (95% range)", "prior_", [each.prior for each in found.values()]),
+    ]
+    notes = ["Where the two columns are alike, the data say little of that quantity."]
+    return build_table("Hyperparameters", columns, notes)
+
+
+ESTIMATES = Result(
+    name="estimates",
+    description="Each exposure's effect, with intervals at any level.",
+    compute=estimates,
+    answer=Summary,
+    table=_estimates_table,
+    stacked_title=fmt.subject,
+)
+COVARIATES = Result(
+    name="covariates",
+    description="The covariates' coefficients.",
+    compute=estimates,
+    inapplicable=lambda summary: None if summary.covariates else "This model has no covariates.",
+    table=_covariates_table,
+    section="effects",
+    folded=True,
+)
+HYPERPARAMETERS = Result(
+    name="hyperparameters",
+    description="The random hyperparameters, before and after the data.",
+    compute=estimates,
+    inapplicable=lambda summary: None if summary.hyperparameters else "Every hyperparameter of this model is fixed.",
+    table=_hyperparameters_table,
+    section="learned",
+    folded=True,
+)

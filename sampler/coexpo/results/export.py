@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Literal
 import numpy as np
 
 from coexpo.numerics.arrays import Floats
+from coexpo.presentation.formatting import inert
 from coexpo.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -23,12 +24,8 @@ Chunks = Iterable[tuple[int, Floats]]
 
 CELLS_AT_ONCE = 1_000_000
 ROW_GROUP_CELLS = 4_000_000
+DRAWS_EXTENSIONS: dict[str, DrawsFormat] = {"csv": "csv", "parquet": "parquet", "nc": "netcdf"}
 RESERVED = ("chain", "draw", "copy", "converged")
-
-
-def inert(text: str) -> str:
-    """Text that a spreadsheet will show and not run."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
 def write_draws(target: Path | IO[bytes], format: DrawsFormat, summary: Summary, chunks: Chunks) -> None:
@@ -107,7 +104,7 @@ def _frames(summary: Summary, names: list[str], chunks: Chunks) -> Iterator["pl.
         if summary.data.copies > 1:
             columns["copy"] = np.full(size, chain // summary.diagnostics.chains)
         columns |= zip(names, np.ascontiguousarray(piece.T), strict=True)
-        if not summary.diagnostics.converged:
+        if not summary.converged:
             columns["converged"] = np.zeros(size, dtype=int)
         yield pl.DataFrame(columns)
 
@@ -138,7 +135,7 @@ def _attributes(summary: Summary) -> dict[str, str]:
     return {
         "inference_library": "coexpo",
         "inference_library_version": summary.provenance.version,
-        "converged": str(summary.diagnostics.converged).lower(),
+        "converged": str(summary.converged).lower(),
         "verdict": summary.diagnostics.verdict,
         "data_hash": summary.provenance.data_hash,
         "spec": summary.spec.model_dump_json(by_alias=True, exclude_none=True),

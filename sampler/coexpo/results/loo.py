@@ -5,22 +5,24 @@ The log likelihood is computed for a block of units at a time, so memory does no
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import Field
 
 from coexpo.diagnostics.pareto import smoothed
-from coexpo.errors import Fault, InputError
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
 from coexpo.model import Model
 from coexpo.numerics.arrays import Floats, Ints
 from coexpo.numerics.blas import one_thread
-from coexpo.results.schema.answers import Loo
-from coexpo.wording import MASKED, counted
-
-if TYPE_CHECKING:
-    from coexpo.results.fit import Fit
+from coexpo.presentation import columns as col
+from coexpo.presentation.columns import build_table
+from coexpo.presentation.result_table import ResultTable
+from coexpo.results.base import Result, ResultRequest
+from coexpo.results.posterior import Posterior
+from coexpo.schemas.answers import Answer
+from coexpo.schemas.summary import Summary
+from coexpo.wording import MASKED, Count, counted
 
 BLOCK_CELLS = 100_000
 MATCHED_BLOCK_CELLS = 2_000_000  # matched sets cost a call for each draw of each block
@@ -29,22 +31,32 @@ FEWEST_DRAWS, MOST_DRAWS = 500, 4000
 EVEN_WEIGHTS = 2.0  # no weight this many times the mean: smoothing would change nothing
 
 
-def loo(fit: "Fit") -> Loo:
-    return leave_one_out(fit)[0]
+class Loo(Answer):
+    unit: str = Field(description="What is left out.", examples=["row", "matched set"])
+    units: Count
+    elpd: float = Field(description="The expected log predictive density; higher is better.")
+    se: float
+    p_loo: float = Field(description="The effective number of parameters.")
+    max_pareto_k: float
+    pareto_k_limit: float
+    unreliable: int = Field(description="The units whose Pareto k is above the limit.")
+    draws: int = Field(description="The number of draws used.")
+
+
+def without_loo(summary: Summary) -> str | None:
+    family, remedy = FAMILIES[summary.family], "Compare the priors by a sensitivity analysis."
+    if not family.pointwise:
+        return f"{family.unchecked}, so leave-one-out has no meaning for it. {remedy}"
+    draws = summary.diagnostics.chains * summary.diagnostics.draws
+    return f"Leave-one-out needs at least 100 draws, and this fit has {draws}. Extend it." if draws < 100 else None
 
 
 @one_thread
-def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
+def leave_one_out(fit: Posterior) -> tuple[Loo, Floats]:
     """The result, and each unit's share of `elpd`. Imputed copies are averaged, each with its own draws."""
-    summary = fit.summary
-    if not (family := FAMILIES[summary.family]).pointwise:
-        remedy = "Compare the priors by a sensitivity analysis."
-        raise InputError(Fault("", f"{family.unchecked}, so leave-one-out has no meaning for it. {remedy}"))
-    model, flow = fit.design.model, fit.design.flow
+    summary, model, flow, family = fit.summary, fit.design.model, fit.design.flow, fit.design.model.family
     most = int(np.clip(TOTAL_CELLS // len(model.copies[0].y), FEWEST_DRAWS, MOST_DRAWS))
     used = min(most, summary.diagnostics.chains * summary.diagnostics.draws)
-    if used < 100:
-        raise InputError(Fault("", f"Leave-one-out needs at least 100 draws, and this fit has {used}. Extend it."))
     efficiency = min(1.0, (summary.diagnostics.min_ess_bulk or used) / used)
     copies = [_units(model, rows, draws, max(efficiency, 0.1)) for rows, draws in model.thinned_copies(fit.draws, most)]
     (elpd, p_loo, pareto_k), m = np.concatenate(copies, axis=1), len(copies)
@@ -59,7 +71,7 @@ def leave_one_out(fit: "Fit") -> tuple[Loo, Floats]:
     if model.copies[0].dispersion != 1:
         notes.append("The log likelihood is divided by the dispersion. Compare only fits with the same dispersion.")
     answer = Loo(
-        converged=fit.converged,
+        converged=summary.converged,
         notes=notes,
         unit=family.unit,
         units=MASKED if MASKED in (flow.rows_used, flow.sets) else len(elpd) // m,
@@ -128,3 +140,29 @@ def _smooth(log_likelihood: Floats, efficiency: float) -> Floats:
         terms = log_weights + values
         elpd[uneven] = terms.max(axis=1) + np.log(np.exp(terms - terms.max(axis=1, keepdims=True)).sum(axis=1))
     return np.array([elpd, in_sample - elpd, pareto_k])
+
+
+def _table(answer: Loo) -> ResultTable:
+    columns = [
+        col.texts("Left out", "unit", [f"Each {answer.unit}"]),
+        col.fixed("Units", "units", [answer.units]),
+        col.fixed("ELPD", "elpd", [answer.elpd], 1),
+        col.numbers("SE", "se", [answer.se]),
+        col.numbers("Effective parameters", "p_loo", [answer.p_loo]),
+        col.fixed("Highest Pareto k", "max_pareto_k", [answer.max_pareto_k], 2),
+        col.fixed("Unreliable units", "unreliable", [answer.unreliable]),
+    ]
+    meaning = "ELPD is the expected log predictive density. Higher is better, among fits to the same rows."
+    return build_table("Leave-one-out accuracy", columns, [meaning, *answer.notes])
+
+
+LOO = Result(
+    name="loo",
+    description="Leave-one-out predictive accuracy, by Pareto-smoothed importance sampling.",
+    compute=lambda fit, _: leave_one_out(fit)[0],
+    request=ResultRequest,
+    answer=Loo,
+    inapplicable=without_loo,
+    table=_table,
+    in_folder=lambda summaries: len(summaries) == 1,  # of several fits, the ranking has it
+)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from coexpo.design.design import Design
 from coexpo.design.masking import small
-from coexpo.schemas.summary import Summary
+from coexpo.schemas.summary import PerStep, Summary
 
 
 def of_summary(summary: Summary, design: Design) -> Summary:
@@ -13,11 +13,11 @@ def of_summary(summary: Summary, design: Design) -> Summary:
     counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events")}
     shown = {
         "exposures": [
-            each.model_copy(update={"per": term.per, "exposed_cases": term.exposed_cases})
+            each.model_copy(update=PerStep.fields_of(term) | {"exposed_cases": term.exposed_cases})
             for each, term in zip(summary.exposures, terms, strict=True)
         ],
         "covariates": [
-            each.model_copy(update={"per": term.per})
+            each.model_copy(update=PerStep.fields_of(term))
             for each, term in zip(summary.covariates, design.covariates, strict=True)
         ],
         "data": summary.data.model_copy(update=counts),

@@ -1,18 +1,15 @@
 """Maximum likelihood for each exposure, alone and mutually adjusted, with Rubin's rules over imputed copies."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
+from coexpo.design.design import Design
 from coexpo.families.maximum_likelihood import maximise
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.summary import Interval
-
-if TYPE_CHECKING:
-    from coexpo.design.design import Design
 
 NORMAL_DEGREES = 1e12
 
@@ -23,23 +20,25 @@ class Wald(NamedTuple):
     degrees: float
 
     def interval(self, level: float) -> Interval:
+        from scipy.special import stdtrit
+
         half = stdtrit(self.degrees, (1 + level) / 2) * self.standard_error
         return Interval(median=self.estimate, lower=self.estimate - half, upper=self.estimate + half)
 
 
 @one_thread
-def single(design: "Design") -> list[Wald | None]:
+def single(design: Design) -> list[Wald | None]:
     """Each exposure with the covariates alone; None if inestimable. A categorical one's levels are fitted together."""
     exposures = [each.columns for each in design.variables if each.columns[0] in design.model.layout["exposures"]]
     return [each for columns in exposures for each in _fitted(design, list(columns))]
 
 
-def adjusted(design: "Design") -> list[Wald | None]:
+def adjusted(design: Design) -> list[Wald | None]:
     """All exposures in one model; None if inestimable."""
     return _fitted(design, list(range(len(design.exposures))))
 
 
-def _fitted(design: "Design", exposures: list[int]) -> list[Wald | None]:
+def _fitted(design: Design, exposures: list[int]) -> list[Wald | None]:
     k, size = len(design.exposures), len(exposures)
     columns = [*exposures, *design.model.layout["covariates"]]
     fits = [maximise(rows if size == k else replace(rows, x=rows.x.T[columns].T)) for rows in design.model.copies]

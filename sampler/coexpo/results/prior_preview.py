@@ -1,19 +1,24 @@
 """What a prior says before any data: the range of effects, the number of clusters and the share of zeros."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
+from coexpo import limits
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.families import FAMILIES
 from coexpo.numerics.distributions import quantile
 from coexpo.priors import marginal
 from coexpo.priors.effects import EffectPrior
 from coexpo.results.intervals import interval, prior_ranges
-from coexpo.results.schema.answers import Preview
-from coexpo.results.schema.preview import PreviewRequest
+from coexpo.schemas.answers import Scale
 from coexpo.schemas.summary import LEVEL, Interval, PriorRange
+from coexpo.spec.base import Name, Part, Positive, bounded, branch, by_form, refuse
+from coexpo.spec.prior import ModelName, PriorOrName
+from coexpo.spec.spec import FamilyName
+from coexpo.spec.variables import Names
 from coexpo.wording import listed
 
 POINTS = 241
@@ -22,8 +27,74 @@ RANGES_IN_WORDS = 6
 PARTITION = ("prob_fresh", "prob_shared", "clusters", "cluster_count", "zeros")
 
 
+class NamedExposure(Part):
+    """An exposure, for a prior that refers to names or classes."""
+
+    name: Name
+    classes: Names = Field([], alias="class")
+    flag: bool = Field(False, description="True for a 0/1 exposure.")
+
+
+CountOrNames = Annotated[
+    Annotated[int, Field(ge=1, le=limits.EXPOSURES), branch("count")]
+    | Annotated[list[NamedExposure], Field(min_length=1, max_length=limits.EXPOSURES), branch("named")],
+    by_form(lambda value: "named" if isinstance(value, list) else "count"),
+]
+
+
+class PreviewRequest(Part):
+    """A prior, and as much about the study as its defaults depend on."""
+
+    prior: PriorOrName
+    exposures: CountOrNames = Field(description="How many there are, or a list of them.", examples=[18])
+    flags: int = Field(0, ge=0, description="How many of a count of exposures are 0/1; the rest are per SD.")
+    family: FamilyName = next(iter(FAMILIES))
+    outcome_sd: Positive = Field(1.0, description="Of a measured outcome, whose spread the default prior follows.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bounded(cls, data: object) -> object:
+        return bounded(data)
+
+    @model_validator(mode="after")
+    def _flags_are_exposures(self) -> Self:
+        if isinstance(self.exposures, list) and self.flags:
+            refuse("conflicting_keys", "flags", 'With a list of exposures, mark each with "flag" instead.')
+        if isinstance(self.exposures, int) and self.flags > self.exposures:
+            refuse("invalid_value", "flags", f"There are only {self.exposures} exposures.")
+        return self
+
+    def named(self) -> list[NamedExposure]:
+        if isinstance(self.exposures, list):
+            return self.exposures
+        return [
+            NamedExposure(name=f"{'flag' if j < self.flags else 'exposure'} {j + 1}", flag=j < self.flags)
+            for j in range(self.exposures)
+        ]
+
+
+class Preview(Scale):
+    """What a prior says before any data. The range and the density are those of the non-zero effects.
+
+    What is said of clusters, or of zeros, is null under a prior that has none.
+    """
+
+    prior: ModelName
+    exposures: int
+    ranges: list[PriorRange]
+    grid: list[float] = Field(description="Effects on the coefficient's scale.")
+    density: list[float] = Field(description="Of an exposure picked at random; integrates to 1 - `prob_zero`.")
+    prob_zero: float | None = Field(description="The expected share of effects that are zero.")
+    prob_fresh: float | None = Field(description="That an effect is non-zero and shared with no other.")
+    prob_shared: float | None = Field(description="That an effect is non-zero and shared with another.")
+    clusters: Interval | None = Field(description="The number of distinct non-zero effects.")
+    cluster_count: list[float] | None = Field(description="Entry i is the probability of i such clusters.")
+    zeros: Interval | None = Field(description="The share of effects that are zero.")
+    statements: list[str] = Field(description="The same in plain words.")
+
+
 def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fields: Any) -> Preview:
-    """Preview a prior, as in `preview(prior="SP2", exposures=18)`; the fields are those of `PreviewRequest`."""
+    """Preview a prior, as in `preview(prior=..., exposures=18)`; the fields are those of `PreviewRequest`."""
     request = PreviewRequest.parse(fields if request is None else request)
     ratio, exposures = FAMILIES[request.family].ratio, request.named()
     effects = [Effect(each.name, each.name, each.classes, each.flag) for each in exposures]
@@ -37,6 +108,7 @@ def preview(request: PreviewRequest | Mapping[str, Any] | None = None, /, **fiel
     return Preview(
         prior=prior.model.name,
         measure="ratio" if ratio else "difference",
+        ratio=ratio,
         exposures=len(exposures),
         ranges=ranges,
         grid=grid.tolist(),

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from coexpo.errors import Caution, Fault
+from coexpo.record import Record
 from coexpo.spec.base import Many, Maybe
 from coexpo.spec.spec import FamilyName, Spec
-from coexpo.table.description import Record
 from coexpo.wording import Count, Masked
 
 

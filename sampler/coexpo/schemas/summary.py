@@ -1,28 +1,19 @@
 """The summary of a fit, as it is stored and served. Every number is finite, so its JSON is strict."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any, Literal
+
+from pydantic import Field
 
 from coexpo.errors import Caution
 from coexpo.families import FAMILIES
 from coexpo.priors.models import PRIORS, PriorModel
+from coexpo.record import Record
+from coexpo.schemas.design import Term
 from coexpo.spec.prior import ModelName
 from coexpo.spec.spec import FamilyName, Spec
 from coexpo.wording import Count, plain
 
 LEVEL = 0.95
-
-
-class Record(BaseModel):
-    """A computed value: immutable, with no NaN or infinity."""
-
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, defer_build=True, json_schema_serialization_defaults_required=True
-    )
-
-    def _repr_html_(self) -> str | None:
-        from coexpo.report import notebook
-
-        return notebook(self)
 
 
 class Interval(Record):
@@ -44,11 +35,26 @@ class Estimate(Interval):
     note: str | None = None
 
 
-class Parameter(Estimate):
+class PerStep(Record):
+    """What an effect is per."""
+
+    per: str | None = Field(None, description="The change in the column that the effect refers to.")
+    step: str | None = Field(None, description='`per` less the size that depends on the rows: "SD of log".')
+    step_kind: Literal["increase", "level", "exposed"] | None = Field(
+        None, description="An increase by some amount, one level against another, or 1 against 0."
+    )
+
+    @staticmethod
+    def fields_of(term: Term) -> dict[str, Any]:
+        kind = "increase" if term.kind in ("continuous", "quantile") else "level"
+        exposed = (term.level, term.reference) == ("1", "0")
+        return {"per": term.per, "step": term.step or term.per, "step_kind": "exposed" if exposed else kind}
+
+
+class Parameter(PerStep, Estimate):
     """One column of the draws. With imputed copies, each diagnostic is that of the worst copy."""
 
     name: str
-    per: str | None = Field(None, description="The change in the column that the effect refers to.")
     ess_bulk: float | None = Field(description="Null for a quantity that is constant; `note` explains.")
     ess_tail: float | None
     rhat: float | None
@@ -133,6 +139,16 @@ class Summary(Record):
     def block(self, name: str) -> range:
         """Some of the columns of the draws."""
         return range(*self.layout[name])
+
+    @property
+    def parameters(self) -> dict[int, Parameter]:
+        """Every quantity, by its column in the draws."""
+        blocks: dict[str, Any] = dict(self, intercept=[self.intercept], hyperparameters=self.hyperparameters.values())
+        return {j: each for name in self.layout for j, each in zip(self.block(name), blocks[name], strict=False)}
+
+    @property
+    def converged(self) -> bool:
+        return self.diagnostics.converged
 
     @property
     def ratio(self) -> bool:

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from coexpo.record import Record
 from coexpo.spec.base import Many, Maybe, Name, Part
 
 Format = Literal["csv", "excel", "parquet", "xpt", "sas7bdat", "stata", "spss", "rds", "json"]
@@ -28,12 +29,6 @@ class ReadOptions(Part):
     keep_rows: Many[RowNumber] = Field([], max_length=10_000, description="Rows that are data, though like totals.")
     short_rows: Maybe[Literal["error", "pad"]] = Field(None, description="pad reads absent last cells as missing.")
     missing: Maybe[list[str]] = Field(None, max_length=100, description="Text that means missing, in place of NA etc.")
-
-
-class Record(BaseModel):
-    """Immutable output."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Reading(Record):

@@ -11,10 +11,11 @@ import pytest
 import xarray
 
 import coexpo
-from coexpo.results.schema import catalog
+from coexpo.results.fit_set import FitSet
+from coexpo.results.registry import SERVED
 from tests.support.http import ended, fitted, ok, problem, submit, upload
 from tests.support.servers import Site, program
-from tests.support.studies import STUDY_CSV, csv_spec, study
+from tests.support.studies import REQUIRED_OPTIONS, STUDY_CSV, csv_spec, study
 
 PRIORS = ["P2", "SP2"]
 INPUTS = Path(__file__).parents[2] / "inputs"
@@ -45,19 +46,36 @@ def untimed(answer):
     return {key: value for key, value in answer.items() if key not in ("timing", "provenance")}
 
 
-@pytest.mark.parametrize("kind", [*catalog.OF_A_FIT, *catalog.OF_SEVERAL_FITS])
+@pytest.mark.parametrize("kind", SERVED)
 def test_every_result_is_the_librarys(owner, paths, fits, kind):
-    request = (catalog.OF_A_FIT | catalog.OF_SEVERAL_FITS)[kind].request
-    fields = {"level": 0.8} if "level" in request.model_fields else {}
-    if kind in catalog.OF_SEVERAL_FITS:
-        response = owner.get(f"{paths['batch']}/{kind}", params=fields)
-        expected = coexpo.results.answer_batch(request(**fields), fits)
-    elif kind == "contrast":
-        response = owner.post(f"{paths['job']}/contrast", json=(fields := fields | {"weights": {"x1": 1, "x2": -1}}))
-        expected = fits["SP2"].answer(request(**fields))
+    result = SERVED[kind]
+    fields = {"level": 0.8} if "level" in result.request.model_fields else {}
+    fields |= REQUIRED_OPTIONS.get(kind, {})
+    path, of = (paths["batch"], fits) if result.scope == "batch" else (paths["job"], fits["SP2"])
+    if result.request.posted:
+        response = owner.post(f"{path}/{kind}", json=fields)
     else:
-        response, expected = owner.get(f"{paths['job']}/{kind}", params=fields), fits["SP2"].answer(request(**fields))
-    assert untimed(ok(response)) == untimed(expected.model_dump(mode="json"))
+        response = owner.get(f"{path}/{kind}", params=fields)
+    assert untimed(ok(response)) == untimed(FitSet(of).answer(result, **fields).model_dump(mode="json"))
+
+
+def test_a_table_takes_the_options_of_its_result(owner, paths, fits):
+    weights = REQUIRED_OPTIONS["contrast"]
+    posted = ok(owner.post(f"{paths['job']}/tables/contrast", json=weights))
+    assert posted == fits["SP2"].table("contrast", **weights).model_dump(mode="json")
+    plain = ok(owner.get(f"{paths['job']}/tables/comparison", params={"maximum_likelihood": False}))
+    assert "ML" not in str(plain["headings"])
+    problem(owner.get(f"{paths['job']}/tables/joint", params={"maximum_likelihood": False}), 422)
+
+
+def test_the_exhibits_are_those_that_apply(owner, batch, paths):
+    def listed(path):
+        return {f"{each['kind']}s/{each['name']}" for each in ok(owner.get(f"{path}/exhibits"))["exhibits"]}
+
+    p2, sp2 = listed(f"/v1/jobs/{batch['jobs'][0]['id']}"), listed(paths["job"])
+    assert sp2 - p2 == {"tables/selection", "tables/clusters", "tables/same_effect", "figures/same_effect"}
+    assert "tables/contrast" not in sp2
+    assert {"figures/trace", "figures/forest"} - listed(paths["batch"]) == {"figures/trace"}
 
 
 def test_a_result_with_no_meaning_or_a_bad_parameter_is_refused(owner, batch, paths):

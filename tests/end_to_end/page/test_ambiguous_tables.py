@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.design.study import INPUTS
+from tests.support.editable_study import INPUTS
 from tests.support.page import choose, describe, forest, press, run, upload
 from tests.support.studies import study
 

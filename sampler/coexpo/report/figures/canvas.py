@@ -1,6 +1,7 @@
 """A sheet of a journal's width, laid out in inches from its top left corner, that grows downward as it is filled.
 
 Placing things by measurement takes a fraction of the time of matplotlib's layout engines, and never squeezes a panel.
+Matplotlib loads when a figure is first drawn, so the API and the client can list figures without it.
 """
 
 import io
@@ -11,21 +12,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from coexpo.presentation import formatting as fmt
+from coexpo.presentation.result_table import format_of
 
-from coexpo.report import words
-from coexpo.report.figures import fonts
-from coexpo.report.formats import format_of
-from coexpo.report.requests import FigureFormat
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any
 
+FigureFormat = Literal["svg", "pdf", "png"]
 PAGE = 7.2
 """Two columns of a journal: 183 mm."""
 MARGIN = 0.12
@@ -37,8 +34,8 @@ BLUE, ORANGE, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 COLOURS = (BLUE, "#E69F00", GREEN, PURPLE, "#56B4E9", ORANGE, INK, "#F0E442")
 """Okabe and Ito's, which readers with any kind of colour blindness can tell apart."""
 
+TICKS = {"labelsize": SMALL, "color": MUTED, "labelcolor": INK, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}
 STYLE: dict[Any, Any] = {
-    "font.family": list(fonts.FAMILIES),
     "font.size": TEXT,
     "text.parse_math": False,
     "text.color": INK,
@@ -56,12 +53,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "coexpo",
-    **{
-        f"{axis}tick.{key}": value
-        for axis in "xy"
-        for key, value in {"labelsize": SMALL, "color": MUTED, "labelcolor": INK}.items()
-    },
-    **{f"{axis}tick.major.{key}": v for axis in "xy" for key, v in {"size": 2.5, "width": 0.6, "pad": 2}.items()},
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in TICKS.items()},
 }
 NEEDLESS_DIGITS = re.compile(r"((?:^L| d=\"M) -?\d+\.\d\d)\d* (-?\d+\.\d\d)\d* $", re.MULTILINE)
 """Of a point on an SVG path, past a hundredth of a printer's point. They are a third of a file of curves."""
@@ -71,17 +63,23 @@ UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDa
 @contextmanager
 def styled() -> Iterator[None]:
     """Our style, whatever the user's own is. A glyph that no font has is a box in PNG and PDF, and right in SVG."""
+    import matplotlib as mpl
+
+    from coexpo.report.figures.fonts import FAMILIES
+
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
-        mpl.rcParams.update(STYLE)
+        mpl.rcParams.update(STYLE | {"font.family": list(FAMILIES)})
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
 
 @lru_cache(4096)
 def width_of(text: str, size: float = TEXT, weight: str = "normal") -> float:
-    font = FontProperties(size=size, weight=weight)
-    return text_to_path.get_text_width_height_descent(words.visible(text), font, ismath=False)[0] / 72
+    from matplotlib import font_manager, textpath
+
+    font = font_manager.FontProperties(size=size, weight=weight)
+    return textpath.text_to_path.get_text_width_height_descent(fmt.visible(text), font, ismath=False)[0] / 72
 
 
 def widest(texts: Iterable[str], size: float = TEXT) -> float:
@@ -96,7 +94,7 @@ def clipped(text: str, most: int = 36) -> str:
 def wrapped(text: str, width: float, size: float, weight: str = "normal") -> list[str]:
     letters = int(len(text) * min(width / max(width_of(text, size, weight), 1e-9), 2))
     while letters > 4:
-        lines = textwrap.wrap(words.visible(text), letters)
+        lines = textwrap.wrap(fmt.visible(text), letters)
         if all(width_of(line, size, weight) <= width for line in lines):
             return lines
         letters -= 1 + letters // 40
@@ -106,10 +104,12 @@ def wrapped(text: str, width: float, size: float, weight: str = "normal") -> lis
 class Picture:
     """A finished figure. It displays in a notebook, and `figure` is matplotlib's own object, for last touches."""
 
-    def __init__(self, figure: Figure, title: str) -> None:
+    def __init__(self, figure: Any, title: str) -> None:
         self.figure, self.title = figure, title
 
     def to_bytes(self, format: FigureFormat) -> bytes:
+        from coexpo.report.figures.fonts import with_fonts
+
         width, height = self.figure.get_size_inches()
         dpi = min(DPI, (MOST_PIXELS / (width * height)) ** 0.5)
         with styled():
@@ -118,11 +118,11 @@ class Picture:
             self.figure.savefig(file := io.BytesIO(), format=format, dpi=dpi, **options)
         if format != "svg":
             return file.getvalue()
-        return fonts.with_fonts(NEEDLESS_DIGITS.sub(r"\1 \2", file.getvalue().decode())).encode()
+        return with_fonts(NEEDLESS_DIGITS.sub(r"\1 \2", file.getvalue().decode())).encode()
 
     def save(self, path: str | Path) -> None:
         """Write an `.svg`, `.pdf` or `.png` file."""
-        Path(path).write_bytes(self.to_bytes(format_of(path, FigureFormat)))
+        Path(path).write_bytes(self.to_bytes(format_of(path, get_args(FigureFormat))))
 
     def __repr__(self) -> str:
         return f"<Picture: {self.title}>"
@@ -135,8 +135,11 @@ class Canvas:
     """`y` is how far down the sheet is filled."""
 
     def __init__(self, title: str, warning: str | None, width: float = PAGE) -> None:
+        from matplotlib.figure import Figure
+        from matplotlib.transforms import Affine2D, ScaledTranslation
+
         self.figure, self.width, self.y = Figure(), width, MARGIN
-        self._title = words.visible(title)
+        self._title = fmt.visible(title)
         corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + corner
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
@@ -149,7 +152,7 @@ class Canvas:
         """One line, whose middle is at `y`."""
         if text:
             baseline = y + 0.35 * size / 72
-            self.figure.text(x, baseline, words.visible(text), size=size, ha=ha, transform=self.inches, **style)
+            self.figure.text(x, baseline, fmt.visible(text), size=size, ha=ha, transform=self.inches, **style)
 
     def paragraph(self, text: str, size: float, weight: str = "normal", color: str = INK) -> None:
         for line in wrapped(text, self.width - 2 * MARGIN, size, weight):
@@ -158,6 +161,8 @@ class Canvas:
 
     def legend(self, entries: dict[str, dict[str, Any]]) -> None:
         """A line of keys, each drawn with the given properties of a line."""
+        from matplotlib.lines import Line2D
+
         x = MARGIN
         for label, style in entries.items():
             self.figure.add_artist(Line2D([x, x + 0.11, x + 0.22], [self.y + 0.04] * 3, transform=self.inches, **style))

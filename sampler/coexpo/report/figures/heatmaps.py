@@ -1,22 +1,40 @@
-"""Matrices over pairs of exposures."""
+"""Heat maps over pairs of exposures: their correlations, and the probability of the same effect."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colorizer import ColorizingArtist
 
 from coexpo.numerics.arrays import Floats
-from coexpo.report import words
-from coexpo.report.figures.canvas import INK, MARGIN, PAGE, RULE, SMALL, TEXT, TINY, Canvas, Picture, clipped, widest
+from coexpo.presentation import formatting as fmt
+from coexpo.presentation.columns import by_class
+from coexpo.report.figures.base import FigureOptions, FigureType, choose, choose_exposures
+from coexpo.report.figures.canvas import (
+    INK,
+    MARGIN,
+    PAGE,
+    RULE,
+    SMALL,
+    TEXT,
+    TINY,
+    Axes,
+    Canvas,
+    Picture,
+    clipped,
+    widest,
+)
+from coexpo.results import correlations
+from coexpo.results.clusters import BOTH_ZERO, SAME_EFFECT, SAME_EFFECT_TITLE, grouping
+from coexpo.results.correlations import pearson_note
+from coexpo.results.fit_set import FitSet
+from coexpo.schemas.summary import Summary
 
 MOST_NAMED, MOST_LEGIBLE, MOST_NUMBERED = 70, 45, 20
 LARGEST_CELL, NARROWEST, BAR = 0.38, 3.6, 0.75
 
 
-class Scale(NamedTuple):
+class ColourScale(NamedTuple):
     """Both colour maps are from ColorBrewer, and safe for colour-blind readers."""
 
     label: str
@@ -24,15 +42,43 @@ class Scale(NamedTuple):
     low: float
 
 
-CORRELATION = Scale("Correlation", "RdBu_r", -1)
-SAME_EFFECT = Scale("Probability of the same effect size", "Blues", 0)
+def _correlations(pearson: Floats, fits: FitSet, request: FigureOptions) -> Picture:
+    exposures = fits.first.summary.exposures
+    places, left_out = choose_exposures(exposures, request, len(exposures))
+    classes, groups = by_class([each.classes for each in exposures]), dict[str, list[int]]()
+    for j in places:
+        groups.setdefault(classes[j] if classes else "", []).append(j)
+    outlined = f"Outlined, from the top: {fmt.series(groups)}." if len(groups) > 1 else None
+    notes = pearson_note(bool(np.isnan(pearson).any())), outlined, left_out
+    names, scale = [each.name for each in exposures], ColourScale("Correlation", "RdBu_r", -1)
+    return heat_map(names, pearson, list(groups.values()), scale, correlations.TITLE, fits.alarm, *notes)
+
+
+def _same_effect(summary: Summary, fits: FitSet, request: FigureOptions) -> Picture:
+    exposures, same = summary.exposures, np.array(summary.same_effect)
+    names, distinct = [each.name for each in exposures], (-same.sum(axis=1)).tolist()
+    places, left_out = choose(names, distinct, request, MOST_LEGIBLE, "least shared effects")
+    effect, shown = [each.mean or each.median for each in exposures], set(places)
+    groups = [kept for group in grouping(same) if (kept := sorted(shown.intersection(group), key=effect.__getitem__))]
+    groups.sort(key=lambda group: sum(effect[j] for j in group) / len(group))
+    notes = [
+        "Exposures run from the lowest effect to the highest.",
+        "Outlined: one representative grouping." if len(groups) > 1 else None,
+        BOTH_ZERO if summary.prior_model.zeros else None,
+        "This says nothing of how the exposures themselves are correlated.",
+    ]
+    title, scale = (
+        f"{SAME_EFFECT_TITLE} under {summary.prior}",
+        ColourScale("Probability of the same effect size", "Blues", 0),
+    )
+    return heat_map(names, same, groups, scale, title, fits.alarm, *notes, left_out)
 
 
 def heat_map(
     names: Sequence[str],
     matrix: Floats,
     groups: Sequence[Sequence[int]],
-    scale: Scale,
+    scale: ColourScale,
     title: str,
     warning: str | None,
     *notes: str | None,
@@ -48,9 +94,8 @@ def heat_map(
     canvas = Canvas(title, warning, max(NARROWEST, 2 * MARGIN + room + side + BAR))
     left, top, cell = MARGIN + room, canvas.y, side / k
     axes = canvas.axes(left, top, side, side)
-    colours = colormaps[scale.colours].with_extremes(bad=RULE)
-    colouring: dict[str, Any] = {"cmap": colours, "vmin": scale.low, "vmax": 1}
-    image: ColorizingArtist
+    colouring: dict[str, Any] = {"cmap": scale.colours, "vmin": scale.low, "vmax": 1}
+    image: Any
     if k <= MOST_NAMED:
         edges = np.arange(k + 1) - 0.5
         image = axes.pcolormesh(
@@ -59,6 +104,7 @@ def heat_map(
         axes.invert_yaxis()
     else:
         image = axes.imshow(values, interpolation="none", aspect="auto", **colouring)
+    image.set_cmap(image.get_cmap().with_extremes(bad=RULE))
     axes.set_axis_off()
     for at, label in labels.items():
         canvas.text(left - 0.06, top + (at + 0.5) * cell, label, size, "right")
@@ -67,7 +113,7 @@ def heat_map(
     if k <= MOST_NUMBERED:
         for i, j in zip(*np.tril_indices(k, -1), strict=True):
             colour = "white" if abs(values[i, j]) > 0.62 else INK
-            text = "" if np.isnan(values[i, j]) else words.fixed(values[i, j], 2)
+            text = "" if np.isnan(values[i, j]) else fmt.fixed(values[i, j], 2)
             canvas.text(
                 left + (j + 0.5) * cell, top + (i + 0.5) * cell, text, min(TEXT, 21 * cell), "center", color=colour
             )
@@ -76,7 +122,7 @@ def heat_map(
     bar = canvas.figure.colorbar(
         image, canvas.axes(left + side + 0.14, top, 0.1, min(max(side, 1.7), 2.4)), label=scale.label
     )
-    bar.set_ticks(np.linspace(scale.low, 1, 5).tolist(), labels=list(map(words.short, np.linspace(scale.low, 1, 5))))
+    bar.set_ticks(np.linspace(scale.low, 1, 5).tolist(), labels=list(map(fmt.short, np.linspace(scale.low, 1, 5))))
     bar.outline.set_linewidth(0.4)
     canvas.y = top + max(side + room, 1.75)
     return canvas.finish(*notes, f"One exposure in {every} is named; the table has all." if every > 1 else None)
@@ -87,3 +133,8 @@ def _outline(axes: Axes, sizes: list[int]) -> None:
     first, last, gap = edges[:-1], edges[1:], np.full(len(sizes), np.nan)
     x, y = np.ravel([first, last, last, first, first, gap], "F"), np.ravel([first, first, last, last, first, gap], "F")
     axes.plot(x, y, color=INK, linewidth=0.9, clip_on=False, scalex=False, scaley=False)
+
+
+PEARSON_ARRAY = replace(correlations.CORRELATIONS, compute=lambda fit, _: fit.design.correlation)
+CORRELATION_MAP = FigureType("correlations", "The exposures' correlations, by class", PEARSON_ARRAY, _correlations)
+SAME_EFFECT_MAP = FigureType("same_effect", "The probability that two effects are equal", SAME_EFFECT, _same_effect)

@@ -1,36 +1,30 @@
 """One panel of a forest plot: a point and an interval on each line."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.collections import PolyCollection
 
-from coexpo.report import words
+from coexpo.presentation import formatting as fmt
+from coexpo.priors.models import PRIORS
 from coexpo.report.figures.canvas import BAND, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Canvas
-from coexpo.report.figures.scales import effect_axis, padded
-from coexpo.report.tables.several import UNSHRUNK
-from coexpo.results.schema.batches import Cell, Column
+from coexpo.report.figures.effect_axis import effect_axis, padded
+from coexpo.results.comparison import ML_METHODS, ComparisonCell, ComparisonColumn, ComparisonRow
 
-LOOKS = {
-    "single": (MUTED, "s"),
-    "adjusted": (INK, "s"),
-    "P1": (GREEN, "o"),
-    "P2": (BLUE, "o"),
-    "SP1": (PURPLE, "o"),
-    "SP2": (ORANGE, "o"),
-}
+LOOKS = dict(zip(ML_METHODS, [(MUTED, "s"), (INK, "s")], strict=True))
+LOOKS |= {name: (colour, "o") for name, colour in zip(PRIORS, cycle([GREEN, BLUE, PURPLE, ORANGE]))}
 FARTHEST_POINT = 2.0
 """How many times its usual reach the axis may grow, to show a maximum-likelihood estimate."""
 
 
-class Mark(NamedTuple):
+class IntervalMark(NamedTuple):
     line: int
-    column: Column
-    cell: Cell
+    column: ComparisonColumn
+    cell: ComparisonCell
 
 
-class Lines(NamedTuple):
+class LineBlock(NamedTuple):
     """Where a block of lines stands on the canvas, and the size of its type."""
 
     top: float
@@ -46,22 +40,24 @@ class Lines(NamedTuple):
         return self.top + self.number * self.pitch
 
 
-def stripes(canvas: Canvas, left: float, right: float, lines: Lines, shaded: Iterable[int]) -> None:
+def stripes(canvas: Canvas, left: float, right: float, lines: LineBlock, shaded: Iterable[int]) -> None:
+    from matplotlib.collections import PolyCollection
+
     tops = [lines.top + line * lines.pitch for line in shaded]
     boxes = [[(left, y), (right, y), (right, y + lines.pitch), (left, y + lines.pitch)] for y in tops]
     canvas.figure.add_artist(PolyCollection(boxes, facecolor=BAND, linewidth=0, transform=canvas.inches, zorder=-1))
 
 
-def ends_of(marks: Iterable[Mark]) -> tuple[float, float]:
+def ends_of(marks: Iterable[IntervalMark]) -> tuple[float, float]:
     """Every posterior interval fits. The wildest quarter of the maximum-likelihood ones may not flatten the rest."""
-    found = [(m.column.method in UNSHRUNK, m.cell.effect.lower, m.cell.effect.upper) for m in marks if m.cell.effect]
-    posterior, unshrunk = (np.reshape([e[1:] for e in found if e[0] == kind], (-1, 2)) for kind in (False, True))
+    found = [(m.column.method in ML_METHODS, m.cell.effect.lower, m.cell.effect.upper) for m in marks if m.cell.effect]
+    posterior, ml = (np.reshape([e[1:] for e in found if e[0] == kind], (-1, 2)) for kind in (False, True))
     low, high = posterior.min(initial=0), posterior.max(initial=0)
-    if len(unshrunk):
-        reach = max(-low, high, float(np.quantile(np.abs(unshrunk).max(axis=1), 0.75, method="lower")))
-        points = np.clip(1.1 * unshrunk.mean(axis=1), -FARTHEST_POINT * reach, FARTHEST_POINT * reach)
-        low = min(low, points.min(), max(unshrunk.min(), -reach))
-        high = max(high, points.max(), min(unshrunk.max(), reach))
+    if len(ml):
+        reach = max(-low, high, float(np.quantile(np.abs(ml).max(axis=1), 0.75, method="lower")))
+        points = np.clip(1.1 * ml.mean(axis=1), -FARTHEST_POINT * reach, FARTHEST_POINT * reach)
+        low = min(low, points.min(), max(ml.min(), -reach))
+        high = max(high, points.max(), min(ml.max(), reach))
     return padded(low, high)
 
 
@@ -69,8 +65,8 @@ def panel(
     canvas: Canvas,
     left: float,
     width: float,
-    lines: Lines,
-    marks: Sequence[Mark],
+    lines: LineBlock,
+    marks: Sequence[IntervalMark],
     ends: tuple[float, float],
     ratio: bool,
 ) -> bool:
@@ -108,13 +104,17 @@ def panel(
     return cut
 
 
-def key(marks: Sequence[Mark], level: float, cut: bool) -> str:
-    unshrunk = any(mark.column.method in UNSHRUNK for mark in marks)
+def key(marks: Sequence[IntervalMark], level: float, cut: bool) -> str:
+    ml = any(mark.column.method in ML_METHODS for mark in marks)
     sentences = [
-        f"Posterior medians with {words.percent(level)} credible intervals",
-        "; squares are maximum likelihood (ML) with confidence intervals" * unshrunk,
+        f"Posterior medians with {fmt.percent(level)} credible intervals",
+        "; squares are maximum likelihood (ML) with confidence intervals" * ml,
         ". A point is filled if its interval stays on one side of the vertical line of no effect.",
         " A dashed interval is driven by the prior." * any(mark.cell.prior_driven for mark in marks),
         " An arrow marks an interval that runs off the axis." * cut,
     ]
     return "".join(sentences)
+
+
+def common_step(rows: Iterable[ComparisonRow]) -> str | None:
+    return fmt.per_in_common(cell for row in rows for cell in row.cells if cell)

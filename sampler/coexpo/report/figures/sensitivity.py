@@ -1,24 +1,24 @@
 """The sensitivity plot: a panel for each exposure, and a line for each fit."""
 
-from coexpo.report import words
+from coexpo.presentation import formatting as fmt
 from coexpo.report.figures import intervals
+from coexpo.report.figures.base import FigureOptions, FigureType, choose, clearness
 from coexpo.report.figures.canvas import ALARM, INK, MARGIN, PAGE, SMALL, Canvas, Picture, clipped, widest
-from coexpo.report.figures.choosing import choose, clearness
-from coexpo.report.figures.intervals import Lines, Mark
-from coexpo.report.figures.scales import axis_name
-from coexpo.report.requests import FigureRequest
-from coexpo.report.tables import several
-from coexpo.results.schema.batches import Comparison, Sensitivity
+from coexpo.report.figures.effect_axis import axis_name
+from coexpo.report.figures.intervals import IntervalMark, LineBlock
+from coexpo.results.comparison import Comparison
+from coexpo.results.fit_set import FitSet
+from coexpo.results.sensitivity import SENSITIVITY, Sensitivity
 
 MOST_NAMED = 60
 """More fits than this are drawn in their order, unnamed."""
 GAP, NARROWEST_PANEL, LINES_A_PAGE = 0.16, 0.95, 60
 
 
-def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest) -> Picture:
+def panels(answer: Comparison, fits: FitSet, request: FigureOptions) -> Picture:
     columns, named = answer.columns, len(answer.columns) <= MOST_NAMED
     changed = {change.name for change in answer.changes} if isinstance(answer, Sensitivity) else set()
-    labels = [clipped(words.heading(column, columns), 48) for column in columns] if named else []
+    labels = [clipped(column.heading(columns), 48) for column in columns] if named else []
     left = MARGIN + widest(labels, SMALL) + GAP * named
     across = int((PAGE - MARGIN - left + GAP) / (NARROWEST_PANEL + GAP))
     scores = [
@@ -32,14 +32,14 @@ def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest)
     across = -(-len(rows) // bands)
     step = (PAGE - MARGIN - left + GAP) / across
 
-    measures = {column.measure for column in columns}
-    measure = next(iter(measures)) if len(measures) == 1 else "ratio" if "difference" not in measures else None
-    marks = [[Mark(i, columns[i], cell) for i, cell in enumerate(row.cells) if cell] for row in rows]
+    measures, ratio = {column.measure for column in columns}, all(column.ratio for column in columns)
+    measure = measures.pop() if len(measures) == 1 else "ratio" if ratio else None
+    marks = [[IntervalMark(i, columns[i], cell) for i, cell in enumerate(row.cells) if cell] for row in rows]
     everything = [mark for each in marks for mark in each]
-    canvas, cut = Canvas(f"{words.subject(columns)} under every model", warning), False
+    canvas, cut = Canvas(f"{fmt.subject(columns)} under every model", fits.alarm), False
     ends = intervals.ends_of(everything)
     for band in range(bands):
-        block = Lines(canvas.y + 0.17, 0.13 if named else 7 / len(columns), len(columns), SMALL)
+        block = LineBlock(canvas.y + 0.17, 0.13 if named else 7 / len(columns), len(columns), SMALL)
         shown = range(band * across, min(len(rows), (band + 1) * across))
         for line, label in enumerate(labels):
             canvas.text(
@@ -49,14 +49,17 @@ def sensitivity(answer: Comparison, warning: str | None, request: FigureRequest)
         for place, j in enumerate(shown):
             x, name = left + place * step, clipped(rows[j].name, int(step * 14)) + " *" * (rows[j].name in changed)
             canvas.text(x + (step - GAP) / 2, canvas.y + 0.06, name, SMALL + 0.5, "center", weight="bold")
-            cut |= intervals.panel(canvas, x, step - GAP, block, marks[j], ends, measure not in (None, "difference"))
+            cut |= intervals.panel(canvas, x, step - GAP, block, marks[j], ends, ratio)
         canvas.y = block.bottom + 0.28
     canvas.y -= 0.07
-    canvas.axis_label(axis_name(measure) if measure else "Coefficient (a difference, or the log of a ratio)")
+    canvas.axis_label(axis_name(measure, ratio) if measure else "Coefficient (a difference, or the log of a ratio)")
     return canvas.finish(
         intervals.key(everything, answer.level, cut),
-        several.per_in_common(rows),
+        intervals.common_step(rows),
         "* The conclusion is not the same under every model." if changed else None,
         None if named else f"The {len(columns):,} models run from top to bottom in the order of the table.",
         left_out,
     )
+
+
+PANELS = FigureType("sensitivity", "Each effect under every model", SENSITIVITY, panels, lambda fits: len(fits) > 1)

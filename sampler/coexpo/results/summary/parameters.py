@@ -1,46 +1,47 @@
 """The summary of each column of the draws."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
+from coexpo.design.design import Design
 from coexpo.diagnostics.columns import each_column
 from coexpo.diagnostics.convergence import Mixing, monte_carlo_error
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.distributions import InverseGamma
 from coexpo.priors import marginal
 from coexpo.results.intervals import estimate, estimate_if_nonzero, finite, prior_interval
-from coexpo.schemas.summary import LEVEL, Exposure, Parameter
-
-if TYPE_CHECKING:
-    from coexpo.design.design import Design
+from coexpo.schemas.summary import LEVEL, Exposure, Parameter, PerStep
 
 HARDLY_NARROWED = 0.8  # the posterior interval's width, as a share of the prior's
 
 
-def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> list[Parameter]:
-    """One entry for each column, of which the first k are `Exposure`s."""
+def describe_columns(design: Design, draws: Floats, mixing: list[Mixing]) -> list[Parameter]:
+    """One entry for each column, which is an `Exposure` in the exposures' block."""
     prior, copies = design.model.effects, len(design.model.copies)
-    terms, k = [*design.exposures, *design.covariates], len(design.exposures)
-    ratio, spike = design.model.family.ratio, prior.null_probability is not None
-    tails, prior_widths = _tail_indices(design), 2 * marginal.half_widths(prior)
+    layout = design.model.layout
+    terms = dict(zip([*layout["exposures"], *layout["covariates"]], design.exposures + design.covariates, strict=True))
+    ratio, tails, prior_widths = design.model.family.ratio, _tail_indices(design), 2 * marginal.half_widths(prior)
     names, centres, prior_prob_zero = design.columns, marginal.centres(prior), marginal.prob_all_zero(prior, 1)
     described: list[Parameter] = []
-    hyperpriors = design.model.hyperparameters
-    for j, values in enumerate(each_column(draws, range(draws.shape[2]))):
-        fields = dict(estimate(values, LEVEL, ratio and j < len(terms), spike and j < k))
-        fields |= _precision(values, mixing[j], copies, spike and j < k)
-        fields |= _missing_moments(tails.get(j, math.inf))
-        fields |= {"name": names[j], "per": terms[j].per if j < len(terms) else None}
-        if hyperprior := hyperpriors.get(names[j]):
+    hyperpriors = dict(zip(layout["hyperparameters"], design.model.hyperparameters.values(), strict=True))
+    for column, values in enumerate(each_column(draws, range(draws.shape[2]))):
+        spike, tail = prior.model.zeros and column in layout["exposures"], tails.get(column, math.inf)
+        fields = dict(estimate(values, LEVEL, ratio and column in terms, spike))
+        fields["name"] = names[column]
+        fields |= _precision(values, mixing[column], copies, spike) | _missing_moments(tail)
+        fields |= PerStep.fields_of(terms[column]) if column in terms else {}
+        if hyperprior := hyperpriors.get(column):
             fields["prior"] = prior_interval(hyperprior)
-        if j >= k:
+        if column not in layout["exposures"]:
             described.append(Parameter(**fields))
             continue
+        j = layout["exposures"].index(column)
         nonzero = estimate_if_nonzero(values, LEVEL, ratio) if spike else None
         if nonzero:
-            nonzero = nonzero.model_copy(update=_missing_moments(tails.get(j, math.inf), ("mean", "sd")))
+            nonzero = nonzero.model_copy(update=_missing_moments(tail, ("mean", "sd")))
         slab = dict(nonzero) if nonzero else fields
         hardly_narrowed = slab["upper"] - slab["lower"] > HARDLY_NARROWED * prior_widths[j]
         if isinstance(prior.variances[prior.variance_group[j]], InverseGamma):
@@ -49,8 +50,8 @@ def describe_columns(design: "Design", draws: Floats, mixing: list[Mixing]) -> l
         described.append(
             Exposure(
                 **fields,
-                classes=terms[j].classes,
-                exposed_cases=terms[j].exposed_cases,
+                classes=terms[column].classes,
+                exposed_cases=terms[column].exposed_cases,
                 prior_driven=unbounded(design, j) or bool(hardly_narrowed),
                 prior_prob_zero=prior_prob_zero,
                 if_nonzero=nonzero,
@@ -76,11 +77,11 @@ def _precision(values: Floats, mixing: Mixing, copies: int, spike: bool) -> dict
     return fields
 
 
-def _tail_indices(design: "Design") -> dict[int, float]:
+def _tail_indices(design: Design) -> dict[int, float]:
     """For the columns with a power-law tail, the order from which moments are infinite.
 
-    An InvGamma(shape) variance that m normal values inform has index shape + m/2. Under SP1, m can be 1, and under SP2
-    it can be 0. An effect that the data do not bound informs nothing, and has twice the index of its variance.
+    An InvGamma(shape) variance that m normal values inform has index shape + m/2. With clusters, m can be 1, and with
+    zeros, 0. An effect that the data do not bound informs nothing, and has twice the index of its variance.
     """
     prior = design.model.effects
     tails: dict[int, float] = {}
@@ -92,7 +93,7 @@ def _tail_indices(design: "Design") -> dict[int, float]:
             if prior.concentration is not None:
                 informing = 0 if prior.null_probability else min(informing, 1)
             index = tails[design.model.column(name)] = variance.shape + informing / 2
-            tails |= dict.fromkeys(np.flatnonzero(members & free).tolist(), 2 * index)
+            tails |= dict.fromkeys(compress(design.model.layout["exposures"], members & free), 2 * index)
     return tails
 
 
@@ -104,6 +105,6 @@ def _missing_moments(index: float, fields: tuple[str, ...] = ("mean", "sd", "mcs
     return dict.fromkeys(fields if index <= 1 else fields[1:]) | {"note": note}
 
 
-def unbounded(design: "Design", j: int) -> bool:
+def unbounded(design: Design, j: int) -> bool:
     """Whether exposure j's likelihood rises without end in one direction."""
     return design.exposures[j].separated or design.exposures[j].no_exposed_cases

@@ -1,8 +1,8 @@
 """The summary as a whole."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from coexpo import __version__
+from coexpo.design.design import Design
 from coexpo.diagnostics.same_effect import same_effect
 from coexpo.mcmc.stopping import Conflicts, Verdict, final_verdict
 from coexpo.numerics.arrays import Floats
@@ -13,26 +13,25 @@ from coexpo.results.summary.dispersion import dispersion
 from coexpo.results.summary.parameters import describe_columns
 from coexpo.schemas.summary import Data, Diagnostics, Exposure, Provenance, Summary, Timing
 from coexpo.spec import Spec
-
-if TYPE_CHECKING:
-    from coexpo.design.design import Design
+from coexpo.version import __version__
 
 
 @one_thread
 def summarise(
-    design: "Design", draws: Floats, timing: Timing, verdict: Verdict | None = None, conflicts: Conflicts = ()
+    design: Design, draws: Floats, timing: Timing, verdict: Verdict | None = None, conflicts: Conflicts = ()
 ) -> Summary:
     """Summarise draws of shape (chains * copies, draws, columns). The `verdict` that stopped them saves work."""
     if verdict is None or verdict.diagnostics is None:
         verdict = final_verdict(design, draws, conflicts)
     assert verdict.diagnostics is not None
     assert design.spec.sampling.seed is not None
-    model, k, length = design.model, len(design.exposures), draws.shape[1]
+    model, length = design.model, draws.shape[1]
     family, copies = model.family, len(model.copies)
     columns = describe_columns(design, draws, verdict.diagnostics)
-    blocks = {name: columns[places.start : places.stop] for name, places in model.layout.items()}
+    layout = {name: (places.start, places.stop) for name, places in model.layout.items()}
+    blocks = {name: columns[start:stop] for name, (start, stop) in layout.items()}
     exposures = cast(list[Exposure], blocks["exposures"])
-    units = model.effects.units
+    effects, units = draws[:, :, slice(*layout["exposures"])], model.effects.units
     spread = dispersion(model, draws)
     said = cautions.convergence(design, length, verdict)
     found = [*[said] * (not verdict.converged), *cautions.conflict(design, conflicts, verdict.modes), *design.cautions]
@@ -45,9 +44,9 @@ def summarise(
         covariates=blocks["covariates"],
         intercept=next(iter(blocks["intercept"]), None),
         hyperparameters=dict(zip(model.hyperparameters, blocks["hyperparameters"], strict=True)),
-        same_effect=same_effect(draws[:, :, :k], units).tolist() if model.effects.model.clusters else None,
-        prior_ranges=prior_ranges(model.effects, design.columns[:k], family.ratio),
-        layout={name: (places.start, places.stop) for name, places in model.layout.items()},
+        same_effect=same_effect(effects, units).tolist() if model.effects.model.clusters else None,
+        prior_ranges=prior_ranges(model.effects, [each.name for each in exposures], family.ratio),
+        layout=layout,
         columns=list(design.columns),
         data=Data(
             rows_used=design.flow.rows_used,

@@ -33,8 +33,11 @@ function panels(show, batch, summaries) {
   );
   const ranked = sameRows && !families[family].unchecked;
   return {
-    effects: ["Effects", () => [show.figure("comparison", "Forest plot"), show.table("comparison")]],
-    joint: exposures.length > 1 && ["Joint effects", () => show.table("joint")],
+    effects: [
+      "Effects",
+      () => [show.figure("comparison", "Forest plot"), show.table("comparison"), few && show.section("effects")],
+    ],
+    joint: exposures.length > 1 && ["Joint effects", () => show.section("joint")],
     sensitivity: [
       "Sensitivity",
       () => [show.table("changes"), show.figure("sensitivity", "Each effect under every model")],

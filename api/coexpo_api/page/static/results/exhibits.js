@@ -47,9 +47,16 @@ export function exhibits(path) {
     ];
   }
 
-  return {
+  async function shownSection(wanted) {
+    const found = (await api.json(`${path}/exhibits`)).exhibits.filter(({ section }) => section === wanted);
+    return found.map(({ kind, name, description }) => show[kind](name, description));
+  }
+
+  const show = {
     table: (name) => exhibit("Computing", () => shownTable(name)),
     figure: (name, alt) => exhibit("Drawing", () => shownFigure(name, alt)),
+    /** Whatever the service's registries place in this section. */
+    section: (name) => h("div.exhibits", loading("Loading", () => shownSection(name))),
     files: (errors) => [
       action("button.primary", "Download the report", errors, () =>
         api.download(address("report"), fileName("report", "html")),
@@ -57,6 +64,7 @@ export function exhibits(path) {
       action("button", "All files (zip)", errors, () => api.download(address("archive"), fileName("coexpo-results", "zip"))),
     ],
   };
+  return show;
 }
 
 /** `panels` maps a name in the address to a title and a function that makes the content. */
@@ -107,5 +115,6 @@ export function tabs(path, panels, chosen) {
 /** The panel that describes the data, which is the same for a job and a batch. */
 export function dataPanel(show, withFigure) {
   const figure = withFigure && show.figure("correlations", "Heat map of the correlations between the exposures");
-  return ["Data", () => [show.table("flow"), show.table("descriptives"), figure, show.table("terms")]];
+  const content = () => [show.table("flow"), show.table("descriptives"), figure, show.table("terms")];
+  return ["Data", () => [content(), show.section("data")]];
 }

@@ -27,17 +27,10 @@ export function cautions(warnings) {
 }
 
 function panels(show, summary, rerun) {
-  const { prior, family, exposures, covariates, hyperparameters } = summary;
+  const { prior, family, exposures } = summary;
   const several = exposures.length > 1;
   return {
-    effects: [
-      "Effects",
-      () => [
-        show.figure("forest", "Forest plot"),
-        show.table("estimates"),
-        covariates.length > 0 && show.table("covariates"),
-      ],
-    ],
+    effects: ["Effects", () => [show.figure("forest", "Forest plot"), show.table("estimates"), show.section("effects")]],
     comparison: [
       "Beside ordinary regression",
       () => [show.figure("comparison", "Forest plot with maximum likelihood"), show.table("comparison")],
@@ -45,18 +38,11 @@ function panels(show, summary, rerun) {
     joint: several && [
       "Joint effects",
       () => [
-        show.table("joint"),
+        show.section("joint"),
         priors[prior].clusters && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")],
       ],
     ],
-    prior: [
-      "Prior and posterior",
-      () => [
-        show.figure("densities", "Prior and posterior of each effect"),
-        priors[prior].zeros && show.table("selection"),
-        Object.keys(hyperparameters).length > 0 && show.table("hyperparameters"),
-      ],
-    ],
+    prior: ["Prior and posterior", () => [priors[prior].zeros && show.table("selection"), show.section("learned")]],
     data: dataPanel(show, several),
     checks: [
       "Checks",
@@ -65,6 +51,7 @@ function panels(show, summary, rerun) {
         show.figure("trace", "Traces of the chains"),
         !families[family].unchecked && show.figure("predictive", "Predictive check"),
         show.table("diagnostics"),
+        show.section("checks"),
       ],
     ],
     repeat: ["Spec and command", rerun],

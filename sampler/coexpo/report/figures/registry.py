@@ -1,0 +1,18 @@
+"""Every figure by name. The routes, the client, the commands, the report and the folder all read this."""
+
+from coexpo.report.figures import chains, densities, forest, heatmaps, predictive, sensitivity
+
+FIGURES = {
+    figure.name: figure
+    for figure in (
+        forest.FOREST,
+        forest.BESIDE_ML,
+        sensitivity.PANELS,
+        densities.PRIOR_AND_POSTERIOR,
+        heatmaps.SAME_EFFECT_MAP,
+        heatmaps.CORRELATION_MAP,
+        chains.TRACE,
+        chains.RANK,
+        predictive.PREDICTIVE_CHECK,
+    )
+}

@@ -1,1 +1,0 @@
-"""Requests for results and their answers. These modules import no numerical library."""

@@ -1,0 +1,32 @@
+"""What the answers of all results have in common."""
+
+from typing import Any
+
+from pydantic import Field
+
+from coexpo.record import Record
+from coexpo.schemas.summary import Summary
+
+
+class Answer(Record):
+    """A result computed from draws. Whatever shows it must say so if `converged` is false."""
+
+    converged: bool
+    notes: list[str] = Field([], description="How to read the result, and any reason for caution.")
+
+
+class BatchAnswer(Answer):
+    absent: dict[str, str] = Field({}, description="The fits that have no result: `failed` or `cancelled`, by label.")
+
+
+class Scale(Record):
+    measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
+    ratio: bool = Field(description="Whether effects are log ratios.")
+
+
+class Effects(Scale, Answer):
+    level: float
+
+    @staticmethod
+    def fields_of(summary: Summary, level: float) -> dict[str, Any]:
+        return {"converged": summary.converged, "measure": summary.measure, "ratio": summary.ratio, "level": level}
