@@ -174,7 +174,7 @@ class RemoteResource(ABC, Generic[State]):
     def save(self, folder: str | Path, level: float = LEVEL) -> None:
         """Write the report, every table and figure, the draws, and the spec that repeats them."""
         request = requests.ArchiveRequest.parse({"level": level})
-        check_folder(folder)
+        check_folder(Path(folder))
         with tempfile.TemporaryDirectory(prefix="coexpo-") as scratch:
             archive = Path(scratch, "results.zip")
             self._connection.download(archive, self._result_path("archive"), **_sent(request))

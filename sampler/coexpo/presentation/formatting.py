@@ -24,6 +24,17 @@ def inert(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
+def distinct(names: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    """The names, with underscores added to any that is taken, such as an exposure called `chain`."""
+    taken, found = set(reserved), []
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        found.append(name)
+    return found
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -60,9 +60,5 @@ class TableData(Record):
             named += [(key, [each[i] if each else None for each in cells]) for i, key in enumerate(heading.keys)]
         shared = self.model_dump(include={"level", "warning", "incomplete"}, exclude_none=True)
         named += [(key, [value] * len(self.rows)) for key, value in shared.items()]
-        found: dict[str, list[Value]] = {}
-        for key, values in named:
-            while key in found:
-                key += "_"
-            found[key] = values
-        return found
+        keys, values = zip(*named, strict=True)
+        return dict(zip(fmt.distinct(keys), values, strict=True))

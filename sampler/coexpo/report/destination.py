@@ -27,11 +27,6 @@ NAMES = (
 )
 
 
-def check_folder(folder: str | Path) -> None:
-    """Refuse a folder that cannot be written, or in which results could overwrite a file of the user's."""
-    _earlier_result(Path(folder))
-
-
 def unpack(archive: str | Path, folder: str | Path) -> None:
     """Put the results in a zip file into a folder."""
     with replacing(Path(folder)) as staging, zipfile.ZipFile(archive) as opened:
@@ -46,7 +41,7 @@ def replacing(folder: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".coexpo-", dir=folder) as scratch:
         yield (staging := Path(scratch))
         written = {path.relative_to(staging).as_posix(): _hash(path) for path in _named_as_results(staging)}
-        for path in _earlier_result(folder):
+        for path in check_folder(folder):
             path.unlink()
             for parent in path.relative_to(folder).parents[:-1]:
                 with suppress(OSError):  # it still holds something
@@ -57,7 +52,8 @@ def replacing(folder: Path) -> Iterator[Path]:
             (staging / name).replace(folder / name)
 
 
-def _earlier_result(folder: Path) -> list[Path]:
+def check_folder(folder: Path) -> list[Path]:
+    """The files of an earlier result. Refuses a folder that cannot be written, or has a user's file in the way."""
     for place in folder, *(folder / name for name in ("tables", "figures", "models")):
         nearest = next(each for each in (place, *place.absolute().parents) if os.path.lexists(each))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):

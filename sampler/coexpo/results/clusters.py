@@ -7,7 +7,6 @@ from coexpo.diagnostics.columns import each_column
 from coexpo.numerics.arrays import Floats
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import TableCell
 from coexpo.priors.models import PRIORS
@@ -106,12 +105,12 @@ def _clusters_table(answer: EffectClusters) -> ResultTable:
         f"The most probable number of distinct non-zero effect sizes is {likeliest} "
         f"(probability {fmt.probability(answer.count[likeliest])}).",
     ]
-    return build_table("Exposures with the same effect size", columns, notes)
+    return col.build_table("Exposures with the same effect size", columns, notes)
 
 
 def _same_effect_table(summary: Summary) -> ResultTable:
     columns = col.matrix([each.name for each in summary.exposures], summary.same_effect or [], fmt.probability)
-    return build_table(SAME_EFFECT_TITLE, columns, [BOTH_ZERO] * summary.prior_model.zeros)
+    return col.build_table(SAME_EFFECT_TITLE, columns, [BOTH_ZERO] * summary.prior_model.zeros)
 
 
 def _without_clusters(summary: Summary) -> str | None:

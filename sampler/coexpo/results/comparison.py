@@ -10,7 +10,6 @@ from pydantic import Field
 from coexpo.design.design import Design
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import BOLD, TableCell
 from coexpo.priors.models import PRIORS
@@ -91,6 +90,10 @@ class Comparison(BatchAnswer):
     level: float
     columns: list[ComparisonColumn]
     rows: list[ComparisonRow]
+
+    @property
+    def warning(self) -> str | None:
+        return None if self.converged else fmt.not_converged(each.label for each in self.columns if not each.converged)
 
 
 def compare(fits: Fits, level: float = LEVEL, maximum_likelihood: bool = True) -> Comparison:
@@ -185,12 +188,7 @@ def comparison_table(answer: Comparison, verdict: str | None = None) -> ResultTa
     ]
     title = f"{fmt.subject(answer.columns)}, by {'method' if with_ml else 'model'}"
     made = (_across if len(answer.columns) <= MOST_ACROSS else _down)(answer, title, notes)
-    return made.warned(convergence_warning(answer))
-
-
-def convergence_warning(answer: Comparison) -> str | None:
-    unconverged = [column.label for column in answer.columns if not column.converged]
-    return fmt.not_converged(unconverged) if unconverged else None
+    return made.warned(answer.warning)
 
 
 def precisions(answer: Comparison) -> dict[str, fmt.Precision]:
@@ -233,7 +231,7 @@ def _across(answer: Comparison, title: str, notes: list[str | None]) -> ResultTa
             col.probabilities(f"{fit.label} " * (len(fit.label) < 5) + "P(zero)", f"{fit.label} prob_zero", zeros)
         )
     sections = col.by_class([row.classes for row in answer.rows])
-    return build_table(title, columns, notes, sections=sections, section_key="class")
+    return col.build_table(title, columns, notes, sections=sections, section_key="class")
 
 
 def _down(answer: Comparison, title: str, notes: list[str | None]) -> ResultTable:
@@ -254,7 +252,7 @@ def _down(answer: Comparison, title: str, notes: list[str | None]) -> ResultTabl
         ),
         col.probabilities("P(zero)", "prob_zero", (cell.prob_zero for _, _, cell in found)),
     ]
-    return build_table(title, columns, notes, sections=[row.name for row, _, _ in found], section_key="exposure")
+    return col.build_table(title, columns, notes, sections=[row.name for row, _, _ in found], section_key="exposure")
 
 
 COMPARISON = Result(

@@ -2,7 +2,6 @@
 
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.results.base import Result, ResultRequest
 from coexpo.results.fit_set import FitSet
@@ -27,7 +26,7 @@ def _convergence_table(fits: FitSet) -> ResultTable:
         col.fixed("Lowest bulk ESS", "ess_bulk", (run.min_ess_bulk for run in runs)),
         col.fixed("Lowest tail ESS", "ess_tail", (run.min_ess_tail for run in runs)),
     ]
-    return build_table("Convergence", columns, [MIXING]).warned(fits.warning)
+    return col.build_table("Convergence", columns, [MIXING]).warned(fits.warning)
 
 
 def _diagnostics_table(summary: Summary) -> ResultTable:
@@ -49,7 +48,7 @@ def _diagnostics_table(summary: Summary) -> ResultTable:
         if each.note:
             explained.setdefault(each.note, []).append(each.name)
     notes = [summary.diagnostics.verdict, MIXING, scale, *(f"{fmt.series(of)}: {n}" for n, of in explained.items())]
-    return build_table("Diagnostics of every quantity", columns, notes)
+    return col.build_table("Diagnostics of every quantity", columns, notes)
 
 
 def _error(label: str, key: str, values: list[float | None]) -> col.TableColumn:

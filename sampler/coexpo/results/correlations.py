@@ -5,7 +5,6 @@ from pydantic import Field
 
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.record import Record
 from coexpo.results.base import Result, ResultRequest, too_many_pairs
@@ -26,7 +25,7 @@ def correlations(fit: Posterior, _: ResultRequest) -> Correlations:
 
 def _table(answer: Correlations) -> ResultTable:
     columns = col.matrix(answer.names, answer.pearson, lambda value: fmt.fixed(value, 2))
-    return build_table(TITLE, columns, [pearson_note(any(None in row for row in answer.pearson))])
+    return col.build_table(TITLE, columns, [pearson_note(any(None in row for row in answer.pearson))])
 
 
 def pearson_note(gaps: bool) -> str:

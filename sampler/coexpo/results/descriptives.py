@@ -12,7 +12,6 @@ from coexpo.design.terms.building import spread_of
 from coexpo.design.terms.encodings import TRANSFORMS, EncodedVariable, Flag, Indicators
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import TableCell
 from coexpo.record import Record
@@ -106,14 +105,12 @@ def _statistics(ordered: np.ndarray) -> GroupStatistics | None:
 
 def _table(answer: Descriptives) -> ResultTable:
     rows = answer.columns
-    columns = [
-        col.texts("Variable", "variable", (each.name + (f" ({each.unit})" if each.unit else "") for each in rows))
-    ]
+    columns = [col.texts("Variable", "variable", (each.name for each in rows))]
     for place, (group, size) in enumerate(zip(answer.groups, answer.sizes, strict=True)):
         keys = [f"{group} {key}" for key in GroupStatistics.model_fields]
         columns.append(col.column(f"{group} (n = {number(size)})", keys, (_cell(each.groups[place]) for each in rows)))
     notes = ["Median (quartiles) in the variable's own units, or number (%).", *answer.notes]
-    return build_table("Description of the rows analysed", columns, notes, [ROLES[r.role] for r in rows], "role")
+    return col.build_table("Description of the rows analysed", columns, notes, [ROLES[r.role] for r in rows], "role")
 
 
 def _cell(spread: GroupStatistics | Masked | None) -> TableCell | None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.results.base import Result, ResultRequest
 from coexpo.schemas.design import Flow, Term
@@ -37,7 +36,7 @@ def flow_table(found: Flow) -> ResultTable:
         "A row is counted under the first reason that applies." if len(found.dropped) > 1 else None,
         f"Missing values: {fmt.series(missing)}." if missing else None,
     ]
-    return build_table("Rows analysed", [col.texts("Step", "step", shown), col.TableColumn(heading, cells)], notes)
+    return col.build_table("Rows analysed", [col.texts("Step", "step", shown), col.TableColumn(heading, cells)], notes)
 
 
 def dataset_table(found: Description) -> ResultTable:
@@ -54,7 +53,7 @@ def dataset_table(found: Description) -> ResultTable:
     how = reading.model_dump(exclude={"name", "options", "format", "sheets", "notes"})
     details = ", ".join(f"{key} {quoted(value)}" for key, value in how.items()).replace("\t", "tab")
     notes = [f"Read as {reading.format}{f', with {details}' * bool(details)}.", *reading.notes]
-    return build_table(
+    return col.build_table(
         f"{reading.name or 'Table'}: {counted(found.rows, 'row')}, {counted(len(rows), 'column')}", columns, notes
     )
 
@@ -83,7 +82,7 @@ def terms_table(exposures: Sequence[Term], covariates: Sequence[Term]) -> Result
         col.numbers("Detected", "detected", (each.detected for each in rows), "{:.1%}".format),
     ]
     sections = ["Exposures"] * len(exposures) + ["Covariates"] * len(covariates) if covariates else None
-    return build_table("Terms in the model", columns, sections=sections, section_key="role")
+    return col.build_table("Terms in the model", columns, sections=sections, section_key="role")
 
 
 FLOW = Result(

@@ -8,7 +8,6 @@ from coexpo.families import FAMILIES
 from coexpo.numerics.arrays import Floats
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import TableCell
 from coexpo.results.base import IntervalsRequest, Result
@@ -73,7 +72,7 @@ def _estimates_table(summary: Summary) -> ResultTable:
         col.PRIOR_DRIVEN if any(each.prior_driven for each in rows) else None,
     ]
     sections = col.by_class([each.classes for each in rows])
-    return build_table(fmt.subject([summary]), columns, notes, sections, "class")
+    return col.build_table(fmt.subject([summary]), columns, notes, sections, "class")
 
 
 def _covariates_table(summary: Summary) -> ResultTable:
@@ -87,7 +86,7 @@ def _covariates_table(summary: Summary) -> ResultTable:
         *col.reading_notes(summary),
         "Covariates are there to adjust the exposures' effects. Their own coefficients need not be causal effects.",
     ]
-    return build_table("Covariates", columns, notes)
+    return col.build_table("Covariates", columns, notes)
 
 
 def _hyperparameters_table(summary: Summary) -> ResultTable:
@@ -98,7 +97,7 @@ def _hyperparameters_table(summary: Summary) -> ResultTable:
         col.intervals("Before the data: median (95% range)", "prior_", [each.prior for each in found.values()]),
     ]
     notes = ["Where the two columns are alike, the data say little of that quantity."]
-    return build_table("Hyperparameters", columns, notes)
+    return col.build_table("Hyperparameters", columns, notes)
 
 
 ESTIMATES = Result(

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Literal
 import numpy as np
 
 from coexpo.numerics.arrays import Floats
-from coexpo.presentation.formatting import inert
+from coexpo.presentation.formatting import distinct, inert
 from coexpo.schemas.summary import Summary
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def write_draws(target: Path | IO[bytes], format: DrawsFormat, summary: Summary,
 
 def csv_pieces(summary: Summary, chunks: Chunks) -> Iterator[bytes]:
     """The CSV file in pieces. Each number has the digits that give back the same float."""
-    names = _distinct(map(inert, summary.columns))
+    names = distinct(map(inert, summary.columns), RESERVED)
     for number, frame in enumerate(_frames(summary, names, chunks)):
         piece = io.BytesIO()
         frame.write_csv(piece, include_header=number == 0)
@@ -51,7 +51,7 @@ def csv_pieces(summary: Summary, chunks: Chunks) -> Iterator[bytes]:
 def _write_parquet(file: IO[bytes], summary: Summary, chunks: Chunks) -> None:
     from polars.io.plugins import register_io_source
 
-    frames = _frames(summary, _distinct(summary.columns), chunks)
+    frames = _frames(summary, distinct(summary.columns, RESERVED), chunks)
     first = next(frames)
     source = register_io_source(lambda *_: itertools.chain([first], frames), schema=first.schema)
     source.sink_parquet(
@@ -71,7 +71,7 @@ def _write_netcdf(file: IO[bytes], summary: Summary, chunks: Chunks) -> None:
     labelled = {name: (label, slice(*summary.layout[of])) for name, (label, of) in blocks.items() if summary.block(of)}
     single = [*summary.block("intercept"), *summary.block("hyperparameters")]
     taken = (*RESERVED, "effect", "exposure", "coefficient", "covariate")
-    scalars = _distinct((summary.columns[column].replace("/", "_") for column in single), taken)
+    scalars = distinct((summary.columns[column].replace("/", "_") for column in single), taken)
     chains = summary.diagnostics.chains * summary.data.copies
     with h5netcdf.File(file, "w") as root:
         posterior = root.create_group("posterior")
@@ -118,17 +118,6 @@ def _pieces(chunks: Chunks) -> Iterator[tuple[int, int, Floats]]:
         for start in range(0, len(chunk), rows):
             yield chain, offset + start, chunk[start : start + rows]
         written[chain] = offset + len(chunk)
-
-
-def _distinct(names: Iterable[str], reserved: Iterable[str] = RESERVED) -> list[str]:
-    """The names, with underscores added to any that is taken, such as an exposure called `chain`."""
-    taken, distinct = set(reserved), []
-    for name in names:
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        distinct.append(name)
-    return distinct
 
 
 def _attributes(summary: Summary) -> dict[str, str]:

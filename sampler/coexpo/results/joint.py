@@ -12,7 +12,6 @@ from coexpo.diagnostics.columns import each_column
 from coexpo.diagnostics.convergence import monte_carlo_error
 from coexpo.errors import Fault, InputError, refusal
 from coexpo.presentation import columns as col
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.priors import marginal
 from coexpo.results.base import IntervalsRequest, Result, on_request
@@ -176,7 +175,7 @@ def _table(answer: Joint | Contrast) -> ResultTable:
         "P(any effect) is the probability that at least one of the effects is not zero." if spike else None,
         *answer.notes,
     ]
-    return build_table("Joint effects" if joint else "Contrast", columns, notes)
+    return col.build_table("Joint effects" if joint else "Contrast", columns, notes)
 
 
 JOINT = Result(

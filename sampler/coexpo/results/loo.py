@@ -16,7 +16,6 @@ from coexpo.model import Model
 from coexpo.numerics.arrays import Floats, Ints
 from coexpo.numerics.blas import one_thread
 from coexpo.presentation import columns as col
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.results.base import Result, ResultRequest
 from coexpo.results.posterior import Posterior
@@ -153,7 +152,7 @@ def _table(answer: Loo) -> ResultTable:
         col.fixed("Unreliable units", "unreliable", [answer.unreliable]),
     ]
     meaning = "ELPD is the expected log predictive density. Higher is better, among fits to the same rows."
-    return build_table("Leave-one-out accuracy", columns, [meaning, *answer.notes])
+    return col.build_table("Leave-one-out accuracy", columns, [meaning, *answer.notes])
 
 
 LOO = Result(

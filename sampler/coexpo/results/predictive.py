@@ -14,7 +14,6 @@ from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import BOLD
 from coexpo.record import Record
@@ -185,7 +184,7 @@ def _table(answer: Predictive) -> ResultTable:
     sections += [f"{answer.quantity}, by fitted value"] * len(answer.calibration)
     meaning = f"The observed outcome beside {answer.replicates:,} outcomes simulated from the fit."
     notes = [meaning, f"{BOLD} the observed value is outside the range." if odd else None, *answer.notes]
-    return build_table("Posterior predictive check", columns, notes, sections)
+    return col.build_table("Posterior predictive check", columns, notes, sections)
 
 
 def _cannot_simulate(summary: Summary) -> str | None:

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from coexpo.errors import refusal
 from coexpo.presentation import columns as col
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.record import Record
 from coexpo.results.base import MOST_IN_FULL, Result, ResultRequest
@@ -99,7 +98,7 @@ def _table(answer: Ranking) -> ResultTable:
         col.fixed("Unreliable units", "unreliable", (fit.loo.unreliable for fit in fits)),
     ]
     meaning = f"ELPD measures how well a model predicts each {fits[0].loo.unit} when it is left out. Higher is better."
-    return build_table("Predictive accuracy", columns, [answer.verdict, meaning, *answer.notes])
+    return col.build_table("Predictive accuracy", columns, [answer.verdict, meaning, *answer.notes])
 
 
 RANKING = Result(

@@ -6,7 +6,6 @@ from pydantic import Field
 from coexpo.diagnostics.columns import each_column
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import TableCell
 from coexpo.record import Record
@@ -98,7 +97,7 @@ def _table(answer: VariableSelection) -> ResultTable:
         col.column("Bayes factor", ["bayes_factor", "bayes_factor_bound"], map(_bayes_factor, rows)),
         col.effects(label, answer, [each.if_nonzero for each in rows], "_if_nonzero"),
     ]
-    return build_table("Evidence that each effect is not zero", columns, [col.P_ZERO, *answer.notes])
+    return col.build_table("Evidence that each effect is not zero", columns, [col.P_ZERO, *answer.notes])
 
 
 def _bayes_factor(evidence: Evidence) -> TableCell | None:

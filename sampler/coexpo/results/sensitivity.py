@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from coexpo.presentation import columns as col
-from coexpo.presentation.columns import build_table
 from coexpo.presentation.result_table import ResultTable
 from coexpo.record import Record
 from coexpo.results.base import ZERO_PRIORS, IntervalsRequest, Result, on_request
-from coexpo.results.comparison import Comparison, ComparisonCell, compare, comparison_table, convergence_warning
+from coexpo.results.comparison import Comparison, ComparisonCell, compare, comparison_table
 from coexpo.results.fit_set import Fits, FitSet
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, listed
@@ -91,8 +90,8 @@ def _changes_table(answer: Sensitivity) -> ResultTable:
         col.texts("Exposure", "exposure", (change.name for change in answer.changes)),
         col.texts("What changes", "change", (change.detail for change in answer.changes)),
     ]
-    made = build_table("Conclusions that depend on the model", columns, [answer.verdict, *answer.notes])
-    return made.warned(convergence_warning(answer))
+    made = col.build_table("Conclusions that depend on the model", columns, [answer.verdict, *answer.notes])
+    return made.warned(answer.warning)
 
 
 SENSITIVITY = Result(

@@ -24,9 +24,8 @@ from coexpo.report.figures.canvas import (
     clipped,
     widest,
 )
-from coexpo.results import correlations
 from coexpo.results.clusters import BOTH_ZERO, SAME_EFFECT, SAME_EFFECT_TITLE, grouping
-from coexpo.results.correlations import pearson_note
+from coexpo.results.correlations import CORRELATIONS, TITLE, pearson_note
 from coexpo.results.fit_set import FitSet
 from coexpo.schemas.summary import Summary
 
@@ -51,7 +50,7 @@ def _correlations(pearson: Floats, fits: FitSet, request: FigureOptions) -> Pict
     outlined = f"Outlined, from the top: {fmt.series(groups)}." if len(groups) > 1 else None
     notes = pearson_note(bool(np.isnan(pearson).any())), outlined, left_out
     names, scale = [each.name for each in exposures], ColourScale("Correlation", "RdBu_r", -1)
-    return heat_map(names, pearson, list(groups.values()), scale, correlations.TITLE, fits.alarm, *notes)
+    return heat_map(names, pearson, list(groups.values()), scale, TITLE, fits.alarm, *notes)
 
 
 def _same_effect(summary: Summary, fits: FitSet, request: FigureOptions) -> Picture:
@@ -135,6 +134,6 @@ def _outline(axes: Axes, sizes: list[int]) -> None:
     axes.plot(x, y, color=INK, linewidth=0.9, clip_on=False, scalex=False, scaley=False)
 
 
-PEARSON_ARRAY = replace(correlations.CORRELATIONS, compute=lambda fit, _: fit.design.correlation)
+PEARSON_ARRAY = replace(CORRELATIONS, compute=lambda fit, _: fit.design.correlation)
 CORRELATION_MAP = FigureType("correlations", "The exposures' correlations, by class", PEARSON_ARRAY, _correlations)
 SAME_EFFECT_MAP = FigureType("same_effect", "The probability that two effects are equal", SAME_EFFECT, _same_effect)
