@@ -99,7 +99,7 @@ class OutputFlags:
         try:
             return {key: json.loads(value) if value.startswith(("[", "{")) else value for key, value in given.items()}
         except ValueError as error:
-            raise refusal("invalid_json", f"A list or a mapping must be JSON: {error}.", "/option") from None
+            raise refusal("invalid_syntax", f"A list or a mapping must be JSON: {error}.", "/option") from None
 
     def _check_options(self) -> None:
         from coexpo.report.requests import FILES

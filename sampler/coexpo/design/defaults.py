@@ -8,7 +8,7 @@ chosen by benchmarks/simulation; docs/priors.md has the figures.
 from typing import Any
 
 from coexpo.priors.models import PRIORS
-from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, Normal, Prior, ShapeScale
+from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, MeanVariance, Prior, ShapeScale
 
 FLAG_VARIANCE = 0.35
 PER_SD_VARIANCE = 0.07
@@ -49,9 +49,9 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
     return prior.replace(**{key: value for key, value in defaults.items() if getattr(prior, key) is None})
 
 
-def second_stage(reach: float, spread: float | None) -> Normal:
+def second_stage(reach: float, spread: float | None) -> MeanVariance:
     """The prior of a second-stage coefficient whose term is at most `reach` in size."""
-    return Normal(variance=((spread or 1) / reach) ** 2)
+    return MeanVariance(variance=((spread or 1) / reach) ** 2)
 
 
 def covariates(spread: float | None) -> CovariatePrior:

@@ -24,7 +24,7 @@ OUTCOME_KEYS = ("time", "matched_set", "person_time", "entry", "strata", "disper
 IMPUTATION_COLUMNS = (".imp", "_imputation_", "imputation_", "_mi_m", "_mj")
 
 
-class Plan(NamedTuple):
+class Prechecked(NamedTuple):
     """`terms` are those with no fault. `sound` says that the outcome and the columns beside it have none."""
 
     family: Family | None
@@ -66,7 +66,7 @@ def plan(
     selection: Selection,
     profile_of: Callable[[Variable], Profile | None],
     findings: Findings,
-) -> Plan:
+) -> Prechecked:
     """Decide the family, the event and each term's type. `profile_of` gives None for a column that is not yet known."""
     profiles: dict[str, Profile] = {}
     by_entry: dict[str, list[Profile]] = {}
@@ -97,7 +97,9 @@ def plan(
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)
     named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
-    return Plan(family, event, terms, not own.faults and sum(v.name in profiles for v in selection.design) == named)
+    return Prechecked(
+        family, event, terms, not own.faults and sum(v.name in profiles for v in selection.design) == named
+    )
 
 
 def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family | None:

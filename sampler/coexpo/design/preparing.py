@@ -10,7 +10,7 @@ from coexpo.design.design import Design
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
 from coexpo.design.matrix import DesignMatrix, moderate
-from coexpo.design.precheck import Plan, check_size, plan
+from coexpo.design.precheck import Prechecked, check_size, plan
 from coexpo.design.resolving import with_limits, with_priors, with_variables
 from coexpo.design.rows import Remaining
 from coexpo.design.selection import Variable, select
@@ -151,7 +151,7 @@ def _named_apart(terms: list[Term], hyperparameters: tuple[str, ...]) -> tuple[T
     return tuple(named)
 
 
-def _flow(remaining: Remaining, first: Rows, family: Family, decided: Plan, outcome: Profile) -> Flow:
+def _flow(remaining: Remaining, first: Rows, family: Family, decided: Prechecked, outcome: Profile) -> Flow:
     time = first.person_time if first.time is None else first.time - (0 if first.entry is None else first.entry)
     return Flow(
         rows_read=remaining.read,

@@ -15,7 +15,7 @@ from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
 from coexpo.priors.effects import EffectPrior, SecondStage
 from coexpo.priors.models import PRIORS
 from coexpo.spec.base import pointer
-from coexpo.spec.prior import AlphaBeta, Belief, Moments, Normal, Prior, SecondStageTerm, ShapeScale
+from coexpo.spec.prior import AlphaBeta, Belief, MeanVariance, Moments, Prior, SecondStageTerm, ShapeScale
 from coexpo.wording import listed, quoted
 
 Z95 = 1.96
@@ -45,10 +45,10 @@ def resolve_prior(prior: Prior, effects: Sequence[Effect], spread: float | None 
     effects, prior = seen, _filled_in(prior.replace(per="sd" if rescaled else None), seen, spread)
     sources = _sources(prior, effects, findings)
     own_mean = [_first(found, "mean", effect, findings) for found, effect in zip(sources, effects, strict=True)]
-    shared = 0.0 if isinstance(prior.mean, Normal) else prior.mean
+    shared = 0.0 if isinstance(prior.mean, MeanVariance) else prior.mean
     mean = np.array([shared if found is None else found[1] for found in own_mean], float)
     random: list[tuple[str, Floats, float, float]] = []
-    if isinstance(prior.mean, Normal):
+    if isinstance(prior.mean, MeanVariance):
         shares = np.array([found is None for found in own_mean], float)
         random.append(("mean", shares, prior.mean.mean, prior.mean.variance))
     terms = []
@@ -120,7 +120,7 @@ def _filled_in(prior: Prior, effects: Sequence[Effect], spread: float | None) ->
     if isinstance(fixed := prior.variance_multiplier, float):
         prior = prior.with_widths(lambda w: _stretched(w, fixed) if isinstance(w.variance, ShapeScale) else w)
         prior = prior.replace(variance_multiplier=None)
-    mean = _stretched(prior.mean, stretch) if isinstance(prior.mean, Normal) else prior.mean
+    mean = _stretched(prior.mean, stretch) if isinstance(prior.mean, MeanVariance) else prior.mean
     return prior.with_widths(lambda width: _stretched(width, stretch)).replace(width_factor=None, mean=mean)
 
 

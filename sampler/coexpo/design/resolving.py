@@ -10,7 +10,7 @@ import numpy as np
 from coexpo.design import defaults
 from coexpo.design.findings import Findings
 from coexpo.design.matrix import DesignMatrix
-from coexpo.design.precheck import Plan
+from coexpo.design.precheck import Prechecked
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Variable
 from coexpo.families.base import Rows
@@ -23,7 +23,7 @@ from coexpo.spec.prior import ShapeScale
 from coexpo.spec.spec import Sampling, Spec
 
 
-def with_variables(spec: Spec, decided: Plan, variables: list[Variable]) -> Spec:
+def with_variables(spec: Spec, decided: Prechecked, variables: list[Variable]) -> Spec:
     """The spec with the family, the event and every column spelled out."""
     exposures = [variable for variable in variables if variable.role == "exposures"]
     runs = groupby(exposures, key=lambda variable: variable.coding.replace(columns=[]))

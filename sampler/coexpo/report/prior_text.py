@@ -8,7 +8,7 @@ from coexpo.numerics.distributions import Gamma
 from coexpo.presentation.formatting import no_effect, series, short
 from coexpo.schemas.summary import Summary
 from coexpo.spec import Spec
-from coexpo.spec.prior import AlphaBeta, Normal, Prior, SecondStageTerm, ShapeScale
+from coexpo.spec.prior import AlphaBeta, MeanVariance, Prior, SecondStageTerm, ShapeScale
 
 MOST_RANGES = 4
 
@@ -49,8 +49,8 @@ def wide_priors(spec: Spec) -> str:
     return f"The other prior{'s were' if len(parts) > 1 else ' was'} {series(parts)}." if parts else ""
 
 
-def _distribution(value: Normal | ShapeScale | AlphaBeta, positive: str = "inverse-gamma") -> str:
-    if isinstance(value, Normal):
+def _distribution(value: MeanVariance | ShapeScale | AlphaBeta, positive: str = "inverse-gamma") -> str:
+    if isinstance(value, MeanVariance):
         return f"normal (mean {short(value.mean)}, variance {short(value.variance)})"
     if isinstance(value, AlphaBeta):
         return f"beta ({short(value.alpha)}, {short(value.beta)})"
@@ -58,7 +58,7 @@ def _distribution(value: Normal | ShapeScale | AlphaBeta, positive: str = "inver
 
 
 def _value(name: str, value: Any, positive: str = "inverse-gamma") -> str:
-    if isinstance(value, Normal | ShapeScale | AlphaBeta):
+    if isinstance(value, MeanVariance | ShapeScale | AlphaBeta):
         return f"a {name} that was itself {_distribution(value, positive)}"
     return f"{name} {short(value or 0)}"
 
@@ -82,7 +82,9 @@ def _exceptions(prior: Prior) -> Iterator[str]:
 
 def _second_stage(term: SecondStageTerm) -> str:
     name = f"membership of {term.member_of}" if term.member_of else term.name
-    coefficient = _distribution(Normal(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)
+    coefficient = (
+        _distribution(MeanVariance(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)
+    )
     return f"{name}, with a coefficient that was {coefficient}"
 
 

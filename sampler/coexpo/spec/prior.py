@@ -48,7 +48,7 @@ class ProbabilityMoments(Moments):
         return self
 
 
-class Normal(Part):
+class MeanVariance(Part):
     """A normal distribution."""
 
     mean: Number = 0.0
@@ -80,7 +80,7 @@ NullProbability = Annotated[
     by_form(_form),
 ]
 Mean = Annotated[
-    Annotated[Number, branch("fixed")] | Annotated[Normal, branch("normal")],
+    Annotated[Number, branch("fixed")] | Annotated[MeanVariance, branch("normal")],
     by_form(lambda value: "normal" if isinstance(value, dict) else "fixed"),
 ]
 WidthFactor = Annotated[float, Field(ge=1e-6, le=1e6), NUMERIC]
@@ -209,7 +209,7 @@ class Prior(Width):
         moved = self.replace(model=model, **{key: None for key, models in MODELS_WITH.items() if model not in models})
         if not PRIORS[model].learns:
             return moved.with_widths(lambda w: w.replace(variance=w.variance and centre(w.variance))).replace(
-                mean=self.mean.mean if isinstance(self.mean, Normal) else self.mean,
+                mean=self.mean.mean if isinstance(self.mean, MeanVariance) else self.mean,
                 second_stage=[term.replace(variance=None) for term in self.terms] or None,
             )
         if not PRIORS[self.model].learns:
@@ -229,13 +229,13 @@ def centre(variance: float | ShapeScale | Moments) -> float:
 PriorOrName = Annotated[Prior, short_for("model", ModelName | Prior)]
 
 
-class CovariatePrior(Normal):
+class CovariatePrior(MeanVariance):
     """The normal prior of every covariate's slope."""
 
     per: Literal["unit", "sd"] = Field("unit", description="Slopes per the covariate's own unit, or per its SD.")
 
 
-class InterceptPrior(Normal):
+class InterceptPrior(MeanVariance):
     """The normal prior of the intercept."""
 
     at: Literal["zero", "means"] = Field("zero", description="Where all columns are zero, or at their means.")
