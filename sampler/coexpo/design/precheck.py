@@ -97,9 +97,8 @@ def plan(
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)
     named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
-    return Prechecked(
-        family, event, terms, not own.faults and sum(v.name in profiles for v in selection.design) == named
-    )
+    sound = not own.faults and sum(v.name in profiles for v in selection.design) == named
+    return Prechecked(family, event, terms, sound)
 
 
 def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family | None:

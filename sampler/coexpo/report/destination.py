@@ -58,7 +58,7 @@ def check_folder(folder: Path) -> list[Path]:
         nearest = next(each for each in (place, *place.absolute().parents) if os.path.lexists(each))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             detail = f"{quoted(str(nearest))} is not a folder that you can write in. Name another for the results."
-            raise refusal("not_writable", detail)
+            raise refusal("cannot_write", detail)
     known = {}
     with suppress(OSError, ValueError, LookupError, TypeError):
         known = dict(json.loads((folder / MANIFEST).read_text())["files"])
@@ -68,7 +68,7 @@ def check_folder(folder: Path) -> list[Path]:
             f"Results in {quoted(str(folder))} could overwrite {listed(foreign, 4)}, which coexpo did not write or "
             "which you have changed since. Name another folder, or move what is in the way."
         )
-        raise refusal("would_overwrite", detail)
+        raise refusal("file_exists", detail)
     return list(found.values())
 
 

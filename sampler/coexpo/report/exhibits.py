@@ -63,7 +63,8 @@ def table(fits: Fits, name: TableName = "estimates", level: float = LEVEL, **opt
         except InputError as error:
             refusals.append(error)
         if cells > MOST_CELLS:
-            raise refusal("too_large", f"This table would have over {MOST_CELLS:,} cells. Ask for it fit by fit.")
+            detail = f"This table would have over {MOST_CELLS:,} cells. Ask for it fit by fit."
+            raise refusal("result_too_large", detail)
         if len(labels) > 1:
             fits[label].release()
     if not tables:

@@ -82,10 +82,8 @@ def _exceptions(prior: Prior) -> Iterator[str]:
 
 def _second_stage(term: SecondStageTerm) -> str:
     name = f"membership of {term.member_of}" if term.member_of else term.name
-    coefficient = (
-        _distribution(MeanVariance(mean=term.mean, variance=term.variance)) if term.variance else short(term.mean)
-    )
-    return f"{name}, with a coefficient that was {coefficient}"
+    random = term.variance and _distribution(MeanVariance(mean=term.mean, variance=term.variance))
+    return f"{name}, with a coefficient that was {random or short(term.mean)}"
 
 
 def _belief(belief: Any) -> str:

@@ -58,7 +58,7 @@ _BY_ANSWER = {result.answer: result for result in TABLES.values() if result.answ
 def served_result(name: str, batch: bool = False) -> Result:
     known = [key for key, result in SERVED.items() if result.scope == "batch" or not batch]
     if name not in known:
-        raise refusal("unknown_result", f"There is no result {quoted(name)}. {suggestion(name, known, 'results')}")
+        raise refusal("unknown_name", f"There is no result {quoted(name)}. {suggestion(name, known, 'results')}")
     return SERVED[name]
 
 
