@@ -138,7 +138,7 @@ def test_deleting_a_dataset_under_running_jobs_leaves_nothing(store, ada):
     running = store.claim()
     outcome = store.outcome(running)
     assert len(store.occupied()) == 10
-    with pytest.raises(StateConflict, match="cascade=true"):
+    with pytest.raises(StateConflict, match="set cascade: true"):
         store.write(datasets.remove, ada, dataset, False)
     store.write(datasets.remove, ada, dataset, True)
     store.database.erase_deleted()

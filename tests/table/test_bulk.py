@@ -44,7 +44,7 @@ def late(row):
             {},
         ),
         (as_csv(each_cell(ROWS, lambda cell: f" {cell} ")), {}),
-        (as_csv(late(["P", "0.5", "<0.05", "NA", ""])), {}),
+        (as_csv(late(["Q1", "0.5", "<0.05", "NA", ""])), {}),
         (as_csv(late(["P", "1", "-99", "1,200.5", "NA"])), {"missing": ["-99"], "thousands": ","}),
         (as_csv(late(["P", "1", "-99", "-0.0", "a"])), {"missing": ["-99"]}),
         (as_csv(late([])), {}),

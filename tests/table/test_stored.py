@@ -29,7 +29,7 @@ def packed(tmp_path):
 
 
 def test_a_stored_table_is_the_table(tmp_path):
-    table = read(as_csv(study_rows(5000)) + "Q,1,<0.1,,Oslo\n")
+    table = read(as_csv(study_rows(5000)) + "Q1,1,<0.1,,Oslo\n")
     table.save(tmp_path / "table")
     loaded = Table.load(tmp_path / "table")
     assert loaded.description == table.description

@@ -1,7 +1,6 @@
 """Rows of totals and other summaries are all named in one refusal, and rows of data are not."""
 
 import gzip
-import re
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,7 @@ def remedied(source, **options):
     """The rows that the refusal says to skip, and the table without them."""
     with pytest.raises(InputError) as caught:
         read_table(source, options)
-    rows = [int(row) for row in re.search(r"skip_rows set to ([\d,]+) ", str(caught.value))[1].split(",")]
+    [rows] = [part.value for part in caught.value.faults[0].parts if getattr(part, "key", "") == "reading.skip_rows"]
     return rows, read_table(source, options | {"skip_rows": rows})
 
 
@@ -108,11 +107,36 @@ BARE, CODED = LABELLINGS["no identifiers"][0], LABELLINGS["a word among codes"][
         (CODED[:60], summaries(CODED, ["sum"], "Yhteensä")),
         (CODED, summaries(CODED, ["sem", "mean", "skew"], ["SE", "M", "Schiefe"])),
         (CLEAN, summaries(CLEAN, ["kurt"], "Curtosi")),
+        (CLEAN, summaries(CLEAN, ["skew"])),
+        (CODED, summaries(CODED, ["var"], "Variance")),
+        (CODED[["id", "y", "a"]], summaries(CODED[["id", "y", "a"]], ["var"], "Varianz")),
+        (BARE, summaries(BARE, ["var"])),
     ],
-    ids=["one cell", "whole", "rounded", "mixed", "hidden digits", "stale", "very stale", "beside a mean", "unknown"],
+    ids=[
+        *("one cell", "whole", "rounded", "mixed", "hidden digits", "stale", "very stale", "beside a mean", "unknown"),
+        *("a gap", "variance", "only a label", "only fractions"),
+    ],
 )
 def test_footers_as_spreadsheets_have_them(clean, footer):
     assert_remedy_gives(clean, as_file(joined(clean, footer)))
+
+
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("prefix", ["", "Total "])
+@pytest.mark.parametrize(
+    ("table", "sites"), [(CLEAN, 2), (CLEAN, 20), (CODED, 3), (BARE, 5)], ids=["numbers", "many", "codes", "bare"]
+)
+def test_totals_by_group_of_rows_that_are_not_sorted(table, sites, prefix, above):
+    clean = table.assign(site=np.random.default_rng(sites).choice(list("ABCDEFGHIJKLMNOPQRST")[:sites], len(table)))
+    totals = clean.drop(columns="id", errors="ignore").groupby("site", as_index=False).sum().round(2)
+    parts = [clean, totals.assign(site=prefix + totals.site)]
+    assert_remedy_gives(clean, as_file(joined(*parts[:: -1 if above else 1])[clean.columns]))
+
+
+def test_the_most_exposed_people_may_come_last():
+    workers = CLEAN[:5].assign(id=range(201, 206), a=CLEAN.a + 500, b=CLEAN.b + 900)
+    for columns in CLEAN.columns, BARE.columns:
+        assert read(as_file(joined(CLEAN, workers)[columns])).description.rows == 205
 
 
 def test_units_repeated_headers_and_totals_are_named_together():

@@ -1,6 +1,6 @@
 """Finding the rows of totals, means and the like that spreadsheets keep below, above or among their data.
 
-Such a row is known by a label among identifiers, or by being a statistic of the rows before it; no word is looked up.
+Such a row lacks an identifier, is out of all proportion, or is a statistic of the rows before it; no word is looked up.
 """
 
 import re
@@ -36,15 +36,15 @@ def summary_rows(columns: list[Column], rows: Ints, filled: Bools, data: Bools) 
         if column is first or (column.type == "mixed" and 2 * np.isnan(column.values).sum() < len(rows)):
             kinds = _kinds(column)
             unusual = _unusual(kinds, filled, column is first)
-            words, usual = unusual & (kinds >= WORD), ~np.isnan(column.values)
-            if words.any() and _are_identifiers(column.values[usual]):
-                found |= words & ~data
-            elif words.any() and column is first:
-                found |= _towering(columns, words) & ~data
+            if unusual.any() and _are_identifiers(column, filled & ~unusual):
+                numbered = not np.isnan(column.values[filled & ~unusual]).any()
+                unnamed = unusual & ((kinds >= WORD) | (kinds == BLANK))
+                found |= unnamed & ((numbered & (kinds != BLANK)) | _at_an_end(unnamed, filled)) & ~data
             if column is first:  # many gaps among measurements are only missing values
                 gappy = (kinds == BLANK).sum() > 2 and (column.values[:SAMPLE] % 1 > 0).any()
                 odd |= unusual & (kinds != BLANK) if gappy else unusual
             odd |= found
+    found[odd & ~data] |= _out_of_proportion(columns, np.flatnonzero(odd & ~data), filled & ~odd, odd)
     ends = np.flatnonzero(filled)[[0, -1]]
     values = [column.values[ends[0] : ends[1] + 1] for column in columns]
     values = [cells for cells in values if np.isfinite(cells[:: 1 + len(cells) // SAMPLE]).sum() > 2]
@@ -54,6 +54,7 @@ def summary_rows(columns: list[Column], rows: Ints, filled: Bools, data: Bools) 
         for way in (slice(None), slice(None, None, -1)):
             masks = (mask[span][way] for mask in (found, odd, data | ~filled))
             Search([cells[way] for cells in values], numbers[way], *masks).run()
+            found[_footer(columns, np.flatnonzero(filled & ~found & ~data)[way][-SAMPLE:], odd)] = True
         if not found.any():
             return found
         for column in columns:
@@ -87,21 +88,44 @@ def _unusual(kinds: Ints, filled: Bools, is_first: bool) -> Bools:
     return filled & (kinds != np.bincount(kinds[filled]).argmax()) & (is_first | (kinds != BLANK))
 
 
-def _are_identifiers(cells: Floats) -> bool:
-    """Whether these numbers count the rows, or differ more than measurements would."""
-    if len(cells) < 5 or not (np.diff(np.sort(cells)) >= 1).all():
+def _are_identifiers(column: Column, usual: Bools) -> bool:
+    """Whether these cells are many codes that all differ, count the rows, or differ more than measurements would."""
+    if column.codes is not None and column.worded[usual].all():
+        codes = column.codes[usual]
+        return len(codes) >= 30 and np.bincount(codes).max() == 1 and _kind(column.words[codes[0]]) == CODE
+    if len(cells := column.values[usual]) < 5 or not (np.diff(np.sort(cells)) >= 1).all():
         return False
     return bool(np.median(np.diff(cells)) == 1 or len(cells) ** 2 > 20 * np.ptp(cells))
 
 
-def _towering(columns: list[Column], words: Bools) -> Bools:
-    """Those rows with words that are mostly far above all others, as totals are even of rows that have been deleted."""
-    above, known = np.zeros((2, len(words)), np.int8)
-    for cells in (column.values for column in columns[: 2 * WITNESSES]):
-        if np.count_nonzero((others := cells[~words]) > 0) >= 10:
-            above += cells > 4 * np.nanmax(others)
-            known += ~np.isnan(cells)
-    return (above >= 2) & (2 * above >= known)
+def _at_an_end(rows: Bools, filled: Bools) -> bool:
+    """Whether these rows are few, and all below or above the others."""
+    others = np.flatnonzero(filled & ~rows)
+    return rows.sum() <= TOGETHER and not rows[others[0] : others[-1]].any()
+
+
+def _out_of_proportion(columns: list[Column], rows: Ints, others: Ints | Bools, odd: Bools) -> Bools:
+    """Which rows are unlike the others in several columns, by size or by a fraction among whole numbers.
+
+    Highly exposed people are far above the rest too, but are not `odd`, and have an ordinary age and outcome.
+    """
+    above, level, fractions = np.zeros((3, len(rows)), int)
+    for column in columns[: 2 * WITNESSES] if len(rows) else ():
+        cells, rest = column.values[rows], column.values[others]
+        if np.count_nonzero(rest > 0) >= 10:
+            above += cells > 4 * np.nanmax(rest)
+            level += (cells <= np.nanmax(rest)) & (np.nanmin(rest) >= 0)
+            fractions += (cells % 1 > 0) & (len(rows) <= TOGETHER and not (rest > np.floor(rest)).any())
+    towering = (above >= 2) & (level <= np.where(odd[rows], above, above > 2))
+    return np.asarray(towering | (fractions + np.minimum(above, 1) + odd[rows] * (fractions > 0) >= 2))
+
+
+def _footer(columns: list[Column], rows: Ints, odd: Bools) -> Ints:
+    """The last of these rows, as far as each is out of proportion with all that are above them."""
+    start = len(rows) - min(TOGETHER, len(rows) // 3)
+    while not (unlike := _out_of_proportion(columns, rows[start:], rows[:start], odd)).all():
+        start += np.flatnonzero(~unlike)[-1] + 1
+    return rows[start:]
 
 
 def _runs_with(rows: Bools, found: Bools) -> Bools:

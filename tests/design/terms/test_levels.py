@@ -24,6 +24,10 @@ ORDERED = [
     ["low", "medium", "high"],
     ["Never smoker", "Ex-smoker", "Current smoker"],
     ["normal", "high"],
+    ["Normal", "Mild"],
+    ["Normal", "Mild", "Moderate", "Severe"],
+    ["never", "1-9 cigarettes/day", "10+ cigarettes/day"],
+    ["<5 µg/m³", "≥5 µg/m³"],
     ["none", "dose 2", "dose 10"],
     ["<5", "5-9", "10+"],
     ["(-Inf,-0.5]", "(-0.5,2]", "(2,Inf]"],
@@ -36,6 +40,12 @@ UNORDERED = [
     ["east", "north", "west"],
     ["never", "quit", "smokes"],
     ["high", "trace"],
+    ["low", "normal"],
+    ["former", "heavy", "light"],
+    ["former", "never", "occasional"],
+    ["never", "quit <10 y", "quit >10 y"],
+    ["100-500 m", "<100 m", ">500 m"],
+    ["<10 Jahre her", ">10 Jahre her"],
     ["site 1", "site 2"],
     ["1,000-2,000", "500-999"],
     [1, 2],
@@ -94,13 +104,14 @@ def test_labels_tell_the_order_of_codes(labels, weight):
 @pytest.mark.parametrize(
     ("order", "weights"),
     [
-        (["soha", "ritkán", "gyakran"], [0, 1]),
+        (["soha", "ritkán", "gyakran"], [0, 0]),
+        (["Raucher", "Nichtraucher"], [0]),
         (["soha", "gyakran", "ritkán"], [0, 0]),
         (["Zero", "all"], [0]),
         (["Yes", "No"], [-1]),
     ],
 )
-def test_a_factor_keeps_its_reference_and_tells_the_order_unless_it_was_sorted(order, weights):
+def test_a_factor_keeps_its_reference_but_only_its_names_tell_the_order(order, weights):
     made = design({"use": pd.Series(pd.Categorical(np.resize(order, N), order))}, exposures="use")
     assert (made.exposures[0].reference, [term.joint_weight for term in made.exposures]) == (order[0], weights)
 
@@ -132,6 +143,14 @@ def test_a_joint_effect_does_not_rest_on_the_alphabet(smoke):
     joint = fitted(smoke, references).joint()
     assert joint.effects[0].median == pytest.approx(1.2, abs=0.2)
     assert '"cotinine: Detected vs Undetected", "parents_smoke: both vs neither"' in joint.notes[-1]
+
+
+def test_a_joint_effect_runs_from_normal_to_severe():
+    rng = np.random.default_rng(7)
+    grade = rng.integers(3, size=900)
+    frame = pd.DataFrame({"dust": np.array(["Normal", "Mild", "Severe"])[grade], "y": rng.normal(grade / 2, 0.5)})
+    for rows, effect in (frame, 1), (frame[grade < 2], 0.5):
+        assert fitted(rows, "dust").joint().effects[0].median == pytest.approx(effect, abs=0.12)
 
 
 def test_unknown_words_give_no_sum_even_from_the_resolved_spec(smoke):

@@ -1,6 +1,7 @@
 """Codes for missing values, and minus a detection limit."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -74,6 +75,17 @@ def test_ordinary_values_are_not_taken_for_codes():
     assert not design(edited("age", row2=999), filter=[{"column": "age", "at_most": 70}]).cautions
 
 
+@pytest.mark.parametrize("levels", [["SE", "NO", "DK", "SI"], ["DK", "NO"], ["ON", "QC", "NS"], ["NS", "Ex", "Smoker"]])
+def test_initials_that_name_a_level(levels):
+    assert design({"site": np.repeat(levels, N // len(levels))}, covariates="site").cautions == ()
+
+
+@pytest.mark.parametrize("levels", [["Y", "N", "DK"], ["Sí", "No", "NS"], ["low", "high", "DK"], ["ON", "QC", "NS/NC"]])
+def test_initials_that_are_no_answer(levels):
+    with refused("/covariates/0", f'"{levels[-1]}", which seems to be a code'):
+        design({"site": np.resize(levels, N)}, covariates=["site"])
+
+
 def test_an_outlier_or_a_covariates_own_category_is_only_pointed_out():
     assert warned(design({"a": [99, 45, 31, 24, *np.arange(N - 4) % 15]}), "may be a code")
     assert warned(design(edited("race", row1=9), covariates={"column": "race", "reference": 1}), "may be a code")
@@ -123,6 +135,17 @@ def test_a_signed_variable_is_not_refused(seed, mean, digits, sd):
 def test_a_standardised_exposure_with_many_non_detects_is_signed():
     values = np.log(np.where(A < 1.5, 0.75, A))
     assert design({"a": (values - values.mean()) / values.std()}).flow.rows_used == N
+
+
+@pytest.mark.parametrize("floor", [0.011, 0.707])
+def test_the_logarithm_of_a_substituted_value_is_no_limit(floor):
+    assert design({"a": np.log(np.where(np.arange(N) % 3, 1 + A, floor))}).flow.rows_used == N
+
+
+def test_logged_metals_are_not_refused(public_data):
+    metals = pd.read_csv(public_data / "nhanes" / "metals_stroke_2007.csv")
+    logs = np.log(metals.filter(regex="^URXU")).assign(y=metals["stroke"])
+    assert check(logs, {"outcome": "y", "exposures": "URXU*", "missing": "drop"}).problems == []
 
 
 def test_codes_for_all_columns_must_not_hit_measurements(public_data):

@@ -1,5 +1,7 @@
 """People with several rows, duplicated rows and survey designs."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +51,49 @@ def test_an_identifier_is_known_by_its_name_although_nothing_is_constant(name):
         design({name: PERSON})
 
 
+@pytest.mark.parametrize("name", ["mother_id", "InfantID", "caseid", "study_no", "RID", "id_enfant"])
+def test_any_identifier_that_repeats_makes_groups(name):
+    for columns, groups in ({name: PERSON, "id": range(N)}, 40), ({name: np.arange(N) // 10}, 12):
+        with refused("/random_intercepts", f'"{name}" puts the rows in {groups} groups'):
+            design(columns)
+
+
+@pytest.mark.parametrize("name", ["person_id", "pid", "worker"])
+def test_a_few_people_with_many_rows(name):
+    with refused("/random_intercepts", f'"{name}" seems to identify people'):
+        design({name: np.arange(N) // 20})
+
+
+@pytest.mark.parametrize("covariates", [[], [{"column": "wave", "type": "numeric"}]])
+def test_an_identifier_is_known_by_a_column_that_numbers_its_rows(covariates):
+    with refused("/random_intercepts", '"folio" puts the rows in 40 groups; "wave" numbers their rows'):
+        design({"folio": PERSON, "wave": VISIT}, covariates=covariates)
+
+
+def test_other_columns_that_repeat_are_no_identifiers():
+    rows = np.arange(N)
+    assert not design({"lipid": PERSON, "uric_acid": rows % 25, "site_id": rows % 10}).cautions
+    assert not design({"id": rows, "interviewer_id": rows % 10}).cautions
+    assert not design({"doy": rows % 40, "season": rows // 40}).cautions
+
+
+def by_area(name, areas, n, spread):
+    rng = np.random.default_rng(areas)
+    area, (pm, other) = rng.integers(0, areas, n), rng.normal(size=(2, areas))
+    columns = {"id": range(n), name: area, "pm": pm[area], "y": rng.normal((pm + spread * other)[area])}
+    return prepare(read_table(columns), {"outcome": "y", "exposures": "pm"})
+
+
+@pytest.mark.parametrize("name", ["municipality", "county", "district_id"])
+@pytest.mark.parametrize(("areas", "n"), [(120, 400), (30, 20_000)])
+def test_an_exposure_by_area_stops_a_fit_if_outcomes_cluster(name, areas, n):
+    cause = f'"{name}" puts the rows in \\d+ groups, each with one value of "pm"'
+    with refused("/random_intercepts", f"{cause}; outcomes are alike.*one row for each group"):
+        by_area(name, areas, n, spread=0.7)
+    (caution,) = by_area(name, areas, n, spread=0).cautions
+    assert re.match(cause, caution.detail)
+
+
 def test_one_person_entered_twice():
     with refused("/random_intercepts", "data rows 5 and 120"):
         design({"id": [f"P{row}" for row in [*range(N - 1), 4]]})
@@ -58,7 +103,7 @@ def test_one_person_entered_twice():
 @pytest.mark.parametrize("share", [1, 0.5])
 def test_an_identifier_is_known_by_what_is_constant_within_it(rename, share):
     frame = VISITS.assign(tunnus=VISITS["id"].map(rename)).sample(frac=share, random_state=1)
-    with refused("/random_intercepts", '"tunnus".*agree in "a", "b"'):
+    with refused("/random_intercepts", '"tunnus".*one value of "a", "b"'):
         prepare(read_table(frame.assign(id=range(len(frame)))), MODEL)
 
 
@@ -106,8 +151,29 @@ def test_repeats_that_it_does_not(columns, outcome):
 def test_rows_that_are_all_duplicated(copies, outcome):
     clean = pd.read_csv(INPUTS / "clean.csv")
     frame = clean.loc[clean.index.repeat(copies)].sample(frac=1, random_state=1)
-    with refused("/random_intercepts", "Every row is duplicated.*copies of (199|200)"):
+    distinct = 199 if outcome == "case" else 200  # two people are alike by chance
+    with refused("/random_intercepts", f"duplicated.*: {len(frame) - distinct} of {len(frame)} are copies"):
         prepare(read_table(frame.assign(id=range(len(frame)))), MODEL | {"outcome": outcome})
+
+
+@pytest.mark.parametrize("outcome", ["y", "case", {"column": "case", "time": "age"}])
+def test_rows_that_are_mostly_duplicated(outcome):
+    clean = pd.read_csv(INPUTS / "clean.csv").drop(columns="id")
+    for again in 199, 100:
+        alike_by_chance = outcome == "case"
+        with refused("/random_intercepts", f"{again + alike_by_chance} of {200 + again} are copies"):
+            prepare(read_table(pd.concat([clean, clean[:again]])), MODEL | {"outcome": outcome})
+
+
+@pytest.mark.parametrize("outcome", ["y", "case"])
+@pytest.mark.parametrize("imputed", [30, 140])
+def test_stacked_imputations_with_no_identifier(outcome, imputed):
+    clean, rng = pd.read_csv(INPUTS / "clean.csv").drop(columns="id"), np.random.default_rng(1)
+    copies = [clean.assign(m=m, b=clean.b.mask(clean.index < imputed, rng.lognormal(size=200))) for m in range(1, 6)]
+    stacked, spec = read_table(pd.concat(copies)), MODEL | {"outcome": outcome}
+    with refused("/random_intercepts", "are copies.*set imputation"):
+        prepare(stacked, spec)
+    assert prepare(stacked, spec | {"imputation": "m"}).flow.rows_used == 200
 
 
 @settings(max_examples=60)

@@ -11,7 +11,7 @@ const FIELDS = {
   detection: ({ negative_limits: minus }) => (minus ? `say so ${CODES}` : "choose what to use in their place"),
   "detection.limit": () => "write its cell as <LIMIT in the file",
   random_intercepts: () => "tick “Take the rows as independent” under More options",
-  imputation: (name) => `choose "${name}" as “Imputed copies” under More options`,
+  imputation: (name) => `choose ${name ? `"${name}"` : "it"} as “Imputed copies” under More options`,
   levels: (_, column) => `put the levels of "${column}" in order under Exposures`,
   reference: (_, column) => `set the reference level of "${column}"`,
   type: (type, column) => `enter "${column}" as ${type === "numeric" ? "a number" : "categories"}`,

@@ -1,7 +1,6 @@
 """The levels of a categorical variable: which is the reference, and which are the lowest and the highest."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +63,7 @@ def levels_of(variable: Variable, column: Column, findings: Findings) -> Levels:
         arranged = order = _stated(variable, levels, findings)
     elif variable.role == "exposures":
         order = order_of(column, levels)
-        # A factor in any other order was put in it on purpose.
+        # A factor in any other order keeps it for its terms.
         if list(column.words) == sorted(column.words, key=alphabetical):
             arranged = order if order and coding.reference is None else sorted(levels, key=_usual_place)
     if (wanted := coding.reference) is not None:
@@ -82,18 +81,16 @@ def levels_of(variable: Variable, column: Column, findings: Findings) -> Levels:
 
 
 def order_of(column: Column, levels: list[Level]) -> list[Level] | None:
-    """An exposure's levels from the lowest to the highest, if their names, a factor or their numbers tell."""
-    if named := level_names.by_name(levels):
+    """An exposure's levels from the lowest to the highest, if their names or their numbers tell.
+
+    A factor's order does not: it may be that of the alphabet, of first appearance or of frequency.
+    """
+    if (named := level_names.by_name(levels)) or column.worded.any():
         return named
-    values = [level.value for level in levels]
-    if numbers := [value for value in values if not isinstance(value, str)]:
-        # 0 is unexposed, but codes from 1 run either way: 1 is often yes, and 2 no.
-        codes = numbers[0] == 1 and all(number.is_integer() for number in numbers)
-        codes |= any(level.label for level in levels) and numbers != [0, 1]
-        return None if codes or numbers != values else levels
-    # Other programs sort in other ways, and may then move a reference to the front.
-    words = column.words[len(column.words) > 2 :]
-    return None if any(list(words) == sorted(words, key=key) for key in (alphabetical, str, _collated)) else levels
+    numbers = [float(level.value) for level in levels]
+    # 0 is unexposed, but codes from 1 run either way: 1 is often yes, and 2 no.
+    codes = numbers[0] == 1 and all(number.is_integer() for number in numbers)
+    return None if codes or (any(level.label for level in levels) and numbers != [0, 1]) else levels
 
 
 def unordered(variable: Variable, levels: list[Level], findings: Findings) -> None:
@@ -114,7 +111,3 @@ def _stated(variable: Variable, levels: list[Level], findings: Findings) -> list
 
 def _usual_place(level: Level) -> float:
     return next((place for place, names in enumerate(USUAL_PLACES) if names.fullmatch(shown(level))), 1.5)
-
-
-def _collated(word: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word).casefold()))

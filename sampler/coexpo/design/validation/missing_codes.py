@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coexpo.design.findings import Findings
-from coexpo.design.lookup import as_number, spec_value
+from coexpo.design.lookup import as_number, shown, spec_value
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms import level_names
 from coexpo.errors import people, remedy
@@ -21,6 +21,7 @@ CODES = {
     *(int("9" * n + last) for n in range(1, 7) for last in "789"),
     *(int(d * n) for d in "78" for n in range(2, 7)),
 }
+MEASURED = ("exposures", "covariates", "column")
 TAIL = 10
 """How far this many values at an end of a column reach shows how large a gap chance may leave there."""
 
@@ -45,10 +46,9 @@ def undeclared(variable: Variable, column: Column, ordered: Floats, findings: Fi
     """Stop at "refused", or at a value such as 9 or -999 that stands apart in `ordered` and is in `column`."""
     labels = column.value_labels
     words = column.levels()[0] if column.type == "text" else []
-    found = [
-        v for v, label in labels.items() if level_names.is_non_answer(label) and (v in words or v in column.values)
-    ]
-    found += [word for word in words if level_names.is_non_answer(str(word))]
+    names = [(v, label) for v, label in labels.items() if v in words or v in column.values]
+    names += [(word, str(word)) for word in words]
+    found = [names[place][0] for place in level_names.non_answers([name for _, name in names])]
     sure = bool(found)
     for sign in (1, -1) if len(ordered) and not two_valued(ordered) else ():
         codes, clear = _apart(ordered if sign > 0 else -ordered[::-1], sign)
@@ -58,11 +58,7 @@ def undeclared(variable: Variable, column: Column, ordered: Floats, findings: Fi
         found, sure = found + codes, sure or (clear and bool(codes))
     if not getattr(variable.coding, "levels", None):
         _point_out(variable, sorted(set(found), key=lambda v: (isinstance(v, str), v)), sure, findings)
-    if not (sure or variable.categorical or variable.detection) and variable.role in (
-        "exposures",
-        "covariates",
-        "column",
-    ):
+    if not (sure or variable.categorical or variable.detection) and variable.role in MEASURED:
         _negative_limits(variable, ordered, findings)
 
 
@@ -105,7 +101,11 @@ def _negative_limits(variable: Variable, ordered: Floats, findings: Findings) ->
     each = rows / len(limits)
     repeated = len(limits) <= TAIL and each >= 2 and hole * each >= 20 and (len(limits) == 1 or hole > 6)
     low = 5 <= rows < len(positive) and hole > 20 and -negative[rows // 2] <= positive[len(positive) // 4]
-    if (repeated or low) and abs(ordered.mean()) > 0.02 * ordered.std():  # a centred column is signed
+    # A logarithm's floor lies in the thin tail of a symmetric column, or is no limit since many values are smaller.
+    mean, sd, median = ordered.mean(), ordered.std(), ordered[len(ordered) // 2]
+    in_tail = rows < 0.02 * len(ordered) and lowest[0] - limits[0] < 2 * sd and mean - median < 0.15 * sd
+    logged = (limits % 1).all() and (in_tail or -limits[-1] > positive[len(positive) // 20])
+    if (repeated or low) and not logged and abs(mean) > 0.02 * sd:  # a centred column is signed
         rule = remedy("detection", {"negative_limits": True}, variable.name)
         rule = "replace it" if variable.role == "column" else rule
         detail = (
@@ -120,13 +120,11 @@ def _negative_limits(variable: Variable, ordered: Floats, findings: Findings) ->
 def among_non_events(variable: Variable, events: list[Level], others: list[Level], findings: Findings) -> None:
     """Stop at an outcome's value that says that the status is unknown, or that is neither its yes nor its no."""
     numbers = [level.value for level in events + others if not isinstance(level.value, str)]
-    yes_or_no = any(map(level_names.is_case, events)) and any(level_names.degree(level) == 0 for level in others)
+    yes_or_no = any(map(level_names.is_case, events)) and any(map(level_names.is_none, others))
 
     def unknown(level: Level) -> bool:
         if isinstance(level.value, str) or level.label:
-            return level_names.is_non_answer(level.label or str(level.value)) or (
-                yes_or_no and level_names.degree(level) != 0
-            )
+            return level_names.is_non_answer(shown(level)) or (yes_or_no and not level_names.is_none(level))
         lower = [number for number in numbers if number < level.value and number not in CODES]
         is_code = level.value < 0 or (level.value in CODES and level.value - max(lower, default=0) >= 2)
         return is_code and len(others) > 1
