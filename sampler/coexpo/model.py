@@ -10,7 +10,7 @@ import numpy as np
 from coexpo.families.base import Family, ParameterPrior, Rows
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.distributions import Distribution
-from coexpo.priors.effects import EffectPrior
+from coexpo.priors.effects import EffectPrior, ShrunkPrior
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Model:
     covariate_variance: Floats
     intercept: LevelPrior | None
     parameter: ParameterPrior = None
+    shrunk: ShrunkPrior | None = None
 
     @property
     def family(self) -> Family:
@@ -53,6 +54,7 @@ class Model:
         """The columns of a draw, by block. The first blocks are those of the design matrix."""
         sizes = {
             "exposures": len(self.effects.mean),
+            "shrunk": len(self.shrunk.group) if self.shrunk else 0,
             "covariates": len(self.covariate_mean),
             "intercept": int(self.intercept is not None),
             "hyperparameters": len(self.hyperparameters),

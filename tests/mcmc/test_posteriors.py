@@ -19,6 +19,7 @@ from coexpo.priors import dirichlet, label_moves
 from tests.support.likelihoods import log_likelihood, study
 from tests.support.models import (
     PRIORS,
+    SHRUNK,
     K,
     effects,
     features,
@@ -33,12 +34,12 @@ LIMIT = 4.5  # Monte Carlo errors, over some 25 quantities a test
 
 
 @cache
-def known(kind, prior):
+def known(kind, prior, shrunk=False):
     """A model, and the posterior means of its features with their errors."""
-    rows = study(kind, n={"merged": 30, "logistic": 8, "few rows": 5}.get(kind, 20), columns=K + 1)
+    rows = study(kind, n={"merged": 30, "logistic": 8, "few rows": 5}.get(kind, 20), columns=K + 1 + 4 * shrunk)
     rows = replace(rows, x=4 * rows.x) if kind == "logistic" else rows  # nearly separated, and so far from normal
-    model = model_of(rows, PRIORS[prior])
-    draws = prior_draws(model, 200_000, np.random.default_rng(0))
+    model = model_of(rows, PRIORS[prior], shrunk=SHRUNK if shrunk else None)
+    draws = prior_draws(model, 200_000 * (1 + 2 * shrunk), np.random.default_rng(0))
     rows, eta = model.copies[0], predictor(model, draws)
     if rows.family.name == "gaussian":
         log_weights = log_likelihood(rows, eta, draws[:, -1]) - len(rows.y) / 2 * np.log(draws[:, -1])
@@ -75,6 +76,15 @@ def error_of_move(move, prior="SP2"):
 def test_the_surrogate_kernel(kind, prior):
     model, expected, error = known(kind, prior)
     assert worst_error(model, run_chains(model, 50_000, "surrogate"), expected, error) < LIMIT
+
+
+@pytest.mark.parametrize("prior", ["P1", "P2", "SP1", "SP2", "P2 by class", "P2 multiplier", "SP2 random mean"])
+@pytest.mark.parametrize(
+    "kind", ["gaussian", *(pytest.param(k, marks=pytest.mark.long) for k in ("merged", "few rows", "poisson", "cox"))]
+)
+def test_shrunk_terms_beside_each_prior(kind, prior):
+    model, expected, error = known(kind, prior, shrunk=True)
+    assert worst_error(model, run_chains(model, 25_000), expected, error) < LIMIT
 
 
 @pytest.mark.long

@@ -6,7 +6,7 @@ from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.sampler import Sampler
 from coexpo.model import LevelPrior, Model
 from coexpo.numerics.distributions import Beta, Gamma, InverseGamma
-from coexpo.priors.effects import EffectPrior, SecondStage
+from coexpo.priors.effects import EffectPrior, SecondStage, ShrunkPrior
 from coexpo.priors.models import PRIORS as MODELS
 
 K = 4
@@ -42,13 +42,18 @@ PRIORS = {
 }
 
 
-def model_of(rows, prior, residual=InverseGamma(6.0, 50.0)):  # noqa: B008
+SHRUNK = ShrunkPrior(
+    np.array([0, 1, 0, 2]), np.r_[1, 0.7, 0.5, 1], 6.0, (Gamma(3.0, 0.1), Gamma(2.0, 0.5)), ((0, 1), (0,), (1, 0))
+)
+
+
+def model_of(rows, prior, residual=InverseGamma(6.0, 50.0), shrunk=None):  # noqa: B008
     """The columns after the first k are covariates."""
     columns, gaussian = rows.x.shape[1], rows.family.name == "gaussian"
-    q, level = columns - len(prior.mean), 2.0 if gaussian else -0.5
+    q, level = columns - len(prior.mean) - (len(shrunk.group) if shrunk else 0), 2.0 if gaussian else -0.5
     intercept = LevelPrior(level, 0.5, np.full(columns, 0.2)) if rows.group is None else None
     parameter = residual if gaussian else Gamma(2.0, 0.3) if rows.family.parameter else None
-    return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, parameter)
+    return Model((rows,), prior, np.full(q, 0.2), np.full(q, 0.3), intercept, parameter, shrunk)
 
 
 def run_chains(model, draws, kernel="auto", chains=2, seed=1, **plan):
@@ -93,6 +98,11 @@ def prior_draws(model, size, rng):
     if own := model.family.parameter:
         named[own.name] = _draw(model.parameter, size, rng)
     gamma = rng.normal(model.covariate_mean, np.sqrt(model.covariate_variance), (size, len(model.covariate_mean)))
+    if shrunk := model.shrunk:
+        multipliers = np.column_stack([_draw(each, size, rng) for each in shrunk.multipliers])
+        scales = np.column_stack([multipliers[:, own].prod(axis=1) for own in shrunk.factors])
+        variances = shrunk.shape * scales / rng.gamma(shrunk.shape, size=scales.shape)
+        gamma = np.c_[rng.normal(0, np.sqrt(variances[:, shrunk.group])) * shrunk.units, gamma]
     theta = np.c_[beta * prior.units, gamma]
     if intercept := model.intercept:
         theta = np.c_[theta, rng.normal(intercept.mean, np.sqrt(intercept.variance), size) - theta @ intercept.at]

@@ -20,7 +20,7 @@ ParameterPrior = float | Gamma | InverseGamma | None
 class Rows:
     """Complete rows, all finite.
 
-    `x` holds the exposures and then the covariates, uncentred and with no column of ones. It is column-major, and the
+    `x` holds the exposures, any `shrunk` terms and the covariates, with no column of ones. It is column-major, and the
     chains use it without a copy. `y` is 0/1, a count or a measurement. `group` numbers the matched sets or the strata,
     in any row order. The log likelihood is divided by `dispersion`. While a design is prepared, `row` is each one's
     place in the table and `copy` its imputed copy; no group spans two copies.
@@ -34,6 +34,7 @@ class Rows:
     time: Floats | None = None
     entry: Floats | None = None
     dispersion: float = 1.0
+    shrunk: int = 0
     row: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     copy: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 

@@ -10,6 +10,7 @@ from coexpo.families import FAMILIES
 from coexpo.families.likelihood import expand, likelihood_alone
 from coexpo.mcmc.transition import run
 from coexpo.numerics.jit import cache_folder
+from coexpo.priors.base import sweep_alone
 from coexpo.priors.samplers import SAMPLERS
 
 
@@ -33,6 +34,6 @@ def compile_all() -> None:
         raise OSError(error.errno, f"Cannot keep compiled kernels in {cache_folder()}. {remedy}") from error
     with FileLock(cache_folder() / "lock"):
         own = [kernel for family in FAMILIES.values() for kernel in family.kernels]
-        for kernel in (run, expand, likelihood_alone, *own, *(sampler.sweep for sampler in SAMPLERS)):
+        for kernel in (run, expand, likelihood_alone, sweep_alone, *own, *(sampler.sweep for sampler in SAMPLERS)):
             _ = kernel.dispatcher
         _marker().touch()

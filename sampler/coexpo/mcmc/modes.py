@@ -27,16 +27,19 @@ class Peak(NamedTuple):
     """A local maximum, with the normal approximation there and a state of the prior that goes with it."""
 
     theta: Floats
-    covariance: Floats
+    sd: Floats
     quadratic: Quadratic
     frame: Frame
 
-    @property
-    def sd(self) -> Floats:
-        return np.sqrt(self.covariance.diagonal())
-
     def is_apart_from(self, other: "Peak") -> bool:
         return bool((np.abs(self.theta - other.theta) > _APART * np.maximum(self.sd, other.sd)).any())
+
+
+def _sd(parameters: Parameters, covariance: Floats) -> Floats:
+    """Shrunk terms tell no modes apart: their priors' tails are heavy, and no normal law describes them."""
+    sd = np.sqrt(covariance.diagonal())
+    sd[parameters.prior.shrunk] = 1e100
+    return sd
 
 
 def data_alone(likelihood: Likelihood, theta: Floats, information: Floats) -> tuple[Floats, Floats]:
@@ -50,7 +53,7 @@ def data_alone(likelihood: Likelihood, theta: Floats, information: Floats) -> tu
 def peak_at(parameters: Parameters, theta: Floats, quadratic: Quadratic, frame: Frame) -> Peak:
     """Where a chain has settled, which under a clustering prior need not be a maximum for normal effects."""
     variances = parameters.prior.variances_given(parameters.deviations(theta), np.ones(parameters.k))
-    return Peak(theta, parameters.normal_posterior(quadratic, variances)[1], quadratic, frame)
+    return Peak(theta, _sd(parameters, parameters.normal_posterior(quadratic, variances)[1]), quadratic, frame)
 
 
 def _pooled_peak(likelihood: Likelihood, parameters: Parameters, pilot: Peak, pooled: Ints) -> Peak:
@@ -61,7 +64,10 @@ def _pooled_peak(likelihood: Likelihood, parameters: Parameters, pilot: Peak, po
     quadratic = at_mode(likelihood, parameters, variances)
     theta, covariance, deviations, informed = parameters.normal_posterior(quadratic, variances)
     return Peak(
-        theta, covariance, quadratic, prior.frame_given(deviations, prior.variances_given(deviations, informed))
+        theta,
+        _sd(parameters, covariance),
+        quadratic,
+        prior.frame_given(deviations, prior.variances_given(deviations, informed)),
     )
 
 
@@ -97,4 +103,4 @@ def _ascend(likelihood: Likelihood, parameters: Parameters, theta: Floats) -> Pe
             break
     frame = prior.frame_given(deviations, variances)
     frame.block[0] = weight
-    return Peak(theta, covariance, quadratic, frame)
+    return Peak(theta, _sd(parameters, covariance), quadratic, frame)

@@ -107,7 +107,8 @@ class _Pilot:
         return self.walker.parameters.prior.work(self.walker.frame)
 
     def work(self, move: Move) -> float:
-        return self.pass_work * (1 + 0.7 * move.kicks) + self.round_work * move.rounds
+        setup = self.walker.parameters.prior.setup_work * bool(move.rounds)
+        return self.pass_work * (1 + 0.7 * move.kicks) + self.round_work * move.rounds + setup
 
     def fit(self, quadratic: Quadratic) -> None:
         self.quadratic = quadratic
@@ -140,8 +141,8 @@ class _Pilot:
     def choose_rounds(self) -> int:
         """The rounds a pass that give most for their work, from how fast the prior's moves mix on the surrogate."""
         prior = self.walker.parameters.prior
-        if not self.round_work or prior.most_rounds == 1:
-            return int(self.round_work > 0)
+        if prior.rounds or not self.round_work or prior.most_rounds == 1:
+            return prior.rounds or int(self.round_work > 0)
         least = int(0.3 * self.pass_work / self.round_work)  # a short run can hide slow mixing, and this costs little
         rounds = 1
         while True:
@@ -205,7 +206,7 @@ def tune(likelihood: Likelihood, parameters: Parameters, peak: Peak | None = Non
         # Where the effects can fit every row, the posterior has the prior's far tail, which a pilot seldom sees and
         # only local moves reach. It carries weight in small studies alone, and there many moves a draw cost little.
         separable = likelihood.separable and (mobility < 0.6 or len(likelihood.data.offset) < 3 * parameters.p)
-        if separable and rounds and pilot.pass_work < _CHEAP_DRAW_WORK / 10:
+        if separable and rounds and pilot.pass_work + parameters.prior.setup_work < _CHEAP_DRAW_WORK / 10:
             moves = warming = _adding(moves, Move(0, 0, 0, 0.7, LOCAL))
             efficiency = min(0.3 * efficiency, pilot.pass_work / _CHEAP_DRAW_WORK)
         moves, warming = with_block_moves(moves, likelihood), with_block_moves(warming, likelihood)

@@ -20,7 +20,7 @@ class Sampler:
     def __init__(self, model: Model, copy: int = 0, kernel: str = "auto") -> None:
         self.model, self.kernel, self.rows = model, kernel, len(model.copies[copy].y)
         self.likelihood = model.family.build(model.copies[copy], model.parameter)
-        self.parameters = Parameters(model, prior := sampler_of(model.effects), self.likelihood.centre)
+        self.parameters = Parameters(model, prior := sampler_of(model.effects, model.shrunk), self.likelihood.centre)
         traced = (*(prior.second_stage.names if prior.second_stage else ()), *prior.names, *self.likelihood.block.names)
         places = {name: place for place, name in enumerate(traced, self.parameters.p)}
         self._columns = [*range(self.parameters.p), *(places.get(name, 0) for name in model.hyperparameters)]

@@ -10,7 +10,7 @@ from coexpo.mcmc.geometry import Geometry
 from coexpo.numerics.arrays import Floats, Matrix, SingleMatrix, SingleVector, Vector
 from coexpo.numerics.jit import inlined
 from coexpo.numerics.linear import copy, project, scaled
-from coexpo.priors.base import Scratch, Target, colour
+from coexpo.priors.base import Nested, Scratch, Target, colour
 from coexpo.priors.frame import Frame
 
 
@@ -54,6 +54,7 @@ class Buffers(NamedTuple):
     rough_eta: SingleVector
     likelihood: Matrix
     prior: Scratch
+    nested: Nested
     weighted_linear: Vector
     weighted_precision: Matrix
 

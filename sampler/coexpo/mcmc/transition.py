@@ -19,7 +19,7 @@ from coexpo.mcmc.trajectory import travel
 from coexpo.numerics.arrays import Floats, Matrix, Vector
 from coexpo.numerics.jit import Compiled, inlined
 from coexpo.numerics.linear import combine, copy, dot, scaled
-from coexpo.priors.base import Sweep, Target, log_evidence, whiten
+from coexpo.priors.base import NestedSweep, Sweep, Target, log_evidence, whiten
 from coexpo.priors.frame import Frame
 
 TESTED, UNTESTED, LOCAL, BLOCK = range(4)
@@ -129,6 +129,7 @@ def run(
     terms: Terms,
     density: JointDensity,
     sweep: Sweep,
+    nested_sweep: NestedSweep,
     space: Space,
     moves: Matrix,
     thinning: int,
@@ -164,7 +165,11 @@ def run(
                     if move.kind == BLOCK:
                         energy = -_move_block(space, move, spare.block, rng)
                     target = _target(space, spare, buffers)
-                    sweep(target, spare, move.rounds, effects if local else effects[:0], buffers.prior, rng)
+                    given = effects if local else effects[:0]
+                    if len(buffers.nested.linear):
+                        nested_sweep(sweep, buffers.nested, target, spare, move.rounds, given, buffers.prior, rng)
+                    else:
+                        sweep(target, spare, move.rounds, given, buffers.prior, rng)
                     proposal = spare
             if local:
                 _recover(proposal, effects, buffers.trial, rng)

@@ -54,7 +54,7 @@ class Walker:
         doubles = [aligned(1, length)[0, :length] for length in (*[size] * 6, size - parameters.k, run_rows)]
         singles = [aligned(1, length, np.float32)[0, :length] for length in (size, run_rows)]
         weighted = parameters.k if likelihood.block.precision else 0
-        scratch = np.zeros(likelihood.scratch_shape), parameters.prior.scratch()
+        scratch = np.zeros(likelihood.scratch_shape), parameters.prior.scratch(), parameters.prior.nested()
         self._buffers = Buffers._make(
             [*doubles, *singles, *scratch, np.zeros(weighted), np.zeros((weighted, weighted))]
         )
@@ -63,7 +63,10 @@ class Walker:
         """Fit the frame to a new quadratic."""
         target, weight = space.target, weight_of(space, self.frame)
         target = target._replace(linear=weight * target.linear, precision=weight * target.precision)
-        self.parameters.prior.sweep(target, self.frame, 0.0, np.empty(0), self._buffers.prior, self.rng)
+        prior, buffers = self.parameters.prior, self._buffers
+        prior.nested_sweep(
+            prior.sweep.pointer, buffers.nested, target, self.frame, 0.0, np.empty(0), buffers.prior, self.rng
+        )
 
     def with_block_fitted(self, space: Space) -> Space:
         """The space, with a proposal for any named block. That goes to its mode, given the present coefficients."""
@@ -88,7 +91,12 @@ class Walker:
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
         out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + len(self.frame.block) + 2))
         likelihood, prior = self.likelihood, self.parameters.prior
-        kernels = likelihood.terms.pointer, likelihood.block.density.pointer, prior.sweep.pointer
+        kernels = (
+            likelihood.terms.pointer,
+            likelihood.block.density.pointer,
+            prior.sweep.pointer,
+            prior.nested_sweep.pointer,
+        )
         table = np.array(moves, dtype=float)
         if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
             self.frame, self._spare = self._spare, self.frame

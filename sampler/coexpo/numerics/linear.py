@@ -91,12 +91,30 @@ def project(columns: Array, values: Array, start: int, out: Floats) -> None:
             out[j + offset] += sums[offset]
 
 
+@summing
+def _four_dots(matrix: Floats, first: int, other: Floats, size: int) -> tuple[float, float, float, float]:
+    a, b, c, d = matrix[first], matrix[first + 1], matrix[first + 2], matrix[first + 3]
+    s0 = s1 = s2 = s3 = 0.0
+    for i in range(size):
+        s0, s1, s2, s3 = s0 + a[i] * other[i], s1 + b[i] * other[i], s2 + c[i] * other[i], s3 + d[i] * other[i]
+    return s0, s1, s2, s3
+
+
 @helper
 def cholesky(matrix: Floats, size: int, scale: Floats) -> None:
-    """Overwrite the lower triangle with L, where L L' is the leading block, and set `scale` to 1 / diag(L)."""
+    """Overwrite the lower triangle with L, where L L' is the leading block, and set `scale` to 1 / diag(L).
+
+    Past the first rows, four at a time share each read of an earlier one.
+    """
+    done = 0
     for i in range(size):
+        if i % 4 == 0:
+            done = i if i >= 32 and i + 4 <= size else 0
+            for j in range(done):
+                for below, total in enumerate(_four_dots(matrix, i, matrix[j], j)):
+                    matrix[i + below, j] = (matrix[i + below, j] - total) * scale[j]
         row = matrix[i]
-        for j in range(i):
+        for j in range(done, i):
             row[j] = (row[j] - dot(row, matrix[j], j)) * scale[j]
         scale[i] = 1.0 / math.sqrt(row[i] - dot(row, row, i))
 

@@ -21,7 +21,7 @@ from coexpo.numerics.distributions import Beta, Gamma, InverseGamma, Normal
 from coexpo.numerics.jit import Compiled, inlined
 from coexpo.numerics.linear import add, cholesky, dot, solve_lower, solve_upper
 from coexpo.priors.effects import EffectPrior, SecondStage
-from coexpo.priors.frame import Frame
+from coexpo.priors.frame import Frame, new_frame
 
 
 class Target(NamedTuple):
@@ -38,18 +38,50 @@ class Scratch(NamedTuple):
     indices: IndexMatrix = np.empty((0, 0), np.int64)
 
 
+class Nested(NamedTuple):
+    """What a sweep around the effects' own needs: a frame and a quadratic for that one, and its own constants and space."""
+
+    frame: Frame
+    linear: Vector = np.empty(0)
+    precision: Matrix = np.empty((0, 0))
+    settings: Vector = np.empty(0)
+    table: IndexMatrix = np.empty((0, 0), np.int64)
+    work: Matrix = np.empty((0, 0))
+
+
 Sweep = Callable[[Target, Frame, float, Vector, Scratch, np.random.Generator], None]
+NestedSweep = Callable[[Sweep, Nested, Target, Frame, float, Vector, Scratch, np.random.Generator], None]
+
+
+@Compiled
+def sweep_alone(
+    sweep: Sweep,
+    nested: Nested,
+    target: Target,
+    frame: Frame,
+    rounds: float,
+    effects: Vector,
+    scratch: Scratch,
+    rng: np.random.Generator,
+) -> None:
+    sweep(target, frame, rounds, effects, scratch, rng)
 
 
 class PriorSampler(ABC):
     """The sweep sees the effects less `offset` and less `second_stage`, which is integrated out like a covariate.
 
     Their mean is then `centre`. `names` label the frame's hyperparameters, and `hyperpriors` has the priors of the
-    random ones, by their place. A sweep gains nothing from more than `most_rounds`.
+    random ones, by their place. A sweep gains nothing from more than `most_rounds`, and the pilot
+    searches for the best number unless there is `rounds`. However few they are, it costs `setup_work`. `shrunk` has
+    the places of any effects that are shrunk terms.
     """
 
-    sweep: ClassVar[Compiled]
+    sweep: Compiled
+    nested_sweep: Compiled = sweep_alone
     most_rounds: ClassVar[int] = 10_000
+    rounds: int | None = None
+    setup_work = 0.0
+    shrunk = slice(0)
     names: tuple[str, ...]
     hyperpriors: dict[int, Normal | InverseGamma | Gamma | Beta]
 
@@ -57,7 +89,7 @@ class PriorSampler(ABC):
         self.effects, self.k = effects, len(effects.mean)
         self.offset: Floats = effects.mean
         self.second_stage: SecondStage | None = effects.second_stage
-        self.centre = 0.0
+        self.centre: Floats | float = 0.0
         self.hyperpriors = {g: v for g, v in enumerate(effects.variances) if isinstance(v, InverseGamma)}
 
     @staticmethod
@@ -83,6 +115,9 @@ class PriorSampler(ABC):
 
     def scratch(self) -> Scratch:
         return Scratch()
+
+    def nested(self) -> Nested:
+        return Nested(new_frame(np.empty(0), np.empty(0, np.int64)))
 
     # The rest serves only a posterior with several modes.
 

@@ -61,3 +61,18 @@ class EffectPrior:
         priors |= {"concentration": self.concentration, "null_probability": self.null_probability}
         random = {name: prior for name, prior in priors.items() if isinstance(prior, Distribution)}
         return random | ({"clusters": None} if self.model.clusters else {})
+
+
+@dataclass(frozen=True)
+class ShrunkPrior:
+    """The prior of the terms that bend, multiply or modify the exposures' effects. It is independent of theirs.
+
+    Term j, divided by `units[j]`, is normal about 0 with the variance of its `group`. Group g's variance is
+    InvGamma(shape, shape x the product of some `multipliers`), whose numbers are in `factors[g]`.
+    """
+
+    group: Ints
+    units: Floats
+    shape: float
+    multipliers: tuple[Gamma, ...]
+    factors: tuple[tuple[int, ...], ...]
