@@ -16,7 +16,7 @@ $(INSTALLED): pyproject.toml requirements-dev.txt
 
 demo: install
 	$(BIN)/coexpo example demo
-	$(BIN)/coexpo fit demo/simulated_herbicides.csv --spec demo/spec.json --out demo/results
+	$(BIN)/coexpo fit demo/simulated_births.csv --spec demo/births.json --show curves,modification --out demo/results
 
 test: install
 	$(BIN)/python -c "from coexpo.mcmc.compiling import compile_all; compile_all()"

@@ -76,9 +76,14 @@ class SpecFlags:
     scale: Annotated[Text, model("UNIT", "What an effect is per: sd (the default), iqr, none or a number.")] = None
     detection: Annotated[Text, model("RULE", "For cells like <0.05: limit/sqrt2, limit/2, limit or zero.")] = None
     negative_limits: Annotated[bool, model("", "A negative exposure is minus its limit.", "--negative-limits")] = False
+    spline: Annotated[List, model("[COLUMN=]DF", "A curve, such as 4: for every exposure, or for one column.")] = None
+    categories: Annotated[List, model("[COLUMN=]N", "Compare N quantile groups of exposures with the lowest.")] = None
+    cut_points: Annotated[List, model("COLUMN=A,B", "Compare the groups that start there with the lowest.")] = None
+    interactions: Annotated[List, model("PAIRS", "all, within or between classes, or pairs such as a:b.")] = None
     covariates: Annotated[List, model("A,B,...", "Columns to adjust for.")] = None
     categorical: Annotated[List, model("A,B,...", "Columns of codes. Any not listed yet become covariates.")] = None
     numeric: Annotated[List, model("A,B,...", "Columns of a few whole numbers that are a trend.")] = None
+    by: Annotated[Text, model("COLUMN", "A covariate by which the exposures' effects may differ.")] = None
     missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
     missing_codes: Annotated[List, model("COLUMN=A,B", "Values that mean missing; without a column, in all.")] = None
     as_recorded: Annotated[List, model("A,B,...", "Columns in which values that look like codes are real.")] = None
@@ -113,6 +118,7 @@ class SpecFlags:
         spec |= non_empty(family=self.family, missing=self.missing, imputation=self.imputation, min_cell=self.min_cell)
         spec |= non_empty(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
         spec |= non_empty(missing_codes=self._missing_codes(spec.get("missing_codes")))
+        spec |= non_empty(modifier=self.by, interactions=self._interactions())
         if self.random_intercepts:
             spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
@@ -130,6 +136,14 @@ class SpecFlags:
 
     def _flag_values(self, keys: tuple[str, ...]) -> dict[str, Any]:
         return non_empty(**{key: getattr(self, key) for key in keys})
+
+    def _interactions(self) -> str | list[list[str]]:
+        pairs = [text.split(":") for text in split(self.interactions)]
+        if len(pairs) == len(pairs[0] if pairs else ()) == 1:
+            return pairs[0][0].lower()
+        if any(len(pair) != 2 for pair in pairs):
+            raise refusal("invalid_flag", "--interactions takes all, within, between, or pairs such as lead:cadmium.")
+        return pairs
 
     def _missing_codes(self, written: Any) -> list[str] | dict[str, Any]:
         """A list for all columns, or lists by column, which leave a file's other columns as they are."""
@@ -171,6 +185,13 @@ class SpecFlags:
                 terms.set_type(name, kind)
         detection = non_empty(substitute=self.detection, negative_limits=self.negative_limits or None) or None
         terms.set_coding(non_empty(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
+        shapes = [
+            (key, *text.rpartition("=")[::2]) for key in ("spline", "categories") for text in split(getattr(self, key))
+        ]
+        for key, name, value in sorted(shapes, key=lambda shape: bool(shape[1])):
+            terms.set_shape(name, key, value)
+        for name, _, cuts in (text.rpartition("=") for text in self.cut_points or ()):
+            terms.set_shape(name, "categories", split([cuts]))
         return non_empty(exposures=terms.exposures) | {"covariates": terms.covariates}
 
 

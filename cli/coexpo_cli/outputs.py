@@ -57,6 +57,8 @@ class OutputFlags:
     out: Annotated[Path | None, results("DIR", "Save the report, tables, figures, draws and spec here.")] = None
     show: Annotated[list[str] | None, results("A,B,...", "Print these tables instead; see `coexpo results`.")] = None
     contrast: Annotated[list[str] | None, results("A=1,B=-1", "Print a weighted sum of exposures or classes.")] = None
+    profile: Annotated[list[str] | None, results("A=5,B=p75", "Print this profile against the medians.")] = None
+    versus: Annotated[list[str] | None, results("A=1,B=p25", "Compare --profile with this one instead.")] = None
     option: Annotated[list[str] | None, results("KEY=VALUE", "An option of a table or a figure.")] = None
     save: Annotated[list[str] | None, results("FILE", SAVE)] = None
     level: Annotated[float, results("P", "The probability inside each interval.")] = 0.95
@@ -90,14 +92,24 @@ class OutputFlags:
 
     @property
     def wants_results(self) -> bool:
-        return bool(self.out or self.show or self.contrast or self.save)
+        return bool(self.out or self._shown or self.contrast or self.save)
+
+    @property
+    def _shown(self) -> list[str]:
+        return list(dict.fromkeys(split(self.show) + ["profile_contrast"] * bool(self.profile or self.versus)))
 
     def _options(self, kind: str, name: str) -> dict[str, Any]:
         """Those of --option that a table or a figure has. A list or a mapping is written as JSON."""
         known = _option_names(kind, name)
         given = {key: value for key, _, value in (text.partition("=") for text in self.option or ()) if key in known}
+        flags = {"profile": self.profile, "reference": self.versus}
+        profiles = {
+            key: dict(text.rpartition("=")[::2] for text in split(own))
+            for key, own in flags.items()
+            if own and key in known
+        }
         try:
-            return {key: json.loads(value) if value.startswith(("[", "{")) else value for key, value in given.items()}
+            return {key: json.loads(v) if v.startswith(("[", "{")) else v for key, v in given.items()} | profiles
         except ValueError as error:
             raise refusal("invalid_syntax", f"A list or a mapping must be JSON: {error}.", "/option") from None
 
@@ -105,7 +117,7 @@ class OutputFlags:
         from coexpo.report.requests import FILES
 
         known: set[str] = set()
-        for kind, name in [("table", name) for name in split(self.show)] + [each[:2] for each in self.targets()]:
+        for kind, name in [("table", name) for name in self._shown] + [each[:2] for each in self.targets()]:
             if kind in ("table", "figure") and not (name == "contrast" and self.contrast):
                 FILES[kind].parse({"name": name} | self._options(kind, name))
                 known |= _option_names(kind, name)
@@ -213,11 +225,11 @@ class OutputFlags:
         return (stacked(tables) if len(tables) > 1 else tables.popitem()[1]).lacking(absent)
 
     def _print(self, work: "JobOrBatch", default: str, codes: list[ExitCode]) -> None:
-        if not (self.show or self.contrast):
+        if not (self._shown or self.contrast):
             self._print_default(work, default)
             return
         tables = {}
-        for name in split(self.show) + ["contrast"] * bool(self.contrast):
+        for name in self._shown + ["contrast"] * bool(self.contrast):
             try:
                 tables[name] = self._table(work, name)
             except InputError as error:

@@ -17,6 +17,9 @@ _SPELLINGS = {  # of the keys whose flag is not simply their name
     "substitute": ("detection",),
     "weights": ("contrast",),
     "model": ("prior",),
+    "modifier": ("by",),
+    "categories": ("cut-points", "categories"),
+    "reference": ("versus",),
     "most": ("plot-most",),
 }
 
@@ -27,7 +30,7 @@ _FLAGS = {*vars(SpecFlags), *vars(ReadFlags), "cascade"}
 def _as_flag(remedy: Remedy) -> str | None:
     """A flag and its value, ready to paste. None if only a spec file can say it."""
     key, value = remedy.key.replace("outcome.transform", "outcome_transform").rpartition(".")[2], remedy.value
-    name = remedy.column if key == "levels" else None
+    key, name = "by" if key == "modifier" else key, remedy.column if key in ("levels", "spline") else None
     if key == "type":
         key, value = value, [remedy.column]
     elif key == "missing_codes":
@@ -62,7 +65,8 @@ class Phrasing(NamedTuple):
             return "raise --draws or --max-draws"
         if self.file and not remedy.key.startswith("reading."):
             return remedy.text
-        flag = _as_flag(remedy)
+        if (flag := _as_flag(remedy)) and remedy.column and remedy.key == "spline" and remedy.action == "remove":
+            return "name the exposures that bend, as in --spline 'pcb_*=4'"
         return f"{'add' if remedy.action == 'set' else 'remove'} {flag}" if flag else f"{remedy.text} in a --spec file"
 
     def faults(self, faults: Iterable[Fault]) -> list[str]:

@@ -21,10 +21,15 @@ class TermLists:
             entry["class"] = [*_as_list(entry.get("class", [])), label]
 
     def set_type(self, name: str, kind: str) -> None:
-        """Set columns' type. A name that is not listed yet becomes a covariate."""
-        found = self._among_exposures(name) + _entries(name, self.covariates, "column")
-        for entry in found or _added(self.covariates, {"column": name}):
+        for entry in self._among_all(name):
             entry["type"] = kind
+
+    def set_shape(self, name: str, key: str, value: Any) -> None:
+        """Give a curve or groups, in place of any other shape: to columns or, with no name, to the exposures."""
+        for entry in self._among_all(name) if name else self._numeric_exposures():
+            for other in "spline", "categories", "quantiles":
+                entry.pop(other, None)
+            entry[key] = value
 
     def set_levels(self, name: str, levels: list[str]) -> None:
         """State exposures' levels. A name that is not listed yet becomes an exposure."""
@@ -33,7 +38,16 @@ class TermLists:
 
     def set_coding(self, coding: Entry) -> None:
         """Set keys of all the exposures that are numbers."""
-        self.exposures = [each if each.get("type") == "categorical" else each | coding for each in self.exposures]
+        for entry in self._numeric_exposures():
+            entry.update(coding)
+
+    def _numeric_exposures(self) -> list[Entry]:
+        return [entry for entry in self.exposures if entry.get("type") != "categorical"]
+
+    def _among_all(self, name: str) -> list[Entry]:
+        """A name that is not listed yet becomes a covariate."""
+        found = self._among_exposures(name) + _entries(name, self.covariates, "column")
+        return found or _added(self.covariates, {"column": name})
 
     def _among_exposures(self, name: str) -> list[Entry]:
         self.exposures = [each | {"columns": one} for each in self.exposures for one in _as_list(each.get("columns"))]

@@ -11,12 +11,18 @@ from coexpo.presentation.result_table import format_of
 from coexpo.results.clusters import EffectClusters
 from coexpo.results.comparison import Comparison
 from coexpo.results.correlations import Correlations
+from coexpo.results.curves import Curves
 from coexpo.results.densities import Densities
 from coexpo.results.descriptives import Descriptives
 from coexpo.results.export import DRAWS_EXTENSIONS, DrawsFormat
+from coexpo.results.interactions import Interactions
 from coexpo.results.joint import Contrast, Joint
 from coexpo.results.loo import Loo
+from coexpo.results.modification import Modification
+from coexpo.results.overall import Overall
 from coexpo.results.predictive import Predictive
+from coexpo.results.profile_contrast import ProfileContrast
+from coexpo.results.quartiles import Quartiles
 from coexpo.results.selection import VariableSelection
 from coexpo.schemas.summary import LEVEL, Summary
 from coexpo.wording import counted, quoted, suggestion
@@ -74,6 +80,32 @@ class FitMethods(ABC):
     def contrast(self, weights: Mapping[str, float], level: float = LEVEL) -> Contrast:
         """A weighted sum of the effects of exposures, covariates or whole classes, such as `{"a": 1, "b": -1}`."""
         return self.result("contrast", weights=weights, level=level)
+
+    def curves(self, level: float = LEVEL) -> Curves:
+        """Each exposure-response curve in the exposure's own units, with the evidence for a bend."""
+        return self.result("curves", level=level)
+
+    def overall(self, level: float = LEVEL) -> Overall:
+        """The effect of moving all exposures, and each class, together across their percentiles."""
+        return self.result("overall", level=level)
+
+    def quartiles(self, groups: int = 4, level: float = LEVEL) -> Quartiles:
+        """Each exposure's groups against its lowest, with people, cases and the trend."""
+        return self.result("quartiles", groups=groups, level=level)
+
+    def interactions(self, level: float = LEVEL) -> Interactions:
+        """The coefficient of each product of two exposures, the surest first."""
+        return self.result("interactions", level=level)
+
+    def modification(self, level: float = LEVEL) -> Modification:
+        """Each effect and joint effect at each level of the modifier, and their differences."""
+        return self.result("modification", level=level)
+
+    def profile_contrast(
+        self, profile: Mapping[str, Any], reference: Mapping[str, Any] | None = None, **options: Any
+    ) -> ProfileContrast:
+        """One profile, such as `{"lead": 5, "pcb_*": "p75"}`, against another. What is left out is at its median."""
+        return self.result("profile_contrast", profile=profile, reference=reference or {}, **options)
 
     def selection(self, level: float = LEVEL) -> VariableSelection:
         """SP2: each effect's prior and posterior P(zero), its Bayes factor, and its size if it is not zero."""

@@ -18,6 +18,11 @@ COUNT = 10_000_000_000
 EXPOSURES = 2_000
 COVARIATES = 1_000
 """Like `EXPOSURES`, counted after categories and splines are expanded."""
+PRODUCTS = 1_000
+"""Of exposures: all the pairs of 45."""
+SHRUNK_TERMS = 1_500
+"""Curves' bends, products and a modifier's differences together."""
+MODIFIER_LEVELS = 20
 COPIES = 200
 
 SPEC_BYTES = 2 * 2**20

@@ -137,3 +137,16 @@ def test_reading_flags_overrule_a_file(tmp_path):
 @pytest.mark.parametrize("command", ["check", "fit", "compare"])
 def test_the_help_names_every_family(run, command):
     assert set(FAMILIES) <= set(re.findall(r"\w+", run(command, "--help").stdout))
+
+
+def test_flags_spell_curves_groups_products_and_a_modifier():
+    shapes = {"spline": ["4", "age=3"], "categories": ["zinc=5"], "cut_points": ["lead=3.5,5"]}
+    flags = SpecFlags(outcome="y", exposures=["pcb_*,lead,zinc"], interactions=["lead:pcb_*"], by="sex", **shapes)
+    exposures = [
+        {"columns": "pcb_*", "spline": 4},
+        {"columns": "lead", "categories": [3.5, 5]},
+        {"columns": "zinc", "categories": 5},
+    ]
+    spec = {"outcome": "y", "exposures": exposures, "covariates": [{"column": "age", "spline": 3}]}
+    assert flags.build() == parse_spec(spec | {"interactions": [["lead", "pcb_*"]], "modifier": "sex"})
+    assert SpecFlags(outcome="y", exposures=["x*"], interactions=["All"]).build().interactions == "all"

@@ -11,7 +11,17 @@ from coexpo.mcmc.kernels.gibbs import GibbsKernel
 from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.walker import Walker
 from tests.support.likelihoods import study
-from tests.support.models import PRIORS, K, features, mean_and_error, model_of, predictor, prior_draws, run_chains
+from tests.support.models import (
+    PRIORS,
+    SHRUNK,
+    K,
+    features,
+    mean_and_error,
+    model_of,
+    predictor,
+    prior_draws,
+    run_chains,
+)
 
 pytestmark = [pytest.mark.long, pytest.mark.parametrize("prior", ["P1", "P2", "SP1", "SP2"])]
 
@@ -32,10 +42,15 @@ def test_every_family_is_calibrated_here(prior):
     assert {study(kind).family.name for kind in KINDS} == set(FAMILIES)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_surrogate_kernel_is_calibrated(prior, kind):
+@pytest.mark.parametrize(
+    ("kind", "shrunk"), [*((kind, None) for kind in KINDS), ("logistic", SHRUNK), ("gaussian", SHRUNK)]
+)
+def test_the_surrogate_kernel_is_calibrated(prior, kind, shrunk):
     """Simulation-based calibration (Talts et al. 2018): the truth's rank among the draws is uniform."""
-    rng, model = np.random.default_rng(0), model_of(study(kind, n=80, columns=K + 1), PRIORS[prior])
+    rng, model = (
+        np.random.default_rng(0),
+        model_of(study(kind, n=80, columns=K + (5 if shrunk else 1)), PRIORS[prior], shrunk=shrunk),
+    )
     ranks = []
     for seed, truth in enumerate(prior_draws(model, 200, rng)):
         draws = run_chains(with_outcome_from(model, truth, rng), 2000, chains=1, seed=seed)[0, ::20]

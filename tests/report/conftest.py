@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from tests.support.studies import PRIORS, fitted, study
+from tests.support.studies import PRIORS, SHAPED, fitted, study
 
 NAMES = ["=cmd()", "<b>x</b>", "$x^$", "[red]x[/]"]
 
@@ -23,6 +23,7 @@ def four(fit_of):
 def awkward():
     """A fit that did not converge, of columns whose names are a formula, markup, mathematics and terminal markup."""
     table = study().rename(columns=dict(zip(["x1", "x2", "x3", "x4"], NAMES, strict=True)))
-    fit = fitted(table, "SP2", sampling={"draws": 30}, exposures=[{"columns": NAMES, "class": "</style><i>"}])
+    exposures = [{"columns": NAMES, "class": "</style><i>", "spline": 3}]
+    fit = fitted(table, "SP2", sampling={"draws": 30}, **SHAPED | {"exposures": exposures})
     assert not fit.converged
     return fit

@@ -47,10 +47,10 @@ def assert_legible(picture):
 
 @pytest.mark.parametrize("name", get_args(FigureName))
 def test_every_figure_warns_of_no_convergence_and_keeps_names_as_text(awkward, name):
-    picture = awkward.figure(name, most=20)
+    picture = awkward.figure(name, most=20, **{"profile": {"*": "p75"}} if name == "profile_contrast" else {})
     written = texts(picture)
     assert any(text.startswith("NOT CONVERGED") for text in written)
-    assert name == "predictive" or set(NAMES) <= set(written)
+    assert name in ("predictive", "overall") or set(NAMES) <= {text.strip() for text in written}
     assert_legible(picture)
 
 

@@ -19,10 +19,13 @@ OUTCOMES = {
     "logistic": "case",
     "gaussian": "measure",
     "poisson": {"column": "count", "person_time": "years"},
+    "negative_binomial": {"column": "count", "person_time": "years"},
     "conditional_logistic": {"column": "case", "matched_set": "set"},
     "cox": {"column": "case", "time": "time"},
 }
-REQUIRED_OPTIONS = {"contrast": {"weights": {"x1": 1, "x2": -1}}}
+SHAPED = {"exposures": [{"columns": "x*", "spline": 4}], "interactions": "all", "modifier": "age"}
+"""Keys that give a fit every kind of shrunk term, and so every result."""
+REQUIRED_OPTIONS = {"contrast": {"weights": {"x1": 1, "x2": -1}}, "profile_contrast": {"profile": {"x1": "p75"}}}
 """For the tests that ask for every result of the registry."""
 
 

@@ -1,6 +1,7 @@
 """The commands that come before a fit: `coexpo example`, `describe`, `check` and `preview`."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from shlex import quote
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 from coexpo.errors import InputError, refusal
 from coexpo.priors.models import DEFAULT_PRIOR
+from coexpo.wording import counted
 from coexpo_cli import flags
 from coexpo_cli.flags import ReadFlags, SpecFlags, load_object, non_empty
 from coexpo_cli.options import AsJson, Data, with_flag_groups
@@ -17,11 +19,14 @@ from coexpo_cli.runtime import ExitCode, connect, open_dataset, phrasing, preloa
 
 
 def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path()) -> None:
-    """Write a simulated herbicide cohort and a spec for it, to try coexpo on."""
-    from coexpo import example
+    """Write two simulated cohorts and a spec for each, to try coexpo on."""
+    from coexpo import example, example_births
 
     data, spec = folder / example.FILE_NAME, folder / "spec.json"
-    files = {data: example.herbicides(), spec: json.dumps(example.SPEC, indent=2).encode() + b"\n"}
+    births, births_spec = folder / example_births.FILE_NAME, folder / "births.json"
+    specs = {spec: example.SPEC, births_spec: example_births.SPEC}
+    files = {data: example.herbicides(), births: example_births.births()}
+    files |= {path: json.dumps(content, indent=2).encode() + b"\n" for path, content in specs.items()}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise refusal("file_exists", f"{path} exists, and is not the example's. Choose another folder.")
@@ -29,8 +34,9 @@ def example(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where 
     for path, content in files.items():
         path.write_bytes(content)
     typer.echo(
-        f"Wrote {data} and {spec}.\nThe data are SIMULATED: {example.ROWS:,} invented people and 18 correlated "
-        "herbicides, of which only herbicide_02 and herbicide_09 have an effect.\n"
+        f"Wrote {data} with {spec}, and {births} with {births_spec}.\nThe data are SIMULATED.\n"
+        f"Herbicides: {example.ROWS:,} people and 18 correlated herbicides, of which only herbicide_02 and "
+        f"herbicide_09 have an effect.\nBirths: {example_births.ROWS:,} babies; {example_births.TRUTH}.\n"
         f"Next: coexpo fit {quote(str(data))} --spec {quote(str(spec))}"
     )
 
@@ -64,6 +70,8 @@ def check(data: Data, model: SpecFlags, read: ReadFlags, as_json: AsJson = False
     if not (found.ok and found.flow):
         raise InputError(*found.problems)
     print_tables([flow_table(found.flow), terms_table(found.exposures, found.covariates)])
+    for kind, count in Counter(term.kind for term in found.shrunk).items():
+        typer.echo(f"Shrunk toward zero: {counted(count, kind)}.")
     typer.echo()
     for caution in found.cautions:
         print_note(f"Warning: {phrasing.get().text(caution)}")

@@ -33,6 +33,7 @@ def check(table: Any, spec: Spec | Mapping[str, Any]) -> Check:
         family=design.spec.family,
         flow=design.flow,
         exposures=list(design.exposures),
+        shrunk=list(design.shrunk),
         covariates=list(design.covariates),
         correlations=_strongest(design),
         prior_range=list(ends) if design.outcome else [math.exp(min(end, 700)) for end in ends],

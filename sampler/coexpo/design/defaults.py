@@ -7,6 +7,7 @@ chosen by benchmarks/simulation; docs/priors.md has the figures.
 
 from typing import Any
 
+from coexpo.numerics.distributions import Gamma
 from coexpo.priors.models import PRIORS
 from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, MeanVariance, Prior, ShapeScale
 
@@ -21,6 +22,12 @@ VARIANCE_MULTIPLIER = ShapeScale(shape=2, scale=0.5)
 """With a mean of 1. A class of a few exposures says little of its own variance, and many classes say much."""
 CONCENTRATION = ShapeScale(shape=2, scale=2)
 NULL_PROBABILITY = AlphaBeta(alpha=1, beta=1)
+SHRUNK_SHAPE = 1.0
+"""A shrunk term is then Student's t with 2 degrees of freedom: a few can be large while the rest stay near zero."""
+EXPOSURE_MULTIPLIER = Gamma(0.3, 1 / 0.3)
+"""With a mean of 1, and most of its mass near zero: an exposure that bends or interacts once is likelier to again."""
+GROUPS_FOR_A_MULTIPLIER = 4
+CURVE_VARIANCE, DIFFERENCE_VARIANCE, ALL_PRODUCTS_VARIANCE = 0.033, 0.035, 0.15
 WIDE = 100.0
 TARGET_ESS = 1000
 DRAWS_PER_TARGET = 100
@@ -47,6 +54,13 @@ def with_defaults(prior: Prior, flags: int, others: int, spread: float | None) -
     usual = {"variance_by": "shared", "concentration": CONCENTRATION, "null_probability": NULL_PROBABILITY}
     defaults |= {key: value for key, value in usual.items() if key in model.keys}
     return prior.replace(**{key: value for key, value in defaults.items() if getattr(prior, key) is None})
+
+
+def shrunk(key: str, groups: int, spread: float | None) -> float:
+    """The typical variance of a kind of shrunk term. Many products share what a few chosen ones have each."""
+    products = min(ALL_PRODUCTS_VARIANCE / groups, DIFFERENCE_VARIANCE)
+    variance = {"curves": CURVE_VARIANCE, "products": products, "differences": DIFFERENCE_VARIANCE}[key]
+    return variance * (GAUSSIAN_FACTOR * spread**2 if spread else 1)
 
 
 def second_stage(reach: float, spread: float | None) -> MeanVariance:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from coexpo.design import defaults
 from coexpo.design.masking import Mask
 from coexpo.design.terms.encodings import EncodedVariable
+from coexpo.design.terms.surface import Surface
 from coexpo.design.validation.collinearity import correlations
 from coexpo.errors import Caution, refusal
 from coexpo.model import Model
@@ -26,13 +27,13 @@ class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
     `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
-    The terms, the flow and the cautions are as `mask` lets them be shown. `variables` own the terms.
+    The terms, the flow and the cautions are as `mask` lets them be shown. `terms` are the matrix's columns: `variables`
+    own those of the exposures and covariates, and the `surface` makes the shrunk ones.
     """
 
     model: Model
     spec: Spec
-    exposures: tuple[Term, ...]
-    covariates: tuple[Term, ...]
+    terms: tuple[Term, ...]
     flow: Flow
     cautions: tuple[Caution, ...]
     data_hash: str
@@ -41,6 +42,22 @@ class Design:
     survey: tuple[str, ...]
     mask: Mask
     variables: tuple[EncodedVariable, ...]
+    surface: Surface
+
+    def _block(self, name: str) -> tuple[Term, ...]:
+        return self.terms[self.model.layout[name].start : self.model.layout[name].stop]
+
+    @cached_property
+    def exposures(self) -> tuple[Term, ...]:
+        return self._block("exposures")
+
+    @cached_property
+    def shrunk(self) -> tuple[Term, ...]:
+        return self._block("shrunk")
+
+    @cached_property
+    def covariates(self) -> tuple[Term, ...]:
+        return self._block("covariates")
 
     @cached_property
     def correlation(self) -> Floats:
@@ -51,7 +68,7 @@ class Design:
     @property
     def columns(self) -> tuple[str, ...]:
         """The name of each column of a draw."""
-        names = tuple(term.name for term in self.exposures + self.covariates)
+        names = tuple(term.name for term in self.terms)
         return names + (("intercept",) if self.model.intercept else ()) + tuple(self.model.hyperparameters)
 
     @property
@@ -65,8 +82,7 @@ class Design:
 
     def masked(self, mask: Mask) -> "Design":
         """With the fields that results show as they may be shown."""
-        k, whole = len(self.exposures), mask.undirected(self.exposures + self.covariates)
-        terms = tuple(mask.term(j, term) for j, term in enumerate(whole))
+        terms = tuple(mask.term(j, term) for j, term in enumerate(mask.undirected(self.terms)))
         spec, level = self.spec.replace(min_cell=mask.min_cell), self.model.family.level
         # The default is centred on the share of events. Left unsaid, it is found again from the same data.
         if mask.hides_events and (prior := spec.intercept_prior) and level:
@@ -74,14 +90,12 @@ class Design:
             if centred and prior == defaults.intercept(prior.mean, None):
                 spec = spec.replace(intercept_prior=None)
         flow, cautions = mask.flow(self.flow), tuple(mask.cautions(self.cautions))
-        return replace(
-            self, exposures=terms[:k], covariates=terms[k:], flow=flow, spec=spec, cautions=cautions, mask=mask
-        )
+        return replace(self, terms=terms, flow=flow, spec=spec, cautions=cautions, mask=mask)
 
     @property
     def preparation(self) -> dict[str, Any]:
         """To store beside a job. A resolved spec gives the same model again, but not every caution."""
-        rows, terms = self.model.copies[0], self.exposures + self.covariates
+        rows, terms = self.model.copies[0], self.terms
         facts = self.columns, [(term.kind, f"{term.divisor:.6g}") for term in terms], len(rows.y), f"{rows.y.sum():.6g}"
         fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
         return {"fingerprint": fingerprint, "cautions": list(map(asdict, self.cautions))}

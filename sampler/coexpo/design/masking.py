@@ -58,7 +58,7 @@ class Mask:
         totals = np.array([part.sum() for part in parts])
         self.thin: set[int] = set()
         tables: list[tuple[list[int], Floats]] = []
-        for _, run in groupby(range(len(terms)), lambda j: terms[j].column):
+        for _, run in groupby((j for j, term in enumerate(terms) if not term.derived), lambda j: terms[j].column):
             if levels := self._levels(rows.x, places := list(run), terms[places[0]]):
                 counts = np.array([[level @ part for part in parts] for level in levels])
                 tables.append((places, np.vstack([totals - counts.sum(axis=0), counts])))
@@ -75,7 +75,7 @@ class Mask:
             thin |= bool(min_cell) and (not counts[unsplit].all() or (min_cell == FEWEST and thin.any()))
             for found, hidden in (self.thin, thin), (self.unsplit, unsplit):
                 found.update(compress(places, hidden[1:] if terms[places[0]].kind == "flag" else repeat(hidden.any())))
-        self._by_level = bool(self.unsplit) and all(term.kind == "flag" for term in terms)
+        self._by_level = bool(self.unsplit) and all(term.kind == "flag" or term.derived for term in terms)
 
     def _levels(self, x: Floats, places: list[int], term: Term) -> list[Floats]:
         """The rows of each of a column's levels but the first. A measurement has none, unless its values are few."""
@@ -116,6 +116,11 @@ class Mask:
         if self.thin.intersection(places) or not self.describes(groups[0]) or (self.hides_events and not places):
             return 0
         return len(groups) if split and all(self.describes(group) for group in groups[1:] if len(group)) else 1
+
+    def shows_counts(self, people: Floats, cases: Floats | None, rows: Rows) -> bool:
+        """Whether the people and the cases in some groups may be shown. They go together, as a column's levels do."""
+        cells = [] if cases is None else [*cases, *(people - cases)] if rows.y.max() <= 1 else list(cases)
+        return people.min() >= self.fewest and not (self.few_events or self.hides(*cells))
 
     def shows_groups(self, group: NDArray[np.intp], rows: Rows) -> bool:
         """Whether the outcome may be averaged in these groups. If all terms are flags, the groups are their levels."""

@@ -1,5 +1,6 @@
 """Building the design matrix in place, one variable at a time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
@@ -12,6 +13,8 @@ from coexpo.design.selection import Variable
 from coexpo.design.terms.building import numeric_encoding, scale_of, spread_of
 from coexpo.design.terms.encodings import EncodedVariable, Encoding, Indicators
 from coexpo.design.terms.levels import Levels, levels_of, order_of, unordered
+from coexpo.design.terms.modifier import modifier_of
+from coexpo.design.terms.surface import Modifier
 from coexpo.design.validation import missing_codes, sparse_data
 from coexpo.design.validation.separation import comparable, constant_within, separates
 from coexpo.families.base import Rows
@@ -39,32 +42,65 @@ class DesignMatrix:
             for v in variables
             if v.categorical
         }
-        self.widths = [
-            len(self.levels[v.name].terms) - 1 if v.name in self.levels else getattr(v.coding, "spline", None) or 1
-            for v in variables
-        ]
         self.copies = [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(study.copy)).tolist()])]
         self.first = study.take(self.copies[0])
         self.sets, self.cases = comparable(self.first), np.flatnonzero(self.first.y > 0)
         # In a study of rates, every row is compared with the cases.
         timed = family.outcome == "count" or study.time is not None
         self.controls = np.arange(len(self.first.y)) if timed else np.flatnonzero(self.first.y == 0)
+        self.widths = [v.width(len(self.levels[v.name].terms) if v.name in self.levels else None) for v in variables]
+        self.modifier: Modifier | None = None
+        for place, variable in enumerate(variables):
+            if variable.modifier and self._read_modifier(variable):
+                self.widths[place] = 0
+
+    def _read_modifier(self, variable: Variable) -> bool:
+        """Return whether its own effect cancels from the likelihood, as a matching factor's does."""
+        column, levels = (
+            cleaned(self.table, variable, self.study.row, Findings()).column,
+            self.levels.get(variable.name),
+        )
+        self.modifier_values = values = levels.numbers(column) if levels else column.values
+        if values.min() == values.max():
+            return False
+        self.modifier = modifier_of(variable, values, levels.terms if levels else [], self.first, self.findings)
+        return self.sets is not None and constant_within(self.modifier.values, self.sets)
 
     def width(self, role: str) -> int:
         return sum(width for v, width in zip(self.variables, self.widths, strict=True) if v.role == role)
 
-    def fill(self) -> tuple[list[Floats], list[Term]]:
-        """One column-major matrix for each imputed copy, and its terms. This also sets `encoded`."""
+    def fill(self) -> list[Term]:
+        """Set `x`, a column-major matrix for each imputed copy, and `encoded`. Return the terms."""
         width = sum(self.widths)
         self.x = [np.empty((rows.stop - rows.start, width), order="F") for rows in self.copies]
         self.means, self.units, self.two_valued = np.empty(width), np.ones(width), np.zeros(width, bool)
         self.encoded: dict[int, EncodedVariable] = {}
         made: list[Term] = []
-        starts = list(zip(self.variables, accumulate(self.widths, initial=0), strict=False))
+        placed = zip(self.variables, accumulate(self.widths, initial=0), self.widths, strict=False)
+        starts = [
+            (variable, start) for variable, start, width in placed if width or not (variable.modifier and self.modifier)
+        ]
         for found, findings in in_threads(lambda pair: self._fill(*pair), starts, len(self.study.y)):
             made += found
             self.findings.extend(findings)
-        return self.x, made
+        return made
+
+    def insert(self, place: int, count: int, columns: list[Iterator[Floats]]) -> None:
+        """Put so many more columns, given for each copy, before the one at `place`."""
+        wider = [np.empty((len(x), x.shape[1] + count), order="F") for x in self.x]
+        for new, old, own in zip(wider, self.x, columns, strict=True):
+            new[:, :place], new[:, place + count :] = old[:, :place], old[:, place:]
+            for j, column in enumerate(own, place):
+                new[:, j] = column
+        self.x, added = wider, [x[:, place : place + count] for x in wider]
+        self.means = np.insert(self.means, place, np.mean([x.mean(axis=0) for x in added], axis=0))
+        self.units = np.insert(self.units, place, [column.std() for column in added[0].T])
+        self.two_valued = np.insert(self.two_valued, place, np.zeros(count, bool))
+        for start, each in self.encoded.items():
+            if each.columns.start >= place:
+                self.encoded[start] = replace(
+                    each, columns=range(each.columns.start + count, each.columns.stop + count)
+                )
 
     def _fill(self, variable: Variable, start: int) -> tuple[list[Term], Findings]:
         findings, name = Findings(), quoted(variable.name)
@@ -103,12 +139,12 @@ class DesignMatrix:
         ):
             for x, rows in zip(self.x, self.copies, strict=True):
                 x[:, place] = encoded[rows]
-            self.means[place], self.two_valued[place] = encoded.mean(), bool(levels) or two_valued(ordered)
+            self.means[place], self.two_valued[place] = encoded.mean(), fields["kind"] == "flag" or two_valued(ordered)
             if getattr(encoding, "scale", None) != "sd":
                 self.units[place] = np.ptp(encoded) if self.two_valued[place] else encoded.std(ddof=1)
             shared["joint_weight"] = weights and weights[place - start]
             made.append(Term(**shared | fields | self._information(variable, fields, self.x[0][:, place], findings)))
-        recorded = None if encoding.decode else values[self.copies[0]].copy()
+        recorded = None if encoding.decode else [values[rows].copy() for rows in self.copies]
         self.encoded[start] = EncodedVariable(variable.name, encoding, range(start, start + len(made)), recorded)
         return made, findings
 
@@ -154,8 +190,8 @@ def _joint_weights(
 ) -> list[int]:
     """An exposure's weights in a joint effect. Two numbers may be codes, as a categorical column's are."""
     if not levels:
-        if not two_valued(ordered) or variable.coding.detection:
-            return [1]
+        if variable.coding.categories or not two_valued(ordered) or variable.coding.detection:
+            return [0] * (variable.width(None) - 1) + [1]
         two = column.take(np.array([column.values.argmin(), column.values.argmax()])).profile().levels
         levels = Levels(two, order_of(column, two))
     if not levels.order:

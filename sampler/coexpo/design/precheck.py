@@ -1,6 +1,6 @@
 """All that can be decided, or found wrong, from the columns' profiles alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from coexpo import limits
@@ -8,6 +8,9 @@ from coexpo.design.findings import Findings
 from coexpo.design.lookup import listing
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Selection, Variable, select
+from coexpo.design.terms.building import enough_values
+from coexpo.design.terms.interactions import interacting
+from coexpo.design.terms.modifier import check_sizes
 from coexpo.design.validation import column_types, repeated_rows
 from coexpo.design.validation.missing_codes import as_missing
 from coexpo.errors import InputError, remedy
@@ -25,12 +28,16 @@ IMPUTATION_COLUMNS = (".imp", "_imputation_", "imputation_", "_mi_m", "_mj")
 
 
 class Prechecked(NamedTuple):
-    """`terms` are those with no fault. `sound` says that the outcome and the columns beside it have none."""
+    """`terms` are those with no fault. `sound` says that the outcome and the columns beside it have none.
+
+    `pairs` are the exposures to multiply.
+    """
 
     family: Family | None
     event: list[int | float | str] | None
     terms: list[Variable]
     sound: bool
+    pairs: list[tuple[str, str]]
 
 
 def precheck(description: Description, spec: Spec, accepted: bool = False) -> Size:
@@ -45,19 +52,19 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
         changed = spec.filter or spec.imputation or variable.missing_codes or variable.detection
         return None if changed else profiles[variable.name]
 
-    decided = {v.name: v for v in plan(spec, description, selection, known, findings).terms}
-    widths = {"exposures": 0, "covariates": 0}
-    for variable in selection.terms:
-        part, profile = decided.get(variable.name, variable).coding, profiles[variable.name]
+    planned = plan(spec, description, selection, known, findings)
+    decided = {variable.name: variable for variable in planned.terms}
+    terms, widths = [decided.get(variable.name, variable) for variable in selection.terms], []
+    for variable in terms:
+        part, profile = variable.coding, profiles[variable.name]
         is_categorical = part.type == "categorical" or part.categorical_keys() or profile.type == "text"
-        levels = profile.distinct if is_categorical else None
-        widths[variable.role] += getattr(part, "spline", None) or max(1, (levels or 2) - 1)
+        widths.append(variable.width(max(2, profile.distinct or 2) if is_categorical else None))
     copies = (profiles[selection.imputation.name].distinct or 1) if selection.imputation else 1
-    check_size(spec, widths["exposures"], widths["covariates"], copies, findings)
+    columns, _ = check_size(spec, terms, widths, planned.pairs, copies, findings)
     if not findings.faults:
         repeated_rows.in_description(description, spec, selection, findings)
     findings.stop_if_faulty()
-    return Size(description.rows, sum(widths.values()), copies)
+    return Size(description.rows, columns, copies)
 
 
 def plan(
@@ -81,6 +88,10 @@ def plan(
         for each in selection.terms
         if each.name in profiles and (v := column_types.coded(each, profiles[each.name], findings))
     ]
+    terms = [v for v in terms if not v.coding.spline or enough_values(v, profiles[v.name].distinct or 99, findings)]
+    for variable in terms:
+        if variable.modifier and variable.categorical and not spec.imputation:
+            check_sizes(variable, profiles[variable.name].levels, findings)
     own = Findings()
     outcome = next((v for v in selection.design if v.role == "column" and v.name in profiles), None)
     family, event = _family(spec, profiles[outcome.name] if outcome else None, own), None
@@ -98,7 +109,7 @@ def plan(
     findings.extend(own)
     named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
     sound = not own.faults and sum(v.name in profiles for v in selection.design) == named
-    return Prechecked(family, event, terms, sound)
+    return Prechecked(family, event, terms, sound, interacting(spec, selection.terms, findings))
 
 
 def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family | None:
@@ -245,16 +256,37 @@ def _pooled_by_mistake(spec: Spec, description: Description, selection: Selectio
             findings.fault("undeclared_imputation", "/imputation", cause, advice)
 
 
-def check_size(spec: Spec, exposures: int, covariates: int, copies: int, findings: Findings) -> int:
-    """Hold a model to the limits, and return the most draws that one of its chains may keep."""
+def check_size(
+    spec: Spec,
+    terms: Sequence[Variable],
+    widths: Sequence[int],
+    pairs: Sequence[tuple[str, str]],
+    copies: int,
+    findings: Findings,
+) -> tuple[int, int]:
+    """Hold a model to the limits. Return the most columns that it has, and the most draws that a chain may keep."""
+    width = {variable.name: count for variable, count in zip(terms, widths, strict=True)}
+    exposures, covariates = (
+        sum(width[v.name] for v in terms if v.role == role) for role in ("exposures", "covariates")
+    )
+    by = sum(1 if v.coding.spline else max(width[v.name], 1) for v in terms if v.modifier)
+    covariates += by * sum(width[v.name] for v in terms if v.role == "covariates" and not v.modifier)
+    products = sum(width.get(first, 0) * width.get(second, 0) for first, second in pairs)
+    shrunk = products + by * exposures + sum((v.coding.spline or 1) - 1 for v in terms if v.role == "exposures")
+    if products > limits.PRODUCTS:
+        detail = f"These make more than {limits.PRODUCTS:,} products, the limit. Name fewer pairs, or pairs of classes."
+        findings.fault("too_many_terms", "/interactions", detail)
+    elif shrunk > limits.SHRUNK_TERMS:
+        detail = f"The curves, products and modifier make {shrunk:,} terms, and the limit is {limits.SHRUNK_TERMS:,}."
+        findings.fault("too_many_terms", "/exposures", detail, "Use fewer curves, pairs or levels.")
     for key, count, most in (("exposures", exposures, limits.EXPOSURES), ("covariates", covariates, limits.COVARIATES)):
         if count > most:
             detail = f"These make {count:,} terms, and the limit is {most:,}. Use fewer."
             findings.fault("too_many_terms", pointer(key), detail)
-    variances = exposures if spec.prior.variance_by == "exposure" else 1
-    room = limits.DRAWN_VALUES // (spec.sampling.chains * copies * (exposures + covariates + variances + 5))
+    columns, variances = exposures + shrunk + covariates, exposures if spec.prior.variance_by == "exposure" else 1
+    room = limits.DRAWN_VALUES // (spec.sampling.chains * copies * (columns + variances + 5))
     for key in spec.sampling.given("draws", "max_draws"):
         if getattr(spec.sampling, key) > room:
             detail = f"With this many chains and terms, the limit is {room:,} draws a chain. Ask for fewer."
             findings.fault("too_many_draws", pointer("sampling", key), detail)
-    return min(room, limits.DRAWS)
+    return columns, min(room, limits.DRAWS)

@@ -14,7 +14,9 @@ from coexpo.design.precheck import Prechecked, check_size, plan
 from coexpo.design.resolving import with_limits, with_priors, with_variables
 from coexpo.design.rows import Remaining
 from coexpo.design.selection import Variable, select
+from coexpo.design.shrunk_terms import add_shrunk_terms
 from coexpo.design.terms.building import spread_of
+from coexpo.design.terms.modifier import check_sizes
 from coexpo.design.validation import missing_codes, repeated_rows, sparse_data, survey_columns
 from coexpo.design.validation.collinearity import duplicates
 from coexpo.errors import remedy
@@ -50,32 +52,34 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     outcome = _outcome_spread(remaining, study, family, findings)
     matrix = DesignMatrix(table, decided.terms, study, findings)
     k, before = matrix.width("exposures"), len(findings.faults)
-    room = check_size(spec, k, matrix.width("covariates"), remaining.copies, findings)
+    _, room = check_size(spec, decided.terms, matrix.widths, decided.pairs, remaining.copies, findings)
+    _lost_levels(matrix, profiles, findings)
     if len(findings.faults) > before:
         findings.stop_if_faulty()
-    xs, made = matrix.fill()
+    made = matrix.fill()
     design_columns = survey_columns.design_columns(description, findings)
     if spec.random_intercepts is None and not (
-        findings.faults or repeated_rows.duplicated(matrix.first, xs[0], findings)
+        findings.faults or repeated_rows.duplicated(matrix.first, matrix.x[0], findings)
     ):
         repeated_rows.in_rows(table, matrix.first, selection.design + decided.terms, design_columns, findings)
     findings.stop_if_faulty()
     if spec.sampling.kernel == "gibbs":
-        _suits_gibbs(xs[0][:, :k], findings)
+        _suits_gibbs(matrix.x[0][:, :k], findings)
 
+    duplicates(_named_apart(made, ()), matrix.x[0], findings)
+    surface, groups, made = add_shrunk_terms(matrix, made, decided.pairs)
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
-    spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], outcome.sd if outcome else None)
-    terms = _named_apart(made, tuple(model.hyperparameters))
-    duplicates(terms, xs[0], findings)
+    spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], groups, outcome.sd if outcome else None)
+    terms, covariates = _named_apart(made, tuple(model.hyperparameters)), model.layout["covariates"].start
     mask = masking.Mask(model.copies[0], terms, spec.min_cell)
     undirected = mask.undirected(terms)
-    sparse_data.thin_terms(undirected[:k], undirected[k:], len(xs[0]), findings)
+    sparse_data.thin_terms(undirected[:k], undirected[covariates:], len(matrix.first.y), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
     findings.stop_if_faulty()
     encoded = tuple(matrix.encoded[start] for start in sorted(matrix.encoded))
     cautions, survey = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
     source = description.data_hash, description.reading
-    whole = Design(model, spec, terms[:k], terms[k:], flow, cautions, *source, outcome, survey, mask, encoded)
+    whole = Design(model, spec, terms, flow, cautions, *source, outcome, survey, mask, encoded, surface)
     return whole.masked(mask)
 
 
@@ -95,6 +99,15 @@ def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:
         profiles[made.name] = made
         findings.extend(own)
     return profiles
+
+
+def _lost_levels(matrix: DesignMatrix, profiles: dict[str, Profile], findings: Findings) -> None:
+    """A level of the modifier that passes the filter must not vanish with its incomplete rows."""
+    for variable in matrix.variables:
+        if variable.modifier and variable.categorical:
+            kept = {level.value for level in matrix.levels[variable.name].terms}
+            lost = (level for level in profiles[variable.name].levels if level.value not in kept)
+            check_sizes(variable, [level.model_copy(update={"count": 0}) for level in lost], findings)
 
 
 def _informative(study: Rows, remaining: Remaining, family: Family, findings: Findings) -> bool:

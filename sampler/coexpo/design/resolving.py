@@ -13,6 +13,7 @@ from coexpo.design.matrix import DesignMatrix
 from coexpo.design.precheck import Prechecked
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Variable
+from coexpo.design.shrunk_terms import ShrunkGroup, shrunk_prior
 from coexpo.families.base import Rows
 from coexpo.families.dispersion import estimate_dispersion
 from coexpo.model import LevelPrior, Model
@@ -51,21 +52,22 @@ def with_limits(sampling: Sampling, room: int) -> Sampling:
 
 
 def with_priors(
-    spec: Spec, matrix: DesignMatrix, exposures: Sequence[Term], spread: float | None
+    spec: Spec, matrix: DesignMatrix, exposures: Sequence[Term], groups: Sequence[ShrunkGroup], spread: float | None
 ) -> tuple[Spec, Model]:
     """The spec with every prior filled in, and the model that it states. `spread` is a measured outcome's SD."""
-    family, copies = matrix.family, _copies(spec, matrix, range(len(exposures)))
+    typical, shrunk = shrunk_prior(spec.shrunk_prior, groups, spread)
+    family, copies = matrix.family, _copies(spec, matrix, range(len(exposures)), len(shrunk.group) if shrunk else 0)
     effects = [
         Effect(term.name, term.column, term.classes, term.kind == "flag", bool(pair), float(unit))
         for term, pair, unit in zip(exposures, matrix.two_valued, matrix.units, strict=False)
     ]
     prior, effect_prior = resolve_prior(spec.prior, effects, spread)
     slopes = spec.covariate_prior or defaults.covariates(spread)
-    units = matrix.units[len(exposures) :]
+    units = matrix.units[len(exposures) + copies[0].shrunk :]
     units = units if slopes.per == "sd" else np.ones_like(units)
     intercept = family.level and (spec.intercept_prior or defaults.intercept(family.level(matrix.study), spread))
     at = matrix.means if intercept and intercept.at == "means" else np.zeros_like(matrix.means)
-    spec = spec.replace(prior=prior, covariate_prior=slopes, intercept_prior=intercept)
+    spec = spec.replace(prior=prior, shrunk_prior=typical, covariate_prior=slopes, intercept_prior=intercept)
     if "dispersion" in family.allows:
         spec = spec.replace(outcome=spec.outcome.replace(dispersion=copies[0].dispersion))
     parameter = None
@@ -75,14 +77,14 @@ def with_priors(
         parameter = type(default)(**dict(given)) if isinstance(given, ShapeScale) else getattr(given, "variance", given)
         spec = spec.replace(**{own.key: given})
     level = LevelPrior(intercept.mean, intercept.variance, at) if intercept else None
-    return spec, Model(copies, effect_prior, slopes.mean / units, slopes.variance / units**2, level, parameter)
+    return spec, Model(copies, effect_prior, slopes.mean / units, slopes.variance / units**2, level, parameter, shrunk)
 
 
-def _copies(spec: Spec, matrix: DesignMatrix, exposures: range) -> tuple[Rows, ...]:
+def _copies(spec: Spec, matrix: DesignMatrix, exposures: range, shrunk: int) -> tuple[Rows, ...]:
     copies, dispersion = [], 1.0
     for x, places in zip(matrix.x, matrix.copies, strict=True):
         rows = matrix.study.take(places)
-        copies.append(replace(rows, x=x, group=None if rows.group is None else renumbered(rows.group)))
+        copies.append(replace(rows, x=x, shrunk=shrunk, group=None if rows.group is None else renumbered(rows.group)))
     if "dispersion" in matrix.family.allows:
         dispersion = spec.outcome.dispersion or _default_dispersion(copies, exposures, matrix.findings)
     return tuple(replace(rows, dispersion=dispersion) for rows in copies)

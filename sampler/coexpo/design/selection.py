@@ -7,9 +7,10 @@ from typing import Any
 from coexpo import limits
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import captures, matches, no_match
+from coexpo.errors import remedy
 from coexpo.spec.base import pointer
 from coexpo.spec.spec import Spec
-from coexpo.spec.variables import AnyOf, Coding, Condition, Detection
+from coexpo.spec.variables import AnyOf, Coding, Condition, Covariate, Detection
 from coexpo.wording import quoted
 
 ROLES = {
@@ -31,7 +32,8 @@ class Variable:
     """A column in one of the `ROLES`, with the part of the spec that says how it is coded.
 
     `companions` has the missing codes of the flag and limit columns of its detection rule. If it is `as_recorded`,
-    no value is taken for a code, and if it is `exact`, numbers that differ by rounding differ.
+    no value is taken for a code, and if it is `exact`, numbers that differ by rounding differ. The `modifier` is a
+    covariate, whether or not the spec lists it as one.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Variable:
     companions: dict[str, list[Any]] = field(default_factory=dict)
     as_recorded: bool = False
     exact: bool = False
+    modifier: bool = False
 
     @property
     def categorical(self) -> bool:
@@ -50,6 +53,12 @@ class Variable:
     @property
     def detection(self) -> Detection | None:
         return getattr(self.coding, "detection", None)
+
+    def width(self, levels: int | None) -> int:
+        """Its number of terms, given its number of levels if it is categorical. An exposure's bends are not counted."""
+        if groups := getattr(self.coding, "categories", None):
+            return len(groups) if isinstance(groups, list) else groups - 1
+        return levels - 1 if levels else (self.role == "covariates" and self.coding.spline) or 1
 
     def pointer_to(self, *keys: str) -> str:
         """The pointer to a key of the list entry that names this column."""
@@ -91,7 +100,8 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         [v for at, test in _tests(place, entry) for v in exact(test.column, "filter", at, test)]
         for place, entry in enumerate(spec.filter)
     ]
-    terms = _terms(spec, names, design + imputation, findings)
+    modifier = exact(spec.modifier, "covariates", "/modifier") if spec.modifier else []
+    terms = _terms(spec, names, design + imputation, next((each.name for each in modifier), None), findings)
     codes, recorded = _codes_by_column(spec, names, findings), set[str]()
     for place, pattern in enumerate(spec.as_recorded):
         recorded.update(found := matches(pattern, names))
@@ -120,7 +130,9 @@ def _tests(place: int, entry: Condition | AnyOf) -> list[tuple[str, Condition]]:
     return [(pointer("filter", place), entry)]
 
 
-def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings: Findings) -> list[Variable]:
+def _terms(
+    spec: Spec, names: Collection[str], design: list[Variable], modifier: str | None, findings: Findings
+) -> list[Variable]:
     """The exposures and then the covariates. A pattern passes over columns that are named exactly elsewhere."""
     listed = [
         Variable(name, "exposures", pointer("exposures", i, *("columns", j) * (len(group.columns) > 1)), group)
@@ -135,7 +147,8 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
 
     def claim(variable: Variable) -> bool:
         first = taken.setdefault(variable.name, variable)
-        if first is variable or (first.role in MAY_ALSO_BE_ADJUSTED_FOR and variable.role == "covariates"):
+        shared = MAY_ALSO_BE_ADJUSTED_FOR + ("strata",) * (variable.name == modifier)
+        if first is variable or (first.role in shared and variable.role == "covariates"):
             taken[variable.name] = variable
             return True
         hint = ' To put it in two classes, give "class" a list.' * (first.role == variable.role == "exposures")
@@ -172,7 +185,15 @@ def _terms(spec: Spec, names: Collection[str], design: list[Variable], findings:
                     findings.warn("pattern_passes_over", entry.pointer, detail)
             again = [name for name in free if name not in taken or taken[name].coding is not entry.coding]
             found[place] = [v for name in again if claim(v := _with_detection(entry, name, names, findings))]
-    return [variable for variables in found for variable in variables]
+    terms = [variable for variables in found for variable in variables]
+    if modifier in taken and taken[modifier].role == "exposures":
+        detail = (
+            f"{quoted(modifier)} is an exposure. Make it a covariate or, for its products, {remedy('interactions')}."
+        )
+        findings.fault("column_used_twice", "/modifier", detail)
+    elif modifier and all(variable.name != modifier for variable in terms):
+        terms += filter(claim, [Variable(modifier, "covariates", "/modifier", Covariate(column=modifier))])
+    return [replace(v, modifier=True) if (v.name, v.role) == (modifier, "covariates") else v for v in terms]
 
 
 def _unknown(entry: Variable, names: Collection[str], findings: Findings) -> None:

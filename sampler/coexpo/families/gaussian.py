@@ -69,11 +69,8 @@ def build(rows: Rows, residual: ParameterPrior) -> Likelihood:
 
     start = np.r_[np.zeros(len(centre)), rows.y.mean()]
     # With few rows to spare the residual variance ranges over orders of magnitude, which no single quadratic covers.
-    block = (
-        Block(_given_weight, (), shape, precision)
-        if random and len(rows.y) < 3 * (len(start) - rows.shrunk)
-        else Block()
-    )
+    few_rows = len(rows.y) < 3 * (len(start) - rows.shrunk)
+    block = Block(_given_weight, (), shape, precision) if random and few_rows else Block()
     nuisance = variance if random else None
     return Likelihood(terms, data, centre, start, weights, augment, nuisance, row_work=2, separable=False, block=block)
 

@@ -125,6 +125,10 @@ def probability(value: float) -> str:
     return "<0.01" if value < 0.005 else ">0.99" if value > 0.995 else f"{value:.2f}"
 
 
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.{3 if value < 0.1 else 2}f}"
+
+
 class Precision:
     """The decimals for a set of intervals: two digits of a typical width, and more for a far narrower one."""
 

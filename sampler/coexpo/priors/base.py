@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
 
 
 class Nested(NamedTuple):
-    """What a sweep around the effects' own needs: a frame and a quadratic for that one, and its own constants and space."""
+    """What a sweep around the effects' own needs: a frame and a quadratic for that one, and its own settings."""
 
     frame: Frame
     linear: Vector = np.empty(0)

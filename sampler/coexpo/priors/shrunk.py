@@ -1,7 +1,7 @@
 """Shrunk terms beside any prior of the effects: curves' bends, products of exposures and a modifier's differences.
 
 The chain sees them as further effects, each in a cluster of its own. A sweep draws all the values from the quadratic,
-alternates the effects' own sweep given the shrunk terms with updates of those given the effects, and discards the values.
+alternates the effects' own sweep given the shrunk terms with updates of those given the effects, and discards them.
 """
 
 import math
@@ -108,18 +108,14 @@ class ShrunkSampler(PriorSampler):
         self._means = np.array([math.prod(multiplier) for multiplier in prior.multipliers])
         typical = [InverseGamma(prior.shape, prior.shape * self._means[list(own)].prod()) for own in prior.factors]
         stage = stage and replace(stage, z=np.pad(stage.z, ((0, m), (0, 0))))
-        group, units = (
-            np.r_[effects.variance_group, prior.group + len(effects.variances)],
-            np.r_[effects.units, prior.units],
+        group = np.r_[effects.variance_group, prior.group + len(effects.variances)]
+        units = np.r_[effects.units, prior.units]
+        mean, every = np.pad(effects.mean, (0, m)), (*effects.variances, *typical)
+        super().__init__(
+            replace(effects, mean=mean, variances=every, variance_group=group, second_stage=stage, units=units)
         )
-        widened = {"variances": (*effects.variances, *typical), "variance_group": group, "units": units}
-        super().__init__(replace(effects, mean=np.pad(effects.mean, (0, m)), second_stage=stage, **widened))  # type: ignore[arg-type]
-        self.inner, self.sweep, self.nested_sweep, self.shrunk = (
-            inner,
-            inner.sweep,
-            nested_sweep,
-            slice(inner.k, self.k),
-        )
+        self.inner, self.shrunk = inner, slice(inner.k, self.k)
+        self.sweep, self.nested_sweep = inner.sweep, nested_sweep
         self.offset, self.second_stage = np.pad(inner.offset, (0, m)), inner.second_stage and stage
         self.centre = np.r_[np.broadcast_to(inner.centre, inner.k), np.zeros(m)]
         variances = [InverseGamma(prior.shape, prior.shape)] * len(typical)

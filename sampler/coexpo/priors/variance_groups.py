@@ -1,8 +1,8 @@
 """Groups of normal effects, each with a variance of its own, whose scales may share gamma multipliers.
 
-Group g has the variance ~ InvGamma(shape_g, scale_g x the product of its multipliers), or a fixed one if its shape is 0.
-The state is the variances and then the multipliers, and a target's `settings` have the shape and scale of each. Row 0 of
-its `table` has where each group starts, and the other rows the places of its multipliers in the state, or else 0.
+Group g's variance is InvGamma(shape_g, scale_g x the product of its multipliers), or is fixed if its shape is 0.
+The state is the variances and then the multipliers, and a target's `settings` have the shape and scale of each. Row 0
+of its `table` has where each group starts, and the other rows the places of its multipliers in the state, or else 0.
 A group's own block of the precision must be diagonal.
 """
 
@@ -43,11 +43,8 @@ class VarianceGroups:
 
     def diagonalise(self, precision: Floats) -> tuple[Floats, Floats]:
         """A basis that puts each group's effects side by side and makes their block diagonal, and that diagonal."""
-        basis, eigenvalues, starts = (
-            np.zeros_like(precision),
-            np.zeros(len(precision)),
-            self.table[0] - self.table[0, 0],
-        )
+        basis, eigenvalues = np.zeros_like(precision), np.zeros(len(precision))
+        starts = self.table[0] - self.table[0, 0]
         for members, first, stop in zip(self.members, starts, starts[1:], strict=False):
             eigenvalues[first:stop], basis[members, first:stop] = diagonalise(precision[np.ix_(members, members)])
         return basis, eigenvalues

@@ -13,12 +13,10 @@ from coexpo.presentation.html import render_template
 from coexpo.priors.models import PRIORS
 from coexpo.report import exhibits
 from coexpo.report.figures.registry import FIGURES
-from coexpo.report.findings import findings
+from coexpo.report.findings import failed_checks, findings
 from coexpo.report.methods import REFERENCE, methods
 from coexpo.results.base import MOST_IN_FULL, IntervalsRequest
-from coexpo.results.estimates import ESTIMATES
 from coexpo.results.fit_set import Fits, FitSet
-from coexpo.results.joint import JOINT
 from coexpo.results.registry import RESULTS
 from coexpo.results.sensitivity import sensitivity
 from coexpo.schemas.summary import LEVEL, Summary
@@ -83,13 +81,14 @@ def document(contents: ReportContents) -> str:
         alike = {name: fits.summaries[name] for name in fits.analyses[label]}
         written[label] = methods(fits[label].design, alike, level, MOST_IN_FULL)
     for label, model in contents.models.items():
-        found[label] = findings(model.fits.answer(ESTIMATES, level=level), model.fits.answer(JOINT, level=level))
+        found[label] = findings(model.fits, level)
     return render_template(
         "report.html",
         title=fmt.subject(fits.summaries.values()),
         contents=contents,
         sensitivity=sensitivity(fits, level) if len(fits) > 1 else None,
         findings=found,
+        failed={label: names for label, of in contents.models.items() if (names := failed_checks(of.fits, level))},
         methods=written,
         reference=REFERENCE,
         priors=[PRIORS[name] for name in dict.fromkeys(each.prior for each in fits.summaries.values())],

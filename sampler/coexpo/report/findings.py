@@ -1,10 +1,20 @@
 """What a fit found, in a few plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
+from coexpo.errors import InputError
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.columns import is_clear
-from coexpo.results.joint import Joint
+from coexpo.results.base import Result
+from coexpo.results.curves import CLEAR_BEND, CURVES, Curves
+from coexpo.results.estimates import ESTIMATES
+from coexpo.results.fit_set import FitSet
+from coexpo.results.interactions import INTERACTIONS, Interactions
+from coexpo.results.joint import JOINT, Joint
+from coexpo.results.modification import MODIFICATION, Modification
+from coexpo.results.overall import OVERALL, Overall
+from coexpo.results.predictive import PREDICTIVE
 from coexpo.schemas.summary import Estimate, Summary
 from coexpo.wording import counted
 
@@ -12,26 +22,77 @@ MOST_NAMED, LEANING = 6, 3
 RISKS = {"odds ratio": "{} odds of", "rate ratio": "a {} rate of", "hazard ratio": "a {} hazard of"}
 
 
-def findings(summary: Summary, joint: Joint) -> list[str]:
-    return [*_single(summary), *_together(summary, joint)]
+def findings(fit: FitSet, level: float) -> list[str]:
+    """Of one fit. What a single ratio would hide comes first."""
+    summary = fit.answer(ESTIMATES, level=level)
+
+    def answer(result: Result) -> Any:
+        return None if result.inapplicable(summary) else fit.answer(result, level=level)
+
+    return [
+        *_bends(answer(CURVES)),
+        *_products(answer(INTERACTIONS)),
+        *_modified(answer(MODIFICATION)),
+        *_single(summary),
+        *_together(summary, answer(JOINT), answer(OVERALL) if summary.spec.beyond_lines else None),
+    ]
+
+
+def _written(estimates: Iterable[Estimate], ratio: bool) -> Callable[[Estimate], str]:
+    write = fmt.Precision((each.ratio or each for each in estimates), ratio)
+    return lambda each: write(each.ratio or each)
+
+
+def _bends(curves: Curves | None) -> Iterator[str]:
+    bent = [each for each in curves.exposures if each.bend_evidence >= CLEAR_BEND] if curves else []
+    for curve in bent[:MOST_NAMED]:
+        ends = [point for point in (curve.at(10) or curve.at(25), curve.at(90) or curve.at(75)) if point]
+        write = _written(ends, bool(curves and curves.ratio))
+        at = (f"{write(point)} at {fmt.short(point.value)}" for point in ends)
+        yield (
+            f"The curve of {curve.name} clearly bends. Against its median of {fmt.short(curve.reference)}, the "
+            f"{curves and curves.measure} is {fmt.series(at)}."
+        )
+    if curves and not bent:
+        yield "No exposure's curve clearly departs from a straight line."
+
+
+def _products(answer: Interactions | None) -> Iterator[str]:
+    if answer:
+        write = _written(answer.products, answer.ratio)
+        clear = [f"{e.first} with {e.second}, {write(e)}" for e in answer.products if is_clear(e)]
+        yield f"Clear interactions: {fmt.series(clear, MOST_NAMED)}." if clear else "No two exposures clearly interact."
+
+
+def _modified(answer: Modification | None) -> Iterator[str]:
+    if not answer:
+        return
+    write = _written((effect for each in answer.exposures for effect in each.effects), answer.ratio)
+    joint = answer.joint[1:] if len(answer.joint) > 2 else answer.joint
+    differing = [each for each in (*answer.exposures, *joint) if any(map(is_clear, each.differences))]
+    for each in differing[:MOST_NAMED]:
+        at = (f"{write(effect)} for {level}" for level, effect in zip(answer.levels, each.effects, strict=True))
+        yield f"The {answer.measure} of {each.name} differs by {answer.modifier}: {fmt.series(at)}."
+    if not differing:
+        yield f"No effect clearly differs by {answer.modifier}."
 
 
 def _single(summary: Summary) -> Iterator[str]:
     exposures, measure = summary.exposures, summary.measure
-    write = fmt.Precision((each.ratio or each for each in exposures), summary.ratio)
+    write, lines = _written(exposures, summary.ratio), " on average" * bool(summary.shrunk)
     ordered = sorted(exposures, key=lambda each: (-_certainty(each), -abs(each.median)))
     clear = [each for each in ordered if is_clear(each)]
     excludes = f"a {fmt.percent(summary.level)} interval that excludes {fmt.no_effect(summary.ratio)}"
     for rising in True, False:
         if members := [each for each in clear if (each.median > 0) == rising]:
-            named = (f"{e.name}, {measure} {write(e.ratio or e)} {fmt.per(e.per, e.step_kind)}" for e in members)
+            named = (f"{e.name}, {measure} {write(e)} {fmt.per(e.per, e.step_kind)}" for e in members)
             verb = "is" if len(members) == 1 else "are"
             yield (
-                f"{counted(len(members), 'exposure')} of {len(exposures):,} {verb} associated with "
+                f"{counted(len(members), 'exposure')} of {len(exposures):,} {verb} associated{lines} with "
                 f"{_direction(summary, rising)}, with {excludes}: {fmt.series(named, MOST_NAMED)}."
             )
     if not clear:
-        yield f"Once the others are allowed for, no single exposure has {excludes}."
+        yield f"Once the others are allowed for, no single exposure has {excludes}{lines}."
     if leaning := [each for each in ordered if not is_clear(each)][:LEANING]:
         named = (f"{each.name} ({fmt.probability(_certainty(each))} for {_side(each)})" for each in leaning)
         yield (
@@ -40,25 +101,31 @@ def _single(summary: Summary) -> Iterator[str]:
         )
 
 
-def _together(summary: Summary, joint: Joint) -> Iterator[str]:
-    everything, *classes = joint.effects
-    if len(summary.exposures) == 1:
+def _together(summary: Summary, joint: Joint, overall: Overall | None) -> Iterator[str]:
+    """Exposures of several classes have no common cause to raise them all, so each class then speaks for itself."""
+    if len(summary.exposures) == 1 or not joint.effects:
         return
-    write = fmt.Precision((each.ratio or each for each in joint.effects), summary.ratio)
-    article = "an" if summary.measure[0] in "aeiou" else "a"
-    direction = _direction(summary, _side(everything) == "higher")
-    yield (
-        f"Raising all exposures together by one step each gives {article} {summary.measure} of "
-        f"{write(everything.ratio or everything)}; the probability of {direction} is "
-        f"{fmt.probability(_certainty(everything))}."
+    effects: list[tuple[str, Estimate]] = [(each.name, each) for each in joint.effects]
+    how = "by one step each"
+    if overall:
+        effects, how = [(e.name, e.interquartile) for e in overall.groups], "from their 25th to their 75th percentiles"
+    write, article = (
+        _written((each for _, each in effects), summary.ratio),
+        "an" if summary.measure[0] in "aeiou" else "a",
     )
-    if clear := [f"{each.name}, {write(each.ratio or each)}" for each in classes if is_clear(each)]:
-        named = fmt.series(clear, MOST_NAMED)
-        yield f"Classes whose joint interval excludes {fmt.no_effect(summary.ratio)}: {named}."
-    after, before = everything.prob_any_nonzero, everything.prior_prob_any_nonzero
-    if after is not None and before is not None:
+    named = [(f"the exposures of the class {name}", each) for name, each in effects[1:]]
+    if len({tuple(each.classes) for each in summary.exposures}) == 1 or not named:
+        named = [("all exposures", effects[0][1])]
+    for name, effect in sorted(named, key=lambda pair: -_certainty(pair[1]))[:MOST_NAMED]:
         yield (
-            f"The probability that at least one exposure has an effect is {fmt.probability(after)}; before the data "
+            f"Raising {name} together {how} gives {article} {summary.measure} of {write(effect)}; the probability of "
+            f"{_direction(summary, _side(effect) == 'higher')} is {fmt.probability(_certainty(effect))}."
+        )
+    after, before = joint.effects[0].prob_any_nonzero, joint.effects[0].prior_prob_any_nonzero
+    if after is not None and before is not None:
+        some = "an effect" + " on average" * bool(summary.shrunk)
+        yield (
+            f"The probability that at least one exposure has {some} is {fmt.probability(after)}; before the data "
             f"it was {fmt.probability(before)}."
         )
 
@@ -78,3 +145,11 @@ def _certainty(effect: Estimate) -> float:
 
 def _side(effect: Estimate) -> str:
     return "higher" if effect.prob_positive >= _negative(effect) else "lower"
+
+
+def failed_checks(fit: FitSet, level: float) -> list[str]:
+    """The statistics that one fit's predictive check clearly fails, if it has one."""
+    try:
+        return list(fit.answer(PREDICTIVE, level=level).failures)
+    except InputError:
+        return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from coexpo.design.design import Design
 from coexpo.design.detection import substitute
 from coexpo.design.terms.encodings import PER_UNIT
-from coexpo.presentation.formatting import percent, series
+from coexpo.presentation.formatting import percent, series, short
 from coexpo.report.prior_text import prior_sentences, wide_priors
 from coexpo.schemas.design import Flow
 from coexpo.schemas.summary import Summary
@@ -38,7 +38,13 @@ REFERENCE = (
 def methods(design: Design, summaries: Mapping[str, Summary], level: float, most: int) -> list[str]:
     """Paragraphs on fits that differ only in their priors: the model, at `most` so many priors, and the computation."""
     spec, several = design.spec, len(summaries) > 1
-    study = [*_regression(spec, design), *_exposures(design), *_covariates(design), *_rows(spec, design.flow)]
+    study = [
+        *_regression(spec, design),
+        *_exposures(design),
+        *_covariates(design),
+        *_shrunk(design),
+        *_rows(spec, design.flow),
+    ]
     study += _independence(design)
     priors = []
     for label, summary in list(summaries.items())[:most]:
@@ -96,6 +102,10 @@ def _exposures(design: Design) -> Iterator[str]:
 def _exposure_coding(entry: Exposures, flag: bool) -> str:
     if entry.type == "categorical":
         return "as categories, each compared with a reference"
+    if isinstance(cuts := entry.categories, list):
+        return f"in groups that start at {series(map(plain, cuts))}, each compared with the lowest" + _detection(entry)
+    if entry.categories:
+        return f"in {entry.categories} quantile groups, each compared with the lowest" + _detection(entry)
     if flag:
         return "as 0 or 1" + _detection(entry)
     if entry.quantiles:
@@ -103,6 +113,9 @@ def _exposure_coding(entry: Exposures, flag: bool) -> str:
     scale = entry.scale or "sd"
     step = SCALES[scale] if isinstance(scale, str) else f"per {plain(scale)} units"
     form = f"by the {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else "linearly"
+    if entry.spline:
+        of = f" of its {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else ""
+        form = f"as a natural cubic spline{of} with {entry.spline} degrees of freedom and knots at quantiles"
     on = " on that scale" * (entry.transform in TRANSFORMS)
     if scale == "none" and entry.transform in PER_UNIT:
         step, on = f"per {PER_UNIT[entry.transform]}", ""
@@ -116,8 +129,9 @@ def _detection(coding: Coding) -> str:
 
 def _covariates(design: Design) -> Iterator[str]:
     references = {term.column: term.reference for term in design.covariates}
+    adjusted = [each for each in design.spec.covariates if each.column in references]
     described = []
-    for each in design.spec.covariates:
+    for each in adjusted:
         details = [
             each.type == "categorical" and f"categorical with reference {references.get(each.column)}",
             TRANSFORMS.get(each.transform or ""),
@@ -126,6 +140,26 @@ def _covariates(design: Design) -> Iterator[str]:
         detail = ", ".join(str(found) for found in details if found)
         described.append(each.column + f" ({detail})" * bool(detail) + _detection(each))
     yield f"We adjusted for {series(described, 40)}." if described else "There were no covariates."
+
+
+def _shrunk(design: Design) -> Iterator[str]:
+    spec, surface = design.spec, design.surface
+    if surface.curves:
+        yield "Each curve was split into its straight line, which had the prior of the effects, and penalised bends."
+    if pairs := spec.interactions:
+        kinds = {"all": "all pairs", "within": "pairs within a class", "between": "pairs from different classes"}
+        which = kinds[pairs] if isinstance(pairs, str) else series((" with ".join(pair) for pair in pairs), 8)
+        yield f"We added {counted(len(surface.pairs), 'product')} of centred exposures ({which})."
+    if modifier := surface.modifier:
+        also = ", as were the covariates' coefficients" * any(term.derived for term in design.covariates)
+        how = "change linearly with" if modifier.numeric else "differ by"
+        yield f"The exposures' linear effects were allowed to {how} {modifier.name}{also}."
+    if spec.shrunk_prior:
+        typical = series(f"{short(value)} for {kind}" for kind, value in spec.shrunk_prior if value)
+        yield (
+            "These further terms were shrunk toward zero by Student's t priors with 2 degrees of freedom, whose "
+            f"squared scales were learned from the data (prior means per standard deviation: {typical})."
+        )
 
 
 def _rows(spec: Spec, flow: Flow) -> Iterator[str]:

@@ -14,12 +14,13 @@ from coexpo.record import Record
 from coexpo.schemas.summary import LEVEL, Summary
 from coexpo.spec.base import Part
 
-Section = Literal["data", "effects", "joint", "learned", "checks"]
+Section = Literal["data", "effects", "shape", "modification", "joint", "learned", "checks"]
 Reason = Callable[[Summary], str | None]
 """Why something does not apply to a fit, with the remedy; None if it applies."""
 MOST_IN_FULL = 8
 """Of more fits than this, the report and the folder hold only what sets them side by side."""
 MOST_PAIRED = 500
+NO_PERCENTILES = "No exposure of this fit is a measurement with percentiles. See the joint effects instead."
 ZERO_PRIORS = " or ".join(name for name, prior in PRIORS.items() if prior.zeros)
 
 
@@ -47,6 +48,16 @@ def on_request(_: Sequence[Summary]) -> bool:
     return False
 
 
+def beyond_lines(summaries: Sequence[Summary]) -> bool:
+    """For `in_folder`: made where some fit has a curve or a product, so that a sum of effects tells only part."""
+    return any(summary.spec.beyond_lines for summary in summaries)
+
+
+def without_measurements(summary: Summary) -> str | None:
+    grouped = any(group.categories for group in summary.spec.exposures)
+    return None if grouped or any(each.step_kind == "increase" for each in summary.exposures) else NO_PERCENTILES
+
+
 def too_many_pairs(summary: Summary) -> str | None:
     detail = f"A table of pairs has at most {MOST_PAIRED} exposures. Use the result's own matrix, or the figure."
     return detail if len(summary.exposures) > MOST_PAIRED else None
@@ -60,7 +71,7 @@ class Result:
     difference; or a `batch`'s whole `FitSet`. `inapplicable` has the reason that a fit has no such result.
 
     `table(answer)` is the table of that name, unless `no_table` has a reason, and `details` are shown under it at first
-    sight. The folder has it if `in_folder(summaries)`, and the report has it at the end of its `section`.
+    sight. The folder has it if `in_folder(summaries)`, and the report then has it at the end of its `section`.
     """
 
     name: str

@@ -79,7 +79,7 @@ def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]
     role = "exposure" if places[0] in design.model.layout["exposures"] else "covariate"
     found: list[tuple[str, np.ndarray, Sequence[int]]] = [(name, variable.values(x), places)]
     if isinstance(encoding, Flag | Indicators):
-        terms, several = design.exposures + design.covariates, len(places) > 1
+        terms, several = design.terms, len(places) > 1
         found = [(f"{name}={terms[places[0]].reference}", variable.values(x) == 0, places)] * several
         for j in places:
             level = terms[j].level

@@ -37,6 +37,7 @@ def estimates(fit: Posterior, request: IntervalsRequest) -> Summary:
     hyperparameters = moved("hyperparameters", summary.hyperparameters.values())
     changes = {
         "exposures": moved("exposures", summary.exposures),
+        "shrunk": summary.shrunk and moved("shrunk", summary.shrunk),
         "covariates": moved("covariates", summary.covariates),
         "intercept": summary.intercept and moved("intercept", [summary.intercept])[0],
         "hyperparameters": {each.name: each for each in hyperparameters},
@@ -68,6 +69,7 @@ def _estimates_table(summary: Summary) -> ResultTable:
     notes = [
         *col.reading_notes(summary),
         "Each effect is adjusted for the other exposures" + (" and the covariates." if summary.covariates else "."),
+        *col.line_notes(summary),
         *(f"{col.P_ZERO} Before the data it was {fmt.probability(prior or 0)}." for prior in priors),
         col.PRIOR_DRIVEN if any(each.prior_driven for each in rows) else None,
     ]

@@ -68,9 +68,10 @@ def _write_netcdf(file: IO[bytes], summary: Summary, chunks: Chunks) -> None:
     import h5py
 
     blocks = {"effect": ("exposure", "exposures"), "coefficient": ("covariate", "covariates")}
+    blocks |= {"shrunk": ("shrunk_term", "shrunk")}
     labelled = {name: (label, slice(*summary.layout[of])) for name, (label, of) in blocks.items() if summary.block(of)}
     single = [*summary.block("intercept"), *summary.block("hyperparameters")]
-    taken = (*RESERVED, "effect", "exposure", "coefficient", "covariate")
+    taken = (*RESERVED, "effect", "exposure", "coefficient", "covariate", "shrunk", "shrunk_term")
     scalars = distinct((summary.columns[column].replace("/", "_") for column in single), taken)
     chains = summary.diagnostics.chains * summary.data.copies
     with h5netcdf.File(file, "w") as root:

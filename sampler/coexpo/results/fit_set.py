@@ -18,6 +18,7 @@ Fits = Mapping[str, Posterior] | Iterable[Posterior] | Posterior
 """Fits by label; without labels, each is named after its prior."""
 PRIOR_KEYS = {
     "prior",
+    "shrunk_prior",
     "covariate_prior",
     "intercept_prior",
     *(f.parameter.key for f in FAMILIES.values() if f.parameter),

@@ -1,7 +1,7 @@
 """Joint effects and contrasts: weighted sums of effects, taken draw by draw."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -58,21 +58,20 @@ class Contrast(Effects):
 
 def joint(fit: Posterior, request: IntervalsRequest) -> Joint:
     design, level = fit.design, request.level
-    groups = [("All exposures", range(len(design.exposures))), *design.classes.items()]
     per = 'one step, as in its "per", in each exposure at once'
     effects = [
         _combine(fit, name, per, weights, list(members), level)
-        for name, members in groups
-        if (weights := _raised_together(design, members))
+        for name, members in groups_of(design)
+        if (weights := raised_together(design, members))
     ]
     notes = ["A joint effect extrapolates if few people have all of its exposures raised together."] * bool(effects)
-    notes += _levels_counted(design, range(len(design.exposures)))
+    notes += _levels_counted(design, range(len(design.exposures))) + col.line_notes(fit.summary)
     return Joint(**Effects.fields_of(fit.summary, level), notes=notes, effects=effects)
 
 
 def contrast(fit: Posterior, request: ContrastRequest) -> Contrast:
     design, weights, level = fit.design, request.weights, request.level
-    known = {label: _raised_together(design, members) for label, members in design.classes.items()}
+    known = {label: raised_together(design, members) for label, members in design.classes.items()}
     known |= {term.name: {j: 1.0} for j, term in enumerate([*design.exposures, *design.covariates])}
     faults = []
     for name in [name for name, weight in weights.items() if name not in known or (weight and not known[name])][:20]:
@@ -98,10 +97,16 @@ def contrast(fit: Posterior, request: ContrastRequest) -> Contrast:
     per = "change of every term at once, each by its weight times its own step"
     effect = _combine(fit, name.removeprefix("+ "), per, by_column, exposures, level)
     notes = _levels_counted(design, sorted({j for name in weights for j in design.classes.get(name, ())}))
+    notes += col.line_notes(fit.summary)
     return Contrast(**Effects.fields_of(fit.summary, level), notes=notes, effect=effect)
 
 
-def _raised_together(design: Design, members: Iterable[int]) -> dict[int, float]:
+def groups_of(design: Design) -> list[tuple[str, Sequence[int]]]:
+    """All exposures, and then each class, with the places of their terms."""
+    return [("All exposures", range(len(design.exposures))), *design.classes.items()]
+
+
+def raised_together(design: Design, members: Iterable[int]) -> dict[int, float]:
     """Nobody is at two levels of one categorical exposure, so it goes from its lowest level to its highest."""
     return {j: float(weight) for j in members if (weight := design.exposures[j].joint_weight)}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coexpo.design.design import Design
-from coexpo.families.maximum_likelihood import maximise
+from coexpo.families.maximum_likelihood import Coefficients, maximise
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.summary import Interval
@@ -25,6 +25,12 @@ class Wald(NamedTuple):
         half = stdtrit(self.degrees, (1 + level) / 2) * self.standard_error
         return Interval(median=self.estimate, lower=self.estimate - half, upper=self.estimate + half)
 
+    @property
+    def p_value(self) -> float:
+        from scipy.special import stdtr
+
+        return float(2 * stdtr(self.degrees, -abs(self.estimate) / max(self.standard_error, 1e-300)))
+
 
 @one_thread
 def single(design: Design) -> list[Wald | None]:
@@ -38,10 +44,20 @@ def adjusted(design: Design) -> list[Wald | None]:
     return _fitted(design, list(range(len(design.exposures))))
 
 
+def of_columns(design: Design, columns: list[Floats]) -> list[Wald | None]:
+    """Any columns, given for each imputed copy, with the covariates."""
+    covariates, copies = design.model.layout["covariates"], zip(design.model.copies, columns, strict=True)
+    wider = (replace(rows, x=np.vstack([own.T, rows.x.T[covariates]]).T, shrunk=0) for rows, own in copies)
+    return _pooled(list(map(maximise, wider)), columns[0].shape[1])
+
+
 def _fitted(design: Design, exposures: list[int]) -> list[Wald | None]:
-    k, size = len(design.exposures), len(exposures)
-    columns = [*exposures, *design.model.layout["covariates"]]
-    fits = [maximise(rows if size == k else replace(rows, x=rows.x.T[columns].T)) for rows in design.model.copies]
+    if len(exposures) == design.model.layout["covariates"].start:  # the matrix serves as it is
+        return _pooled(list(map(maximise, design.model.copies)), len(exposures))
+    return of_columns(design, [rows.x.T[exposures].T for rows in design.model.copies])
+
+
+def _pooled(fits: list[Coefficients], size: int) -> list[Wald | None]:
     inestimable = np.any([fit.inestimable[:size] for fit in fits], axis=0)
     estimates = np.array([fit.values[:size] for fit in fits])
     variances = np.array([fit.covariance.diagonal()[:size] for fit in fits])

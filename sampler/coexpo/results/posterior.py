@@ -51,7 +51,7 @@ class MaskedPosterior(Posterior):
 
     def __init__(self, unmasked: Posterior, min_cell: int, everything: bool) -> None:
         design, self._unmasked = unmasked.design, unmasked
-        self._mask = Mask(design.model.copies[0], design.exposures + design.covariates, min_cell, everything)
+        self._mask = Mask(design.model.copies[0], design.terms, min_cell, everything)
         self.summary = of_summary(unmasked.summary, self.design)
         self.release()
 

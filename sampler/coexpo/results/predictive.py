@@ -1,6 +1,7 @@
 """A posterior predictive check: statistics of the outcome beside those of outcomes simulated from the fit."""
 
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 from pydantic import Field
@@ -49,6 +50,18 @@ class Predictive(Answer):
     statistics: list[CheckedStatistic]
     calibration: list[CheckedStatistic] = Field(description="The `quantity` in groups of rows, by rising fitted value.")
     quantity: str = Field(examples=["Mean outcome", "Events per unit of person-time"])
+
+    @property
+    def failures(self) -> list[str]:
+        """The statistics that are further from the simulated ones than chance, among so many, would explain."""
+        checks, reach = [*self.statistics, *self.calibration], 2 * NormalDist().inv_cdf((1 + self.level) / 2)
+        return [
+            each.name
+            for each in checks
+            if min(each.p_value, 1 - each.p_value) < 0.025 / len(checks)
+            and abs(each.observed - each.replicated.median) * reach
+            > 3 * (each.replicated.upper - each.replicated.lower)
+        ]
 
 
 @one_thread

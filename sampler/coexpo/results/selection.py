@@ -47,7 +47,9 @@ def selection(fit: Posterior, request: IntervalsRequest) -> VariableSelection:
     summary = estimates(fit, request)
     pairs = zip(summary.exposures, _zero_given_the_others(fit), strict=True)
     found = [_evidence(exposure, expected, summary.diagnostics.min_ess_bulk or 0) for exposure, expected in pairs]
-    return VariableSelection(**Effects.fields_of(summary, request.level), notes=NOTES, exposures=found)
+    return VariableSelection(
+        **Effects.fields_of(summary, request.level), notes=NOTES + col.line_notes(summary), exposures=found
+    )
 
 
 def _zero_given_the_others(fit: Posterior) -> list[float]:

@@ -27,6 +27,11 @@ class Scale(Record):
 class Effects(Scale, Answer):
     level: float
 
+    @property
+    def compared(self) -> str:
+        """What one effect against another is."""
+        return f"ratio of {self.measure}s" if self.ratio else "difference in effect"
+
     @staticmethod
     def fields_of(summary: Summary, level: float) -> dict[str, Any]:
         return {"converged": summary.converged, "measure": summary.measure, "ratio": summary.ratio, "level": level}

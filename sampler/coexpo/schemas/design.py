@@ -27,7 +27,9 @@ class Term(Record):
     name: str = Field(description="Unique in a design: the column, column=level, or column:spline1.")
     column: str
     label: Maybe[str] = Field(None, description="The variable's label in the file.")
-    kind: Literal["continuous", "flag", "quantile", "spline"] = Field(description="A flag is 0/1, as a level is.")
+    kind: Literal["continuous", "flag", "quantile", "spline", "bend", "product", "difference"] = Field(
+        description="A flag is 0/1, as a level is. The last three are made from other terms."
+    )
     per: str = Field(description='What one unit of the term is, such as "SD of log (0.71)" or "Yes vs No".')
     step: Maybe[str] = Field(
         None, description='Of a continuous term: `per` less what depends on the rows, "SD of log".'
@@ -47,6 +49,10 @@ class Term(Record):
     no_exposed_cases: bool = Field(False, description="The posterior of this effect is then driven by the prior.")
     separated: bool = Field(False, description="This term alone sends maximum likelihood to infinity.")
     detected: Maybe[float | Masked] = Field(None, description="The share at or above the detection limit.")
+
+    @property
+    def derived(self) -> bool:
+        return self.kind in ("bend", "product", "difference")
 
 
 class Dropped(Record):
@@ -85,6 +91,7 @@ class Check(Record):
     family: FamilyName | None = None
     flow: Flow | None = None
     exposures: list[Term] = []
+    shrunk: list[Term] = Field([], description="Curves' bends, products of exposures and a modifier's differences.")
     covariates: list[Term] = []
     correlations: list[Correlation] = Field([], description="The 20 most correlated pairs of exposures.")
     prior_range: list[float] | None = Field(
@@ -94,7 +101,7 @@ class Check(Record):
 
 
 class Size(NamedTuple):
-    """About how large a design will be: rows over all imputed copies, and exposure and covariate terms."""
+    """About how large a design will be: rows over all imputed copies, and terms."""
 
     rows: int
     columns: int

@@ -121,6 +121,9 @@ class Summary(Record):
     measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
     level: float = Field(LEVEL, description="The probability inside each interval.")
     exposures: list[Exposure]
+    shrunk: list[Parameter] = Field(
+        [], description="Curves' bends, products of exposures and a modifier's differences."
+    )
     covariates: list[Parameter]
     intercept: Parameter | None
     hyperparameters: dict[str, Parameter]
@@ -138,7 +141,7 @@ class Summary(Record):
 
     def block(self, name: str) -> range:
         """Some of the columns of the draws."""
-        return range(*self.layout[name])
+        return range(*self.layout.get(name, (0, 0)))
 
     @property
     def parameters(self) -> dict[int, Parameter]:

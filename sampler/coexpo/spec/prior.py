@@ -235,6 +235,14 @@ class CovariatePrior(MeanVariance):
     per: Literal["unit", "sd"] = Field("unit", description="Slopes per the covariate's own unit, or per its SD.")
 
 
+class ShrunkVariances(Part):
+    """The typical variance of each kind of shrunk term, per SD of its exposures. The data move it."""
+
+    curves: Maybe[Positive] = Field(None, description="Of a curve about its straight line.")
+    products: Maybe[Positive] = Field(None, description="Of the coefficient of a product of two exposures.")
+    differences: Maybe[Positive] = Field(None, description="Of the difference in an effect between two levels.")
+
+
 class InterceptPrior(MeanVariance):
     """The normal prior of the intercept."""
 

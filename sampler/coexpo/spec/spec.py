@@ -10,8 +10,24 @@ from coexpo import limits
 from coexpo.families import FAMILIES
 from coexpo.priors.models import DEFAULT_PRIOR
 from coexpo.spec.base import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_more, refuse
-from coexpo.spec.prior import CovariatePrior, GammaOrFixed, InterceptPrior, Prior, PriorOrName, ResidualPrior
-from coexpo.spec.variables import CovariateOrName, ExposuresOrName, MissingCodes, Names, OutcomeOrName, RowTest
+from coexpo.spec.prior import (
+    CovariatePrior,
+    GammaOrFixed,
+    InterceptPrior,
+    Prior,
+    PriorOrName,
+    ResidualPrior,
+    ShrunkVariances,
+)
+from coexpo.spec.variables import (
+    CovariateOrName,
+    ExposuresOrName,
+    Interactions,
+    MissingCodes,
+    Names,
+    OutcomeOrName,
+    RowTest,
+)
 
 if TYPE_CHECKING:
     FamilyName = str
@@ -55,6 +71,10 @@ class Spec(Part):
         description="The exposures' columns: names, patterns with *, or objects."
     )
     covariates: Annotated[list[CovariateOrName], one_or_more(CovariateOrName)] = []
+    interactions: Maybe[Interactions] = Field(
+        None, description="Shrunk products: all pairs, those within or between classes, or pairs of names or classes."
+    )
+    modifier: Maybe[Name] = Field(None, description="A covariate by which the exposures' effects may differ.")
     filter: Annotated[Many[RowTest], Field(max_length=100), one_or_more(RowTest)] = Field(
         [], description="Keep the rows that pass all of these."
     )
@@ -70,6 +90,7 @@ class Spec(Part):
     imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
     min_cell: Maybe[MinCell] = Field(None, description="Mask counts under this, and all that would reveal them.")
     prior: PriorOrName = Field(default_factory=lambda: Prior(model=DEFAULT_PRIOR))
+    shrunk_prior: Maybe[ShrunkVariances] = None
     covariate_prior: Maybe[CovariatePrior] = None
     intercept_prior: Maybe[InterceptPrior] = None
     residual_prior: Maybe[ResidualPrior] = None
@@ -87,6 +108,11 @@ class Spec(Part):
             )
             refuse("invalid_value", "random_intercepts", detail)
         return self
+
+    @property
+    def beyond_lines(self) -> bool:
+        """Whether it has a curve or a product of exposures."""
+        return bool(self.interactions) or any(group.spline for group in self.exposures)
 
     def seeded(self) -> Self:
         """This spec, with a random seed if it has none."""

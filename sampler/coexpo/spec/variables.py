@@ -11,6 +11,7 @@ from coexpo.spec.base import (
     Many,
     Maybe,
     Name,
+    Number,
     Part,
     Positive,
     branch,
@@ -35,6 +36,17 @@ Limit = Annotated[
 Event = Annotated[
     Annotated[Cell, branch("one")] | Annotated[list[Cell], Field(min_length=1), branch("several")],
     by_form(lambda value: "several" if isinstance(value, list) else "one"),
+]
+Groups = Annotated[int, Field(ge=2, le=100), NUMERIC]
+Categories = Annotated[
+    Annotated[Groups, branch("quantiles")]
+    | Annotated[list[Number], Field(min_length=1, max_length=99), branch("cuts")],
+    by_form(lambda value: "cuts" if isinstance(value, list) else "quantiles"),
+]
+Pair = Annotated[list[Name], Field(min_length=2, max_length=2)]
+Interactions = Annotated[
+    Annotated[Literal["all", "within", "between"], branch("kind")] | Annotated[list[Pair], branch("pairs")],
+    by_form(lambda value: "pairs" if isinstance(value, list) else "kind"),
 ]
 
 
@@ -70,10 +82,13 @@ class Coding(Part):
     reference: Maybe[Cell] = Field(None, description="The level that the others are compared with; else the first.")
     transform: Maybe[Transform] = Field(None, description="Applied before anything else but the detection rule.")
     detection: Maybe[Detection] = Field(None, description="The rule for values below the detection limit.")
+    spline: Maybe[Annotated[int, Field(ge=2, le=20), NUMERIC]] = Field(
+        None, description="Degrees of freedom of a natural cubic spline. An exposure's is shrunk toward its line."
+    )
 
     def numeric_keys(self) -> list[str]:
         """The keys that are given and make sense only for numbers."""
-        keys = ("transform", "detection", "quantiles", "spline")
+        keys = ("transform", "detection", "quantiles", "categories", "spline")
         return [key for key in keys if getattr(self, key, None) not in (None, "none")]
 
     def categorical_keys(self) -> list[str]:
@@ -99,14 +114,23 @@ class Exposures(Coding):
         None, description="The levels of a categorical exposure, from the lowest to the highest."
     )
     scale: Maybe[Scale] = Field(None, description="What an effect is per: sd (the default), iqr, none or a number.")
-    quantiles: Maybe[Annotated[int, Field(ge=2, le=100), NUMERIC]] = Field(
+    quantiles: Maybe[Groups] = Field(
         None, description="Score each exposure 0, 1, ... by this many quantile groups; an effect is per group."
+    )
+    categories: Maybe[Categories] = Field(
+        None,
+        description="Compare groups with the lowest: so many quantile groups, or those that start at these values.",
     )
 
     @model_validator(mode="after")
-    def _one_scale(self) -> Self:
-        if self.quantiles and self.scale not in (None, "none"):
-            refuse("conflicting_keys", "scale", 'With "quantiles" an effect is per quantile group. Remove "scale".')
+    def _one_shape(self) -> Self:
+        shapes = self.given("quantiles", "categories", "spline")
+        if len(shapes) > 1:
+            refuse("conflicting_keys", shapes[1], f'An exposure cannot have "{shapes[0]}" too. Remove one of them.')
+        if (self.quantiles or self.categories) and self.scale not in (None, "none"):
+            refuse("conflicting_keys", "scale", f'With "{shapes[0]}" an effect compares groups. Remove "scale".')
+        if isinstance(cuts := self.categories, list) and cuts != sorted(set(cuts)):
+            refuse("invalid_value", "categories", "Give each cut point once, from the lowest to the highest.")
         return self
 
 
@@ -114,9 +138,6 @@ class Covariate(Coding):
     """A confounder, which is adjusted for and never shrunk with the exposures."""
 
     column: Name = Field(description="An exact column name, or a pattern with *.")
-    spline: Maybe[Annotated[int, Field(ge=2, le=20), NUMERIC]] = Field(
-        None, description="Degrees of freedom of a natural cubic spline."
-    )
 
 
 class Condition(Part):

@@ -324,3 +324,23 @@ def test_a_family_that_the_page_does_not_name_is_fitted_and_checked(page, server
     expect(page.get_by_role("row", name="dispersion")).to_be_visible()
     page.get_by_role("tab", name="Checks").click()
     expect(page.get_by_role("img", name="Predictive check")).to_be_visible()
+
+
+def test_curves_interactions_a_modifier_and_profiles(page, server, key):
+    describe(page, study().assign(sex=np.tile(["F", "M"], 200)))
+    for label, value in ("Shape", "curve"), ("Interactions", "all"), ("Effects differ by", "sex"):
+        choose(page, label, value)
+    run(page)
+    forest(page)
+    spec = latest_job(server, key)["spec"]
+    assert (spec["exposures"][0]["spline"], spec["interactions"], spec["modifier"]) == (4, "all", "sex")
+    for tab, figure in ("Shape", "Exposure-response curves"), ("By sex", "Effects by the modifier"):
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_role("img", name=figure)).to_be_visible()
+        settle(page)
+    page.get_by_role("tab", name="Profiles").click()
+    page.get_by_label("x1 to").fill("p90")
+    page.get_by_label("x1 from").fill("-1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("row", name="x1 -1")).to_contain_text("(p90)")
+    assert b"All together" in download(page, "Download profile_contrast as CSV")

@@ -83,8 +83,8 @@ export function save(blob, name) {
 }
 
 /** A download goes on if the user moves to another screen. */
-export async function download(path, name) {
-  save(await (await send(path, { signal: null })).blob(), name);
+export async function download(path, name, options) {
+  save(await (await send(path, { ...options, signal: null })).blob(), name);
 }
 
 /** fetch cannot report how much has been sent. */

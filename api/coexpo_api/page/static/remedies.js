@@ -24,6 +24,10 @@ const FIELDS = {
   family: (name) => `choose “${families[name].title}”`,
   scale: () => "report effects per standard deviation",
   quantiles: () => "report effects per something other than quartiles",
+  spline: (value, column) => (column && !value ? `put "${column}" in a class of straight lines` : "set the “Shape” to a curve"),
+  categories: () => "change the “Shape”",
+  interactions: () => "change the “Interactions”",
+  modifier: () => "change “Effects differ by”",
   "sampling.draws": () => "run the fit for longer",
 };
 

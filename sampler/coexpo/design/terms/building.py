@@ -6,12 +6,12 @@ import numpy as np
 
 from coexpo.design.findings import Findings
 from coexpo.design.selection import Variable
-from coexpo.design.terms.encodings import Encoding, Flag, Linear, NaturalSpline, QuantileScore, transformed
+from coexpo.design.terms.encodings import Categories, Encoding, Flag, Linear, NaturalSpline, QuantileScore, transformed
 from coexpo.errors import remedy
 from coexpo.numerics.arrays import Floats, quantiles, two_valued
 from coexpo.schemas.design import Spread
 from coexpo.table.column import Column
-from coexpo.wording import plain, quoted
+from coexpo.wording import listed, plain, quoted
 
 
 def spread_of(ordered: Floats) -> Spread:
@@ -24,7 +24,7 @@ def spread_of(ordered: Floats) -> Spread:
 
 def scale_of(variable: Variable) -> Any:
     coding = variable.coding
-    return "none" if variable.role == "covariates" or coding.quantiles else coding.scale or "sd"
+    return "none" if variable.role == "covariates" or coding.quantiles or coding.categories else coding.scale or "sd"
 
 
 def numeric_encoding(
@@ -33,8 +33,12 @@ def numeric_encoding(
     """`ordered` has the column's sorted values. None if there is a fault."""
     coding, scale, ends = variable.coding, scale_of(variable), (float(ordered[0]), float(ordered[-1]))
     transform, groups = coding.transform or "none", getattr(coding, "quantiles", None)
-    if getattr(coding, "spline", None):
-        return _spline(variable, transformed(ordered, transform), findings)
+    if coding.spline and not enough_values(variable, int(np.count_nonzero(np.diff(ordered))) + 1, findings):
+        return None
+    if coding.spline and variable.role == "covariates":
+        return NaturalSpline(transform, knots_of(transformed(ordered, transform), coding.spline))
+    if getattr(coding, "categories", None):
+        return _categories(variable, ordered, findings)
     if two_valued(ordered) and (scale in ("sd", "iqr") or groups or (scale == transform == "none" and ends == (0, 1))):
         labels = {0.0: "false", 1.0: "true"} if column.type == "boolean" else column.value_labels
         return Flag(ends, (labels.get(ends[0]) or plain(ends[0]), labels.get(ends[1]) or plain(ends[1])))
@@ -50,9 +54,26 @@ def numeric_encoding(
     return None
 
 
+def score_of(ordered: Floats, groups: int | list[float], exact: bool) -> QuantileScore:
+    """So many quantile groups of sorted values, or the groups that start at stated cut points."""
+    if isinstance(groups, list):
+        return QuantileScore(np.array(groups, float), exact, stated=True)
+    return QuantileScore(quantiles(ordered, np.arange(1, groups) / groups, snap=True), exact)
+
+
+def _categories(variable: Variable, ordered: Floats, findings: Findings) -> Categories:
+    score = score_of(ordered, variable.coding.categories, variable.exact)
+    filled = np.unique(next(score.encode(ordered)))
+    if empty := [name for group, name in enumerate(score.names()) if group not in filled]:
+        why = "" if score.stated else ", since many values are equal"
+        detail = f"{quoted(variable.name)} has no rows in {listed(empty)}{why}."
+        advice = f"{remedy('categories', column=variable.name)} to fewer groups, or to other cut points."
+        findings.fault("empty_category", variable.pointer, detail, advice)
+    return Categories(score)
+
+
 def _quantile_score(variable: Variable, ordered: Floats, groups: int, findings: Findings) -> QuantileScore:
-    encoding = QuantileScore(quantiles(ordered, np.arange(1, groups) / groups, snap=True), variable.exact)
-    name = quoted(variable.name)
+    encoding, name = score_of(ordered, groups, variable.exact), quoted(variable.name)
     if (found := len(np.unique(next(encoding.encode(ordered))))) == 1:
         advice = remedy("quantiles", column=variable.name, action="remove")
         detail = f"{name} has so many equal values that all fall in one group. {advice}."
@@ -63,12 +84,17 @@ def _quantile_score(variable: Variable, ordered: Floats, groups: int, findings: 
     return encoding
 
 
-def _spline(variable: Variable, ordered: Floats, findings: Findings) -> NaturalSpline | None:
-    """With knots at equally spaced quantiles, the extremes included, as R's ns places them."""
-    if (distinct := np.count_nonzero(np.diff(ordered)) + 1) <= variable.coding.spline:
-        detail = f'{quoted(variable.name)} has only {distinct} values. Give it a lower "spline", or none.'
-        findings.fault("too_few_values", variable.pointer, detail)
-        return None
-    knots = quantiles(ordered, shares := np.linspace(0, 1, variable.coding.spline + 1), snap=True)
-    knots = knots if np.diff(knots).all() else quantiles(np.unique(ordered), shares, snap=True)
-    return NaturalSpline(variable.coding.transform or "none", knots)
+def enough_values(variable: Variable, distinct: int, findings: Findings) -> bool:
+    """Whether a column has more values than its spline has degrees of freedom."""
+    if distinct <= variable.coding.spline:
+        lower = f", or {remedy('spline', distinct - 1, variable.name)}" * (distinct > 2)
+        advice = f"{remedy('spline', column=variable.name, action='remove')}{lower}."
+        detail = f"{quoted(variable.name)} has only {distinct} values, too few for this curve."
+        findings.fault("too_few_values", variable.pointer, detail, advice)
+    return bool(distinct > variable.coding.spline)
+
+
+def knots_of(ordered: Floats, degrees: int) -> Floats:
+    """At equally spaced quantiles, the extremes included, as R's ns places them."""
+    knots = quantiles(ordered, shares := np.linspace(0, 1, degrees + 1), snap=True)
+    return knots if np.diff(knots).all() else quantiles(np.unique(ordered), shares, snap=True)

@@ -98,19 +98,49 @@ def _comparison(reference: str, level: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class QuantileScore:
-    """0, 1, ... by the groups that end at `cuts`. Unless it is `exact`, a value within rounding of a cut is on it."""
+    """0, 1, ... by the groups that end at `cuts`, or that start there if the cuts were `stated`.
+
+    Unless it is `exact`, a value within rounding of a cut is on it.
+    """
 
     cuts: Floats
     exact: bool
+    stated: bool = False
     decode = None
 
     def encode(self, values: Floats) -> Iterator[Floats]:
-        yield np.searchsorted(self.cuts, values if self.exact else snapped_to_any(values, self.cuts)).astype(float)
+        values = values if self.exact else snapped_to_any(values, self.cuts)
+        yield np.searchsorted(self.cuts, values, "right" if self.stated else "left").astype(float)
+
+    def ranges(self) -> list[str]:
+        """Each group's values, with enough digits to tell the cuts apart."""
+        digits = next((d for d in range(3, 17) if len({f"{c:.{d}g}" for c in self.cuts}) == len(set(self.cuts))), 17)
+        cuts = [plain(cut if self.stated else float(f"{cut:.{digits}g}")) for cut in self.cuts.tolist()]
+        lowest, between, highest = ("<{}", "{} to <{}", "≥{}") if self.stated else ("≤{}", ">{} to {}", ">{}")
+        return [lowest.format(cuts[0]), *map(between.format, cuts, cuts[1:]), highest.format(cuts[-1])]
+
+    def names(self) -> list[str]:
+        return self.ranges() if self.stated else [f"Q{group + 1}" for group in range(len(self.cuts) + 1)]
 
     def describe(self, name: str) -> Iterator[dict[str, Any]]:
         groups = len(self.cuts) + 1
         per = GROUPS.get(groups, f"quantile group (of {groups})")
         yield {"kind": "quantile", "per": per, "cut_points": self.cuts.tolist()}
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A 0/1 column for each of a score's groups but the lowest."""
+
+    score: QuantileScore
+    decode = None
+
+    def encode(self, values: Floats) -> Iterator[Floats]:
+        return Indicators(tuple(self.score.names())).encode(next(self.score.encode(values)))
+
+    def describe(self, name: str) -> Iterator[dict[str, Any]]:
+        described = Indicators(tuple(self.score.names())).describe(name)
+        return (fields | {"cut_points": self.score.cuts.tolist()} for fields in described)
 
 
 @dataclass(frozen=True)
@@ -144,7 +174,7 @@ class NaturalSpline:
             yield fields | {"transform": self.transform, "cut_points": inner}
 
 
-Encoding = Linear | Flag | Indicators | QuantileScore | NaturalSpline
+Encoding = Linear | Flag | Indicators | QuantileScore | Categories | NaturalSpline
 
 
 @dataclass(frozen=True)
@@ -154,11 +184,11 @@ class EncodedVariable:
     name: str
     encoding: Encoding
     columns: range
-    recorded: Floats | None = None
+    recorded: list[Floats] | None = None
 
-    def values(self, x: Floats) -> Floats:
-        """In the rows of the first imputed copy, whose matrix is `x`."""
+    def values(self, x: Floats, copy: int = 0) -> Floats:
+        """In the rows of one imputed copy, whose matrix is `x`."""
         if self.recorded is not None:
-            return self.recorded
+            return self.recorded[copy]
         assert self.encoding.decode
         return self.encoding.decode(x[:, self.columns.start : self.columns.stop])

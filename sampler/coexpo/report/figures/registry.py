@@ -1,6 +1,6 @@
 """Every figure by name. The routes, the client, the commands, the report and the folder all read this."""
 
-from coexpo.report.figures import chains, densities, forest, heatmaps, predictive, sensitivity
+from coexpo.report.figures import chains, contrasts, curves, densities, forest, heatmaps, predictive, sensitivity
 
 FIGURES = {
     figure.name: figure
@@ -8,6 +8,8 @@ FIGURES = {
         forest.FOREST,
         forest.BESIDE_ML,
         sensitivity.PANELS,
+        *curves.FIGURES,
+        *contrasts.FIGURES,
         densities.PRIOR_AND_POSTERIOR,
         heatmaps.SAME_EFFECT_MAP,
         heatmaps.CORRELATION_MAP,

@@ -11,6 +11,8 @@ from coexpo.diagnostics.same_effect import largest_cluster
 from coexpo.errors import Caution, remedy
 from coexpo.mcmc import stopping
 from coexpo.numerics.arrays import Floats
+from coexpo.results.curves import CLEAR_BEND, bend_evidence
+from coexpo.results.profiles import Profiles
 from coexpo.results.summary.dispersion import Dispersion
 from coexpo.results.summary.parameters import unbounded
 from coexpo.schemas.summary import Exposure
@@ -85,6 +87,10 @@ def about_results(
 ) -> Iterator[Caution]:
     """What only the draws show. The design has already warned of effects that the data do not bound."""
     copies = len(design.model.copies)
+    evidence = bend_evidence(Profiles(design, draws)) if design.surface.curves else ()
+    if bent := [name for name, each in evidence if each >= CLEAR_BEND]:
+        detail = f"The curve of {listed(bent)} clearly bends, so one number describes it poorly. Report the curve."
+        yield Caution.of("clear_bend", detail, "/exposures")
     if driven := [each.name for j, each in enumerate(exposures) if each.prior_driven and not unbounded(design, j)]:
         detail = (
             f"The estimate for {listed(driven)} is driven by the prior: the data hardly narrow its interval. See how "

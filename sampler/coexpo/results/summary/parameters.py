@@ -22,7 +22,7 @@ def describe_columns(design: Design, draws: Floats, mixing: list[Mixing]) -> lis
     """One entry for each column, which is an `Exposure` in the exposures' block."""
     prior, copies = design.model.effects, len(design.model.copies)
     layout = design.model.layout
-    terms = dict(zip([*layout["exposures"], *layout["covariates"]], design.exposures + design.covariates, strict=True))
+    terms = dict(enumerate(design.terms))
     ratio, tails, prior_widths = design.model.family.ratio, _tail_indices(design), 2 * marginal.half_widths(prior)
     names, centres, prior_prob_zero = design.columns, marginal.centres(prior), marginal.prob_all_zero(prior, 1)
     described: list[Parameter] = []

@@ -41,6 +41,7 @@ def summarise(
         prior=model.effects.model.name,
         measure=family.measure,
         exposures=exposures,
+        shrunk=blocks["shrunk"],
         covariates=blocks["covariates"],
         intercept=next(iter(blocks["intercept"]), None),
         hyperparameters=dict(zip(model.hyperparameters, blocks["hyperparameters"], strict=True)),

@@ -1,6 +1,6 @@
 // The step that names the covariates, and how each enters the model.
 
-import { fill, h, select } from "../dom.js";
+import { field, fill, h, select } from "../dom.js";
 import { levelName } from "../words.js";
 import { picker } from "./picker.js";
 
@@ -48,5 +48,11 @@ export function covariatesStep(form) {
   const columns = picker(form, "covariates", () => draft.covariates.map(({ column }) => column), choose);
   form.onChange(columns.refresh);
   show();
-  return [columns.element, codings, form.problemsAt("/covariates")];
+  const modifier = field("Effects differ by", form.columnSelect("Nothing", draft.modifier, form.setter(draft, "modifier")));
+  return [
+    columns.element,
+    codings,
+    form.problemsAt("/covariates"),
+    h("div.fields", form.withProblems("/modifier", modifier)),
+  ];
 }

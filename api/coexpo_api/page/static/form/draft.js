@@ -3,7 +3,7 @@
 import { defaultPrior, families, hasRatios, priors } from "../models.js";
 import * as session from "../session.js";
 
-export const newGroup = () => ({ columns: [], name: "", transform: "", scale: "", detection: "" });
+export const newGroup = () => ({ columns: [], name: "", transform: "", scale: "", detection: "", shape: "", cuts: "" });
 
 function blank() {
   return {
@@ -11,6 +11,8 @@ function blank() {
     outcome: { column: "" },
     groups: [newGroup()],
     covariates: [],
+    interactions: "",
+    modifier: "",
     filter: [],
     drop: false,
     codes: "",
@@ -80,8 +82,10 @@ function number(text) {
   return text.trim() && Number.isFinite(value) ? value : text;
 }
 
-function exposures({ name, transform, scale, detection }) {
-  const coding = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
+function exposures({ name, transform, scale, detection, shape, cuts }) {
+  const line = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
+  const shapes = { curve: { ...line, spline: 4 }, quartiles: { categories: 4 }, cuts: { categories: codesIn(cuts ?? "") } };
+  const coding = shapes[shape] ?? line;
   return given({
     class: name.trim(),
     transform,
@@ -149,6 +153,8 @@ export function specOf(draft) {
     outcome: outcomeOf(draft),
     exposures: exposureEntries(draft).map(([, entry]) => entry),
     covariates: draft.covariates.map((each) => withOwn(draft, each.column, covariate(each))),
+    interactions: draft.interactions,
+    modifier: draft.modifier,
     filter: filter.length && filter,
     missing: draft.drop && "drop",
     missing_codes: missingCodes(draft),

@@ -20,6 +20,18 @@ const SCALES = [
   ["quartiles", "Quartile"],
   ["categorical", "Category"],
 ];
+const SHAPES = [
+  ["", "Straight line"],
+  ["curve", "Curve"],
+  ["quartiles", "Quartiles against the lowest"],
+  ["cuts", "Groups at my cut points"],
+];
+const INTERACTIONS = [
+  ["", "None"],
+  ["all", "All pairs"],
+  ["within", "Pairs within a class"],
+  ["between", "Pairs from different classes"],
+];
 const SUBSTITUTES = [
   ["", "Choose a value"],
   ["limit/sqrt2", "Limit / √2"],
@@ -35,6 +47,8 @@ function groupFields(form, group, remove) {
   const columns = picker(form, "exposures", () => group.columns, setter("columns"));
   const transform = field("Transform", select(TRANSFORMS, group.transform, setter("transform")));
   const scale = field("Report effects per", select(SCALES, group.scale, setter("scale")));
+  const shape = field("Shape", select(SHAPES, group.shape, setter("shape")));
+  const cuts = field("Cut points", input(group.cuts, setter("cuts"), { placeholder: "Such as 3.5, 5" }));
   const detection = field("Below the detection limit, use", select(SUBSTITUTES, group.detection, setter("detection")));
   const flags = h("p.hint", "An exposure with two values is compared as it is: the higher with the lower.");
 
@@ -43,7 +57,10 @@ function groupFields(form, group, remove) {
     const profiles = group.columns.map(form.profile);
     detection.hidden = !group.detection && !profiles.some(({ stray }) => stray);
     flags.hidden = !profiles.some(isFlag);
-    transform.hidden = scale.hidden = profiles.length > 0 && profiles.every(isFlag) && !group.transform && !group.scale;
+    const plain = !group.transform && !group.scale && !group.shape;
+    transform.hidden = shape.hidden = profiles.length > 0 && profiles.every(isFlag) && plain;
+    scale.hidden = transform.hidden || ["quartiles", "cuts"].includes(group.shape);
+    cuts.hidden = group.shape !== "cuts";
   }
 
   refresh();
@@ -51,7 +68,7 @@ function groupFields(form, group, remove) {
   const element = h(
     "div.group",
     columns.element,
-    h("div.fields", transform, scale, name, detection),
+    h("div.fields", transform, shape, cuts, scale, name, detection),
     flags,
     form.problemsAt(() =>
       exposureEntries(form.draft).flatMap(([owner], at) => (owner === group ? `/exposures/${at}` : [])),
@@ -86,10 +103,15 @@ export function exposuresStep(form) {
   };
   form.onChange(() => shown.forEach(({ refresh }) => refresh()));
   show();
+  const interactions = field(
+    "Interactions",
+    select(INTERACTIONS, form.draft.interactions, form.setter(form.draft, "interactions")),
+  );
   return [
     place,
     levelOrders(form),
     form.problemsAt("/exposures"),
     h("div.buttons", add, h("span.hint", "Each class gets a joint effect, and can have its own transform.")),
+    h("div.fields", form.withProblems("/interactions", interactions)),
   ];
 }

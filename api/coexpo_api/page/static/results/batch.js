@@ -4,7 +4,7 @@ import * as api from "../api.js";
 import { h, notice } from "../dom.js";
 import { families } from "../models.js";
 import { count, counted, when } from "../words.js";
-import { dataPanel, exhibits, tabs } from "./exhibits.js";
+import { dataPanel, exhibits, shapePanels, tabs } from "./exhibits.js";
 import { cautions, cautionsOf } from "./job.js";
 import { running } from "./running.js";
 import { badge, isRunning, progressText, statusHeading } from "./status.js";
@@ -37,6 +37,7 @@ function panels(show, batch, summaries) {
       "Effects",
       () => [show.figure("comparison", "Forest plot"), show.table("comparison"), few && show.section("effects")],
     ],
+    ...(few && shapePanels(show, summaries[0])),
     joint: exposures.length > 1 && ["Joint effects", () => show.section("joint")],
     sensitivity: [
       "Sensitivity",

@@ -17,11 +17,16 @@ const exhibit = (text, load) => h("div.exhibit", loading(text, load));
 export function exhibits(path) {
   const address = (route, format) => `${path}/${route}?level=${level()}${format ? `&format=${format}` : ""}`;
 
-  function downloads(route, name, formats) {
+  /** The address and the request of a table or a figure. One with `options` is posted. */
+  const request = (route, options, format) =>
+    options ? [`${path}/${route}`, { body: { ...options, level: level(), format } }] : [address(route, format)];
+
+  function downloads(route, name, formats, options) {
     const errors = h("div");
     const buttons = formats.map((format) => {
+      const [source, sending] = request(route, options, format);
       const button = action("button.link", FORMATS[format], errors, () =>
-        api.download(address(route, format), fileName(name, format)),
+        api.download(source, fileName(name, format), sending),
       );
       button.ariaLabel = `Download ${name} as ${FORMATS[format]}`;
       return button;
@@ -29,32 +34,32 @@ export function exhibits(path) {
     return [h("p.downloads", "Download", buttons), errors];
   }
 
-  async function shownTable(name) {
-    const found = await api.json(address(`tables/${name}`));
+  async function shownTable(name, options) {
+    const found = await api.json(...request(`tables/${name}`, options));
     const notes =
       found.rows.length > MAX_ROWS ? [`Only the first ${MAX_ROWS} rows are shown. Download the table for all.`] : [];
     return [
       table({ ...found, rows: found.rows.slice(0, MAX_ROWS), notes: [...notes, ...found.notes] }),
-      downloads(`tables/${name}`, name, ["csv", "xlsx"]),
+      downloads(`tables/${name}`, name, ["csv", "xlsx"], options),
     ];
   }
 
-  async function shownFigure(name, alt) {
-    const image = await api.image(address(`figures/${name}`), alt, 1.45);
+  async function shownFigure(name, alt, options) {
+    const [source, sending] = request(`figures/${name}`, options);
     return [
-      h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, image),
-      downloads(`figures/${name}`, name, ["svg", "pdf", "png"]),
+      h("div.picture", { tabIndex: 0, role: "region", "aria-label": alt }, await api.image(source, alt, 1.45, sending)),
+      downloads(`figures/${name}`, name, ["svg", "pdf", "png"], options),
     ];
   }
 
   async function shownSection(wanted) {
     const found = (await api.json(`${path}/exhibits`)).exhibits.filter(({ section }) => section === wanted);
-    return found.map(({ kind, name, description }) => show[kind](name, description));
+    return found.map(({ kind, name, description }) => (kind === "table" ? show.table(name) : show.figure(name, description)));
   }
 
   const show = {
-    table: (name) => exhibit("Computing", () => shownTable(name)),
-    figure: (name, alt) => exhibit("Drawing", () => shownFigure(name, alt)),
+    table: (name, options) => exhibit("Computing", () => shownTable(name, options)),
+    figure: (name, alt, options) => exhibit("Drawing", () => shownFigure(name, alt, options)),
     /** Whatever the service's registries place in this section. */
     section: (name) => h("div.exhibits", loading("Loading", () => shownSection(name))),
     files: (errors) => [
@@ -117,4 +122,14 @@ export function dataPanel(show, withFigure) {
   const figure = withFigure && show.figure("correlations", "Heat map of the correlations between the exposures");
   const content = () => [show.table("flow"), show.table("descriptives"), figure, show.table("terms")];
   return ["Data", () => [content(), show.section("data")]];
+}
+
+/** The panels of curves, groups and interactions, and of a modifier, for a job or a batch that has them. */
+export function shapePanels(show, { spec, exposures }) {
+  const measured = exposures.some(({ step_kind: kind }) => kind === "increase");
+  const shaped = measured || spec.interactions || spec.exposures.some((group) => group.categories);
+  return {
+    shape: shaped && ["Shape", () => show.section("shape")],
+    modification: spec.modifier && [`By ${spec.modifier}`, () => show.section("modification")],
+  };
 }

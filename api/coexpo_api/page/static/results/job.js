@@ -5,7 +5,8 @@ import { action, bullets, failure, h, loading, notice } from "../dom.js";
 import { families, priors } from "../models.js";
 import { worded } from "../remedies.js";
 import { count, counted, when } from "../words.js";
-import { dataPanel, exhibits, tabs } from "./exhibits.js";
+import { dataPanel, exhibits, shapePanels, tabs } from "./exhibits.js";
+import { profilesPanel } from "./profiles.js";
 import { rerunPanel } from "./rerun.js";
 import { running } from "./running.js";
 import { isRunning, jobTitle, progressText, statusHeading } from "./status.js";
@@ -35,6 +36,7 @@ function panels(show, summary, rerun) {
       "Beside ordinary regression",
       () => [show.figure("comparison", "Forest plot with maximum likelihood"), show.table("comparison")],
     ],
+    ...shapePanels(show, summary),
     joint: several && [
       "Joint effects",
       () => [
@@ -42,6 +44,7 @@ function panels(show, summary, rerun) {
         priors[prior].clusters && [show.table("clusters"), show.figure("same_effect", "Heat map of equal effects")],
       ],
     ],
+    profiles: ["Profiles", () => profilesPanel(show, summary.spec)],
     prior: ["Prior and posterior", () => [priors[prior].zeros && show.table("selection"), show.section("learned")]],
     data: dataPanel(show, several),
     checks: [

@@ -1,0 +1,68 @@
+"""A modifier's levels, and the checks that each can bear effects of its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from coexpo import limits
+from coexpo.design.findings import Findings
+from coexpo.design.lookup import shown
+from coexpo.design.selection import Variable
+from coexpo.design.terms.encodings import Encoding, Flag, Indicators, Linear, transformed
+from coexpo.design.terms.surface import Modifier
+from coexpo.errors import people, remedy
+from coexpo.families.base import Rows
+from coexpo.numerics.arrays import Floats, quantiles, two_valued
+from coexpo.table.description import Level
+from coexpo.wording import plain, quoted
+
+FEWEST_ROWS = 10
+
+
+def check_sizes(variable: Variable, levels: Sequence[Level], findings: Findings) -> None:
+    if len(levels) > limits.MODIFIER_LEVELS:
+        detail = f"{quoted(variable.name)} has {len(levels)} levels, and a modifier may have {limits.MODIFIER_LEVELS}."
+        findings.fault("too_many_levels", "/modifier", detail, "Merge some.")
+    for level in levels[: limits.MODIFIER_LEVELS]:
+        if level.count < FEWEST_ROWS:
+            has = f"only {people(level.count, 'row')}" if level.count else "no complete rows"
+            _thin(variable, shown(level), has, findings)
+
+
+def _thin(variable: Variable, level: str, has: str, findings: Findings) -> None:
+    cause = f"The level {quoted(level)} of {quoted(variable.name)} has {has}, so it cannot have effects of its own."
+    advice = f"Merge it with another level, leave it out with a filter, or {remedy('modifier', action='remove')}."
+    findings.fault("empty_modifier_level", "/modifier", cause, advice)
+
+
+def modifier_of(variable: Variable, values: Floats, levels: list[Level], first: Rows, findings: Findings) -> Modifier:
+    """`values` are those of all imputed copies or, if it has `levels`, their numbers."""
+    ordered, own = np.sort(values), values[: len(first.y)].copy()
+    encoding: Encoding
+    if numeric := not (levels or two_valued(ordered)):
+        transform = variable.coding.transform or "none"
+        encoding = Linear(transform, "sd", float(transformed(values, transform).std(ddof=1)))
+        at = [float(f"{value:.3g}") for value in quantiles(ordered, (0.25, 0.5, 0.75))]
+        at = at if len(set(at)) == 3 else quantiles(np.unique(ordered), (0.25, 0.5, 0.75)).tolist()
+        named, contrasts = {plain(value): value for value in at}, np.ones((1, 1))
+    else:
+        ends = float(ordered[0]), float(ordered[-1])
+        named = {shown(lv): float(j) for j, lv in enumerate(levels)} or {plain(end): end for end in ends}
+        encoding = Indicators(tuple(named)) if levels else Flag(ends, (plain(ends[0]), plain(ends[1])))
+        contrasts = _helmert(len(named))
+        parts = {name: first.y[own == value] for name, value in named.items()}
+        check_sizes(variable, [Level(value=name, count=len(y)) for name, y in parts.items()], findings)
+        for name, y in parts.items():
+            if len(y) >= FEWEST_ROWS and not first.family.measured:
+                all_cases = first.time is None and first.family.outcome == "event" and y.all()
+                if all_cases or not y.any():
+                    _thin(variable, name, "only cases" if all_cases else "no cases", findings)
+    means = np.array([column.mean() for column in encoding.encode(values)])
+    return Modifier(variable.name, encoding, means, contrasts, named, own, numeric)
+
+
+def _helmert(levels: int) -> Floats:
+    """Orthogonal contrasts less their first row, scaled so that any two levels are 1 apart."""
+    level, step = np.arange(levels)[:, None], np.arange(1, levels)
+    contrasts = (step * (level == step) - (level < step)) / np.sqrt(2 * step * (step + 1))
+    return contrasts[1:] - contrasts[0]
