@@ -20,6 +20,12 @@ def four(fit_of):
 
 
 @pytest.fixture(scope="session")
+def shaped():
+    """Fits under the four priors that have every result between them."""
+    return {prior: fitted(study(), prior, sampling={"target_ess": 400}, **SHAPED) for prior in PRIORS}
+
+
+@pytest.fixture(scope="session")
 def awkward():
     """A fit that did not converge, of columns whose names are a formula, markup, mathematics and terminal markup."""
     table = study().rename(columns=dict(zip(["x1", "x2", "x3", "x4"], NAMES, strict=True)))

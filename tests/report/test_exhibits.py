@@ -33,8 +33,8 @@ def file(fits, name, format):
 
 
 @pytest.mark.parametrize("name", PLAIN_TABLES)
-def test_a_table_that_depends_on_the_level_says_it_in_every_format(four, name):
-    usual, narrow = (report.table(four, name, level) for level in (0.95, 0.8))
+def test_a_table_that_depends_on_the_level_says_it_in_every_format(shaped, name):
+    usual, narrow = (report.table(shaped, name, level) for level in (0.95, 0.8))
     if usual == narrow:
         assert "level" not in narrow.columns()
         return
@@ -74,8 +74,8 @@ def test_every_table_says_in_every_format_that_its_fit_did_not_converge(awkward,
 
 
 @pytest.mark.parametrize("name", PLAIN_TABLES)
-def test_every_table_takes_several_fits_and_raises_no_false_alarm(four, name):
-    table = report.table(four, name)
+def test_every_table_takes_several_fits_and_raises_no_false_alarm(shaped, name):
+    table = report.table(shaped, name)
     assert table.warning is None
     assert all(len(row.cells) == len(table.headings) for row in table.rows)
     assert {len(values) for values in table.columns().values()} == {len(table.rows)}

@@ -15,9 +15,10 @@ from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from tests.support.http import ended, fitted, ok, problem, submit, upload
 from tests.support.servers import Site, program
-from tests.support.studies import REQUIRED_OPTIONS, STUDY_CSV, csv_spec, study
+from tests.support.studies import REQUIRED_OPTIONS, SHAPED, STUDY_CSV, csv_spec, study
 
 PRIORS = ["P2", "SP2"]
+EVERY_TERM = SHAPED | {"modifier": "c1"}
 INPUTS = Path(__file__).parents[2] / "inputs"
 
 
@@ -28,7 +29,7 @@ def owner(server):
 
 @pytest.fixture(scope="module")
 def batch(owner):
-    body = {"dataset_id": ok(upload(owner))["id"], "spec": csv_spec(), "grid": {"priors": PRIORS}}
+    body = {"dataset_id": ok(upload(owner))["id"], "spec": csv_spec() | EVERY_TERM, "grid": {"priors": PRIORS}}
     return ended(owner, ok(owner.post("/v1/batches", json=body))["id"], "batches")
 
 
@@ -39,7 +40,7 @@ def paths(batch):
 
 @pytest.fixture(scope="module")
 def fits():
-    return {prior: coexpo.fit(STUDY_CSV, csv_spec(prior)) for prior in PRIORS}
+    return {prior: coexpo.fit(STUDY_CSV, csv_spec(prior) | EVERY_TERM) for prior in PRIORS}
 
 
 def untimed(answer):
