@@ -76,6 +76,11 @@ class SpecFlags:
     scale: Annotated[Text, model("UNIT", "What an effect is per: sd (the default), iqr, none or a number.")] = None
     detection: Annotated[Text, model("RULE", "For cells like <0.05: limit/sqrt2, limit/2, limit or zero.")] = None
     negative_limits: Annotated[bool, model("", "A negative exposure is minus its limit.", "--negative-limits")] = False
+    detection_flag: Annotated[Text, model("COLUMN", "Marks non-detects. A * is the exposure's, as in 'LBD*L'.")] = None
+    detection_limit: Annotated[Text, model("LIMIT", "A number, or a column of limits, such as '*_lod'.")] = None
+    below: Annotated[List, model("A,B,...", "The flag's values that mean below the limit, unless 1, U or <.")] = None
+    divide_by: Annotated[Text, model("COLUMN", "Divide the exposures by this, such as creatinine or lipids.")] = None
+    derive: Annotated[List, model("NAME=FORMULA", "A new column, such as 'obese=bmi >= 30'. Repeat it.")] = None
     spline: Annotated[List, model("[COLUMN=]DF", "A curve, such as 4: for every exposure, or for one column.")] = None
     categories: Annotated[List, model("[COLUMN=]N", "Compare N quantile groups of exposures with the lowest.")] = None
     cut_points: Annotated[List, model("COLUMN=A,B", "Compare the groups that start there with the lowest.")] = None
@@ -119,6 +124,8 @@ class SpecFlags:
         spec |= non_empty(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
         spec |= non_empty(missing_codes=self._missing_codes(spec.get("missing_codes")))
         spec |= non_empty(modifier=self.by, interactions=self._interactions())
+        if self.derive:
+            spec["derived"] = (earlier if isinstance(earlier := spec.get("derived"), dict) else {}) | self._derived()
         if self.random_intercepts:
             spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)
@@ -136,6 +143,12 @@ class SpecFlags:
 
     def _flag_values(self, keys: tuple[str, ...]) -> dict[str, Any]:
         return non_empty(**{key: getattr(self, key) for key in keys})
+
+    def _derived(self) -> dict[str, str]:
+        pairs = [text.split("=", 1) for text in self.derive or ()]
+        if any(len(pair) < 2 or pair[1].startswith("=") or pair[0].endswith(("<", ">", "!")) for pair in pairs):
+            raise refusal("invalid_flag", "--derive takes a name and a formula, as in --derive 'obese=bmi >= 30'.")
+        return {name.strip(): formula.strip() for name, formula in pairs}
 
     def _interactions(self) -> str | list[list[str]]:
         pairs = [text.split(":") for text in split(self.interactions)]
@@ -183,8 +196,11 @@ class SpecFlags:
         for kind in "categorical", "numeric":
             for name in split(getattr(self, kind)):
                 terms.set_type(name, kind)
-        detection = non_empty(substitute=self.detection, negative_limits=self.negative_limits or None) or None
-        terms.set_coding(non_empty(transform=self.transform, scale=_number_or_text(self.scale), detection=detection))
+        detection = non_empty(substitute=self.detection, negative_limits=self.negative_limits or None)
+        detection |= non_empty(flag=self.detection_flag, below=split(self.below))
+        terms.set_detection(detection | non_empty(limit=_number_or_text(self.detection_limit)))
+        scale = _number_or_text(self.scale)
+        terms.set_coding(non_empty(transform=self.transform, scale=scale, divide_by=self.divide_by))
         shapes = [
             (key, *text.rpartition("=")[::2]) for key in ("spline", "categories") for text in split(getattr(self, key))
         ]

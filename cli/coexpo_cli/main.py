@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from coexpo import __version__
-from coexpo_cli.commands import admin, check, datasets, fit, jobs, results, serve
+from coexpo_cli.commands import admin, check, combine, datasets, fit, jobs, results, serve
 from coexpo_cli.runtime import UserCommand
 
 app = typer.Typer(
@@ -36,7 +36,7 @@ def coexpo(
     """
 
 
-for command in check.example, check.describe, check.check, check.preview:
+for command in check.example, combine.combine, check.describe, check.check, check.preview:
     app.command(cls=UserCommand, rich_help_panel="Plan")(command)
 for command in fit.fit, fit.compare, fit.batch, results.results:
     app.command(cls=UserCommand, rich_help_panel="Fit")(command)

@@ -117,6 +117,10 @@ def is_remote() -> bool:
     return bool(os.environ.get("COEXPO_SERVER"))
 
 
+def is_dataset_id(data: str) -> bool:
+    return is_remote() and bool(re.fullmatch(r"ds_[0-9a-f]+", data)) and not Path(data).exists()
+
+
 def preload() -> None:
     """Call this first in a command: the library then loads on another core while this process does its own imports."""
     gc.disable()  # imports make many objects and no garbage
@@ -148,7 +152,7 @@ def connect(*, needs_server: bool = False, quiet: bool = False) -> Iterator["Cli
 def open_dataset(client: "Client", data: str, options: "ReadOptions") -> Iterator["Dataset"]:
     """The command's DATA on the service. An upload stays there only if it has jobs."""
     source: Any = sys.stdin.buffer if data == "-" else data
-    if is_remote() and re.fullmatch(r"ds_[0-9a-f]+", data) and not Path(data).exists():
+    if is_dataset_id(data):
         if options.model_dump():
             raise refusal("unused_key", "That dataset has been read already. Give its file to read it another way.")
         source = client.dataset(data)

@@ -41,6 +41,11 @@ class TermLists:
         for entry in self._numeric_exposures():
             entry.update(coding)
 
+    def set_detection(self, keys: Entry) -> None:
+        """Set keys of those exposures' detection rules, and leave the others."""
+        for entry in self._numeric_exposures() if keys else ():
+            entry["detection"] = (rule if isinstance(rule := entry.get("detection"), dict) else {}) | keys
+
     def _numeric_exposures(self) -> list[Entry]:
         return [entry for entry in self.exposures if entry.get("type") != "categorical"]
 

@@ -80,6 +80,12 @@ class Client:
         """Store the simulated herbicide cohort, which `coexpo.example.SPEC` fits."""
         return self._connection.create(Dataset, "/datasets/example")
 
+    def combine(self, datasets: Iterable[DatasetEntry | str], by: str | Iterable[str] = (), **keys: Any) -> Dataset:
+        """Make one dataset from several, with the keys of `coexpo.combine` and a `name`."""
+        ids = [each if isinstance(each, str) else each.id for each in datasets]
+        body = {"datasets": ids, "by": by if isinstance(by, str) else list(by), **keys}
+        return self._connection.create(Dataset, "/datasets/combine", json=body)
+
     def dataset(self, id: str) -> Dataset:
         return self._connection.call(Dataset, "GET", _path("datasets", id))
 

@@ -6,17 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from coexpo.errors import refusal
 from coexpo.table.description import ReadOptions
 from coexpo.wording import quoted
 from coexpo_client.connection import log
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from coexpo.table.column import Column
 
 
 class UploadSource(NamedTuple):
@@ -59,31 +54,11 @@ def opened(source: Any, options: ReadOptions) -> Iterator[UploadSource]:
 
 
 def _write_parquet(source: Any, options: ReadOptions, file: IO[bytes]) -> None:
-    import polars as pl
-
     from coexpo.table import read_table
+    from coexpo.table.writing import write_parquet
 
     table = read_table(source, options)
-    columns = {profile.name: _series(table[profile.name]) for profile in table.description.columns}
-    pl.DataFrame(columns).write_parquet(file)
-
-
-def _series(column: "Column") -> "pl.Series":
-    """Values that the reader turns into this same column."""
-    import polars as pl
-
-    from coexpo.table.spelling import written
-
-    numbers = pl.Series(column.values, nan_to_null=True)
-    if column.problem:
-        log.warning("The column %s is sent empty. %s", quoted(column.name), column.problem)
-        return numbers.clear(len(column))
-    if column.shapes is not None and column.labels().max() > column.levels()[1].max():  # 1.1 and 1.10
-        spelled = pl.Series(map(written, column.values.tolist(), column.shapes.tolist()))
-        numbers = spelled.zip_with(spelled.cast(pl.Float64).eq_missing(numbers), numbers.cast(pl.String))
-    if column.codes is None:
-        return numbers.cast(pl.Boolean) if column.type == "boolean" else numbers
-    words = pl.Series([*column.words, None], dtype=pl.String).gather(column.codes)  # the code -1 takes the None
-    if column.type == "text":
-        return words.cast(pl.Enum(column.words))
-    return words.zip_with(words.is_not_null(), numbers.cast(pl.String))
+    for name in (profile.name for profile in table.description.columns):
+        if problem := table[name].problem:
+            log.warning("The column %s is sent empty. %s", quoted(name), problem)
+    write_parquet(table, file)

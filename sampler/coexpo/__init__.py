@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from coexpo.spec import Grid as Grid
     from coexpo.spec import Spec as Spec
     from coexpo.spec import load_spec as load_spec
+    from coexpo.table import combine as combine
     from coexpo.table import read_table as read_table
+    from coexpo.table import write_table as write_table
 
 __getattr__, __all__ = exports(
     __name__,
@@ -37,6 +39,6 @@ __getattr__, __all__ = exports(
         "results.ranking": ["rank"],
         "results.sensitivity": ["sensitivity"],
         "spec": ["Grid", "Spec", "load_spec"],
-        "table": ["read_table"],
+        "table": ["combine", "read_table", "write_table"],
     },
 )

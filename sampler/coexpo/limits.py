@@ -10,6 +10,7 @@ READING_SECONDS = 900
 ROWS = 20_000_000
 COLUMNS = 20_000
 CELLS = 500_000_000
+COMBINED_TABLES = 200
 LEVELS = 200
 """Of one categorical column."""
 COUNT = 10_000_000_000
@@ -24,6 +25,7 @@ SHRUNK_TERMS = 1_500
 """Curves' bends, products and a modifier's differences together."""
 MODIFIER_LEVELS = 20
 COPIES = 200
+DERIVED = 200
 
 SPEC_BYTES = 2 * 2**20
 SPEC_VALUES = 100_000

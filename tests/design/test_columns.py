@@ -38,7 +38,7 @@ def test_an_exact_name_wins_over_a_pattern():
 @pytest.mark.parametrize(
     ("spec", "pointer", "pattern"),
     [
-        ({"outcome": "Y"}, "/outcome", 'Did you mean "y"'),
+        ({"outcome": "yy"}, "/outcome", 'Did you mean "y"'),
         ({"exposures": [{"columns": ["a", "wieght"]}]}, "/exposures/0/columns/1", 'Did you mean "weight"'),
         ({"exposures": ["W*"]}, "/exposures/0", "Capitals count"),
         ({"covariates": ["q*"]}, "/covariates/0", "No column matches"),
@@ -72,7 +72,7 @@ def test_a_spec_that_does_not_suit_the_table(spec, pointer, pattern):
         ([None] * N, {}, "no values"),
         ([1, 2, *[0] * (N - 2)], {"scale": "iqr"}, "IQR is zero"),
         ([1, 2, *[3] * (N - 2)], {"quantiles": 4}, "one group"),
-        (["Yes", "yes.", "No"] * (N // 3), {}, "differ only in"),
+        (["Aa", "AA", "aa"] * (N // 3), {}, "differ only in"),
         ([f"id{i}" for i in range(N)], {}, "over 50 levels"),
         (["2020-01-01", "2021-01-01"] * (N // 2), {}, "dates"),
     ],

@@ -21,8 +21,15 @@ COUNTS = re.compile(
 """Every count of people in the cautions of release 0.1.0, which were plain text."""
 
 
+def with_blanks_missing(entry: dict[str, Any]) -> dict[str, Any]:
+    rule = entry.get("detection", {})
+    by_limits = isinstance(rule.get("limit"), str) and "flag" not in rule
+    return entry | {"detection": rule | {"blank": "missing"}} if by_limits else entry
+
+
 def with_former_defaults(spec: dict[str, Any]) -> dict[str, Any]:
     """A resolved spec of that release, with the keys whose defaults have changed since."""
+    spec = spec | {key: list(map(with_blanks_missing, spec[key])) for key in ("exposures", "covariates")}
     cut = any("quantiles" in each or "detection" in each for each in spec["exposures"] + spec["covariates"])
     return spec | {"near_ties": "keep"} if cut or "filter" in spec or "time" in spec["outcome"] else spec
 

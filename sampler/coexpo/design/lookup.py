@@ -1,8 +1,13 @@
 """What the names and values in a spec refer to in a table."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
 
 from coexpo.errors import people
+from coexpo.numerics.arrays import Bools
+from coexpo.table.column import Column
 from coexpo.table.description import Level
 from coexpo.table.notation import Notation, cleaned
 from coexpo.wording import plain, quoted, suggestion
@@ -26,11 +31,14 @@ def captures(pattern: str, name: str) -> list[str] | None:
 
 
 def matches(pattern: str, names: Collection[str]) -> list[str]:
-    """The one name that equals `pattern`, or else those that it matches, in order."""
+    """The one name that equals `pattern`, if need be but for capitals; or else those that it matches, in order."""
     for exact in (pattern, pattern := cleaned(pattern)):
         if exact in names:
             return [exact]
-    return [name for name in names if captures(pattern, name) is not None] if "*" in pattern else []
+    if "*" in pattern:
+        return [name for name in names if captures(pattern, name) is not None]
+    alike = [name for name in names if len(name) == len(pattern) and name.casefold() == pattern.casefold()]
+    return alike if len(alike) == 1 else []
 
 
 def no_match(pattern: str, names: Collection[str], noun: str) -> str:
@@ -71,6 +79,21 @@ class Wanted:
 
 def means(wanted: object, value: float | str, label: str | None = None) -> bool:
     return Wanted([wanted]).mean(value, label)
+
+
+def equal_to(column: Column, wanted: Sequence[Any]) -> Bools:
+    """Which cells hold one of these values from a spec."""
+    values = Wanted(wanted)
+
+    def is_wanted(value: float | str) -> bool:
+        return values.mean(value, column.value_labels.get(value))
+
+    candidates = {0.0, 1.0, *column.value_labels, *map(as_number, wanted)}
+    numbers = [number for number in candidates if isinstance(number, float) and is_wanted(number)]
+    found = np.isin(column.values, numbers)
+    if column.codes is not None:
+        found |= np.array([*map(is_wanted, column.words), False])[column.codes]
+    return found
 
 
 def shown(level: Level) -> str:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design.detection import cleaned, substitute
+from coexpo.design.detection import cleaned
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
 from coexpo.design.selection import Variable
@@ -20,6 +20,7 @@ from coexpo.design.validation.separation import comparable, constant_within, sep
 from coexpo.families.base import Rows
 from coexpo.numerics.arrays import Floats, two_valued
 from coexpo.schemas.design import Term
+from coexpo.spec.variables import Detection
 from coexpo.table.column import Column
 from coexpo.table.stored import Table, in_threads
 from coexpo.wording import quoted
@@ -75,6 +76,7 @@ class DesignMatrix:
         self.x = [np.empty((rows.stop - rows.start, width), order="F") for rows in self.copies]
         self.means, self.units, self.two_valued = np.empty(width), np.ones(width), np.zeros(width, bool)
         self.encoded: dict[int, EncodedVariable] = {}
+        self.rules: dict[str, Detection | None] = {}
         made: list[Term] = []
         placed = zip(self.variables, accumulate(self.widths, initial=0), self.widths, strict=False)
         starts = [
@@ -104,7 +106,7 @@ class DesignMatrix:
 
     def _fill(self, variable: Variable, start: int) -> tuple[list[Term], Findings]:
         findings, name = Findings(), quoted(variable.name)
-        column, below = cleaned(self.table, variable, self.study.row, findings)
+        column, below, self.rules[variable.name] = cleaned(self.table, variable, self.study.row, findings)
         levels, is_exposure = self.levels.get(variable.name), variable.role == "exposures"
         ordered = np.sort(column.values[~np.isnan(column.values)] if levels else column.values)
         shared: dict[str, object] = {
@@ -176,10 +178,9 @@ class DesignMatrix:
             is_exposure = variable.role == "exposures"
             if levels := self.levels.get(variable.name):
                 return levels.resolved() | ({"scale": None} if is_exposure else {})
-            rule = variable.detection
             return {
                 "transform": variable.coding.transform or "none",
-                "detection": rule and rule.replace(substitute=substitute(rule)),
+                "detection": self.rules.get(variable.name),
             } | ({"scale": scale_of(variable)} if is_exposure else {})
 
         return [replace(variable, coding=variable.coding.replace(**filled(variable))) for variable in self.variables]

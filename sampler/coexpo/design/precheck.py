@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from coexpo import limits
+from coexpo.design import derived
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import listing
 from coexpo.design.priors import Effect, resolve_prior
@@ -45,12 +46,17 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
 
     Values are not judged in a column that a filter, missing codes, a detection rule or imputation would change.
     """
-    findings, profiles = Findings(accepted), {profile.name: profile for profile in description.columns}
+    description = derived.described(description, spec, findings := Findings(accepted))
+    profiles = {profile.name: profile for profile in description.columns}
     selection = select(spec, profiles, findings)
 
     def known(variable: Variable) -> Profile | None:
-        changed = spec.filter or spec.imputation or variable.missing_codes or variable.detection
-        return None if changed else profiles[variable.name]
+        changed = spec.filter or spec.imputation or variable.recoded or variable.name in (spec.derived or ())
+        return (
+            None
+            if changed or (profiles[variable.name].type == "date" and variable.role in ("time", "entry"))
+            else profiles[variable.name]
+        )
 
     planned = plan(spec, description, selection, known, findings)
     decided = {variable.name: variable for variable in planned.terms}
@@ -104,6 +110,7 @@ def plan(
         profile = profiles.get(variable.name) if variable.role in ("person_time", "time", "entry") else None
         if profile and column_types.numeric(variable, profile, own) and variable.role == "person_time":
             _not_negative(variable, profile, "person-time", own)
+    column_types.dated(selection.design, description, own)
     _prior_names(spec, family, selection, findings)
     _pooled_by_mistake(spec, description, selection, findings)
     findings.extend(own)

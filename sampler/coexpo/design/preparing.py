@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from coexpo.design import masking
+from coexpo.design.derived import with_derived
 from coexpo.design.design import Design
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
@@ -34,7 +35,8 @@ GIBBS_RATIO = 1e5
 
 def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False) -> Design:
     """Build the design, or raise an InputError with every fault that can be found. `Findings` explains `accepted`."""
-    spec, findings, description = parse_spec(spec).seeded(), Findings(accepted), table.description
+    spec, findings = parse_spec(spec).seeded(), Findings(accepted)
+    description = (table := with_derived(table, spec, findings)).description
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     missing_codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
@@ -90,7 +92,7 @@ def _profiles(remaining: Remaining, findings: Findings) -> dict[str, Profile]:
 
     def profile(variable: Variable) -> tuple[Profile, Findings]:
         own = Findings()
-        if all_rows and not variable.missing_codes and not variable.detection:
+        if all_rows and not variable.recoded and stored[variable.name].type != "date":
             return stored[variable.name], own
         return remaining.column(variable, own).profile(remaining.rows), own
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from coexpo import limits
-from coexpo.design.detection import cleaned, equal_to
+from coexpo.design.detection import cleaned
 from coexpo.design.findings import Findings
-from coexpo.design.lookup import as_number, means, no_level
+from coexpo.design.lookup import as_number, equal_to, means, no_level
 from coexpo.design.rounding import snapped_to_any, with_ties
 from coexpo.design.selection import Selection, Variable
 from coexpo.design.terms.encodings import transformed

@@ -31,9 +31,9 @@ MAY_ALSO_BE_ADJUSTED_FOR = ("person_time", "entry")
 class Variable:
     """A column in one of the `ROLES`, with the part of the spec that says how it is coded.
 
-    `companions` has the missing codes of the flag and limit columns of its detection rule. If it is `as_recorded`,
-    no value is taken for a code, and if it is `exact`, numbers that differ by rounding differ. The `modifier` is a
-    covariate, whether or not the spec lists it as one.
+    `companions` has the missing codes of its flag, limit and divisor. If it is `as_recorded`, as the `recorded`
+    columns are, no value is taken for a code, and if it is `exact`, numbers that differ by rounding differ. The
+    `modifier` is a covariate, whether or not the spec lists it as one.
     """
 
     name: str
@@ -43,6 +43,7 @@ class Variable:
     missing_codes: tuple[Any, ...] = ()
     companions: dict[str, list[Any]] = field(default_factory=dict)
     as_recorded: bool = False
+    recorded: frozenset[str] = frozenset()
     exact: bool = False
     modifier: bool = False
 
@@ -53,6 +54,15 @@ class Variable:
     @property
     def detection(self) -> Detection | None:
         return getattr(self.coding, "detection", None)
+
+    @property
+    def divide_by(self) -> str | None:
+        return getattr(self.coding, "divide_by", None)
+
+    @property
+    def recoded(self) -> bool:
+        """Whether its values may differ from the table's."""
+        return bool(self.missing_codes or self.detection or self.divide_by or getattr(self.coding, "spellings", None))
 
     def width(self, levels: int | None) -> int:
         """Its number of terms, given its number of levels if it is categorical. An exposure's bends are not counted."""
@@ -85,6 +95,7 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
     def exact(name: str, role: str, at: str, coding: Any = None) -> list[Variable]:
         found = matches(name, names)
         if len(found) == 1:
+            _other_capitals(name, found[0], at, findings)
             return [Variable(found[0], role, at, coding)]
         detail = f"{quoted(name)} matches several columns. Name one." if found else no_match(name, names, "column")
         findings.fault("unknown_column", at, detail)
@@ -102,11 +113,7 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
     ]
     modifier = exact(spec.modifier, "covariates", "/modifier") if spec.modifier else []
     terms = _terms(spec, names, design + imputation, next((each.name for each in modifier), None), findings)
-    codes, recorded = _codes_by_column(spec, names, findings), set[str]()
-    for place, pattern in enumerate(spec.as_recorded):
-        recorded.update(found := matches(pattern, names))
-        if not found:
-            _unknown(Variable(pattern, "", pointer("as_recorded", place)), names, findings)
+    codes, recorded = codes_by_column(spec, names, findings), recorded_columns(spec, names, findings)
 
     def coded(variables: list[Variable]) -> list[Variable]:
         everywhere = spec.missing_codes if isinstance(spec.missing_codes, list) else []
@@ -114,8 +121,9 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
             replace(
                 v,
                 missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)),
-                companions={name: codes.get(name, everywhere) for name in _companions(v, v.name).values()},
+                companions={name: codes.get(name, everywhere) for name in _companions(v, v.name, names).values()},
                 as_recorded=v.name in recorded,
+                recorded=recorded,
                 exact=spec.near_ties == "keep",
             )
             for v in variables
@@ -164,6 +172,7 @@ def _terms(
         if is_pattern[place]:
             continue
         for name in matches(entry.name, names):
+            _other_capitals(entry.name, name, entry.pointer, findings)
             found[place] = [v for v in [_with_detection(entry, name, names, findings)] if claim(v)]
             break
         else:
@@ -172,7 +181,7 @@ def _terms(
     for place, entry in enumerate(listed):
         if is_pattern[place]:
             hits = [name for name in matches(entry.name, names) if not name.startswith("(column ")]
-            companions = {column for name in hits for column in _companions(entry, name).values()}
+            companions = {column for name in hits for column in _companions(entry, name, names).values()}
             free = [name for name in hits if name not in named and name not in companions]
             if not hits:
                 _unknown(entry, names, findings)
@@ -203,34 +212,66 @@ def _unknown(entry: Variable, names: Collection[str], findings: Findings) -> Non
     findings.fault("unknown_column", entry.pointer, detail)
 
 
-def _companions(entry: Variable, name: str) -> dict[str, str]:
-    """The flag and limit columns of the column `name`, with each * filled in from the pattern that matched it."""
-    stars = (captures(entry.name, name) if "*" in entry.name else None) or [name]
+def _companions(entry: Variable, name: str, names: Collection[str]) -> dict[str, str]:
+    """The flag, limit and divisor of the column `name`, with each * filled in from the pattern that matched it.
+
+    If no pattern did, a * stands for the name or for its stem, as PFHS is that of both LBXPFHS and LBDPFHSL.
+    """
     found = {}
-    for key in ("flag", "limit"):
-        if isinstance(column := getattr(entry.detection, key, None), str):
-            pieces = column.split("*")
-            filled = "".join(a + b for a, b in zip(pieces, [*stars, ""], strict=False))
-            found[key] = filled if len(pieces) == len(stars) + 1 else column
+    for key, part in ("flag", entry.detection), ("limit", entry.detection), ("divide_by", entry.coding):
+        if isinstance(column := getattr(part, key, None), str):
+            pieces, stars = column.split("*"), captures(entry.name, name) if "*" in entry.name else None
+            choices = [stars] if stars else [[stem] for stem in _stems(name)] if len(pieces) == 2 else []
+            filled = [
+                "".join(a + b for a, b in zip(pieces, [*stars, ""], strict=True))
+                for stars in choices
+                if len(pieces) == len(stars) + 1
+            ] or [column]
+            known = (each for each in [column, *filled] if each in names and (each != name or "*" not in column))
+            found[key] = next(known, filled[0])
     return found
+
+
+def _stems(name: str) -> list[str]:
+    """The name, and then what is left of it without a few letters at each end, from the longest."""
+    starts = [i for i in range(len(name)) if not any(map(str.isdigit, name[:i])) and (i <= 3 or name[i - 1] in "_. ")]
+    ends = [len(name), *(i for i in range(len(name)) if name[i:] in ("LA", "L") or name[i] in "_. ")]
+    stems = (name[start:end] for start in starts for end in ends if not any(map(str.isdigit, name[end:])))
+    return sorted((stem for stem in stems if len(stem) > 1 or stem == name), key=len, reverse=True)
 
 
 def _with_detection(entry: Variable, name: str, names: Collection[str], findings: Findings) -> Variable:
     coding: Coding = entry.coding
-    if not coding.detection:
-        return Variable(name, entry.role, entry.pointer, coding)
     columns: dict[str, str | None] = {}
-    for key, column in _companions(entry, name).items():
-        given = getattr(coding.detection, key)
-        columns[key] = given if given in names else column if column in names else None
+    for key, column in _companions(entry, name, names).items():
+        columns[key] = found[0] if len(found := matches(column, names)) == 1 and "*" not in column else None
+        columns[key] = column if column in names else columns[key]
         if columns[key] is None:
-            at = entry.pointer_to("detection", key)
+            at = entry.pointer_to(key) if key == "divide_by" else entry.pointer_to("detection", key)
             detail = f"For {quoted(name)}: {no_match(column.replace('*', ''), names, 'column')}"
             findings.fault("unknown_column", at, detail)
-    return replace(entry, name=name, coding=coding.replace(detection=coding.detection.replace(**columns)))
+    if "divide_by" in columns:
+        coding = coding.replace(divide_by=columns.pop("divide_by"))
+    if coding.detection:
+        coding = coding.replace(detection=coding.detection.replace(**columns))
+    return replace(entry, name=name, coding=coding)
 
 
-def _codes_by_column(spec: Spec, names: Collection[str], findings: Findings) -> dict[str, list[Any]]:
+def _other_capitals(written: str, name: str, at: str, findings: Findings) -> None:
+    if written != name and written.casefold() == name.casefold():
+        findings.warn("other_spelling", at, f"{quoted(written)} was taken as the column {quoted(name)}.")
+
+
+def recorded_columns(spec: Spec, names: Collection[str], findings: Findings) -> frozenset[str]:
+    recorded: set[str] = set()
+    for place, pattern in enumerate(spec.as_recorded):
+        recorded.update(found := matches(pattern, names))
+        if not found:
+            _unknown(Variable(pattern, "", pointer("as_recorded", place)), names, findings)
+    return frozenset(recorded)
+
+
+def codes_by_column(spec: Spec, names: Collection[str], findings: Findings) -> dict[str, list[Any]]:
     if not isinstance(spec.missing_codes, dict):
         return {}
     codes: dict[str, list[Any]] = {}

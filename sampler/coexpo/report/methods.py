@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from coexpo.design.design import Design
-from coexpo.design.detection import substitute
 from coexpo.design.terms.encodings import PER_UNIT
 from coexpo.presentation.formatting import percent, series, short
 from coexpo.report.prior_text import prior_sentences, wide_priors
@@ -25,6 +24,8 @@ SUBSTITUTES = {
     "limit/sqrt2": "replaced by the limit divided by the square root of 2",
     "limit/2": "replaced by half the limit",
     "limit": "replaced by the limit",
+    "limit*sqrt2": "replaced by the limit times the square root of 2",
+    "limit*2": "replaced by twice the limit",
     "zero": "replaced by zero",
     "keep": "kept as recorded",
 }
@@ -123,8 +124,14 @@ def _exposure_coding(entry: Exposures, flag: bool) -> str:
 
 
 def _detection(coding: Coding) -> str:
-    rule = coding.detection
-    return f" (values below the detection limit were {SUBSTITUTES[substitute(rule)]})" if rule else ""
+    steps = []
+    if (rule := coding.detection) and rule.substitute:
+        steps.append(f"values below the detection limit were {SUBSTITUTES[rule.substitute]}")
+    if rule and rule.above:
+        steps.append(f"values above the upper limit were {SUBSTITUTES[rule.above]}")
+    if coding.divide_by:
+        steps.append(f"values were {'then ' * bool(steps)}divided by {coding.divide_by}")
+    return f" ({'; '.join(steps)})" * bool(steps)
 
 
 def _covariates(design: Design) -> Iterator[str]:
@@ -163,6 +170,8 @@ def _shrunk(design: Design) -> Iterator[str]:
 
 
 def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
+    if spec.derived:
+        yield f"We defined {series((f'{name} as {formula}' for name, formula in spec.derived.items()), 40)}."
     if spec.filter:
         yield f"We kept the rows in which {series(map(_test, spec.filter))}."
     if spec.missing_codes:

@@ -10,6 +10,7 @@ from coexpo import limits
 from coexpo.families import FAMILIES
 from coexpo.priors.models import DEFAULT_PRIOR
 from coexpo.spec.base import NUMERIC, Many, Maybe, Name, Part, bounded, one_or_more, refuse
+from coexpo.spec.expressions import Expression
 from coexpo.spec.prior import (
     CovariatePrior,
     GammaOrFixed,
@@ -57,7 +58,7 @@ class Sampling(Part):
 
 
 class Spec(Part):
-    """What to fit. It is data: nothing in it is evaluated."""
+    """What to fit. It is data: nothing in it is run as code."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -75,6 +76,9 @@ class Spec(Part):
         None, description="Shrunk products: all pairs, those within or between classes, or pairs of names or classes."
     )
     modifier: Maybe[Name] = Field(None, description="A covariate by which the exposures' effects may differ.")
+    derived: Maybe[Annotated[dict[Name, Expression], Field(max_length=limits.DERIVED)]] = Field(
+        None, description='New columns by name, such as {"case": "diagnosed == 1 or hba1c >= 6.5"}.'
+    )
     filter: Annotated[Many[RowTest], Field(max_length=100), one_or_more(RowTest)] = Field(
         [], description="Keep the rows that pass all of these."
     )

@@ -67,12 +67,25 @@ class Outcome(Part):
 class Detection(Part):
     """What to do with values below the detection limit. A * stands for what the * in the column's pattern matched."""
 
-    flag: Maybe[Name] = Field(None, description="A column that is 1 or true below the limit, and else 0 or false.")
+    flag: Maybe[Name] = Field(None, description="A column that is 1, true, U or < where the value is below the limit.")
+    below: Maybe[Cells] = Field(None, description="The flag's values that mean below the limit, if they are others.")
+    blank: Maybe[Literal["below", "missing"]] = Field(
+        None, description="What an empty cell beside a limit is. By default below, if only such cells have a limit."
+    )
     limit: Maybe[Limit] = Field(None, description="The limit, or a column of limits. A cell like <0.05 has its own.")
     negative_limits: Maybe[bool] = Field(None, description="Whether a negative value is a non-detect: minus its limit.")
     substitute: Maybe[Substitute] = Field(
         None, description="The value to use. By default limit/sqrt2; with a flag and no limit, keep the cell's value."
     )
+    above: Maybe[Literal["limit*sqrt2", "limit*2", "limit"]] = Field(
+        None, description="The value to use for a cell such as >5. By default it mirrors the substitute."
+    )
+
+    @model_validator(mode="after")
+    def _below_of_a_flag(self) -> Self:
+        if self.below and not self.flag:
+            refuse("missing_key", "flag", '"below" lists values of a flag. Name that column.')
+        return self
 
 
 class Coding(Part):
@@ -80,7 +93,9 @@ class Coding(Part):
 
     type: Maybe[Literal["numeric", "categorical"]] = Field(None, description="By default, judged from the column.")
     reference: Maybe[Cell] = Field(None, description="The level that the others are compared with; else the first.")
-    transform: Maybe[Transform] = Field(None, description="Applied before anything else but the detection rule.")
+    spellings: Maybe[Literal["merge"]] = Field(None, description="Take levels such as East and EAST as one.")
+    divide_by: Maybe[Name] = Field(None, description="A column such as creatinine. It follows the detection rule.")
+    transform: Maybe[Transform] = Field(None, description="Applied after the detection rule and divide_by.")
     detection: Maybe[Detection] = Field(None, description="The rule for values below the detection limit.")
     spline: Maybe[Annotated[int, Field(ge=2, le=20), NUMERIC]] = Field(
         None, description="Degrees of freedom of a natural cubic spline. An exposure's is shrunk toward its line."
@@ -88,12 +103,12 @@ class Coding(Part):
 
     def numeric_keys(self) -> list[str]:
         """The keys that are given and make sense only for numbers."""
-        keys = ("transform", "detection", "quantiles", "categories", "spline")
+        keys = ("transform", "detection", "divide_by", "quantiles", "categories", "spline")
         return [key for key in keys if getattr(self, key, None) not in (None, "none")]
 
     def categorical_keys(self) -> list[str]:
         """The keys that are given and make sense only for categories."""
-        return [key for key in ("reference", "levels") if getattr(self, key, None) is not None]
+        return [key for key in ("reference", "levels", "spellings") if getattr(self, key, None) is not None]
 
     @model_validator(mode="after")
     def _one_type(self) -> Self:

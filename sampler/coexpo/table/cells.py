@@ -24,6 +24,8 @@ from coexpo.table.notation import (
     Notation,
     cleaned,
     decimal_mark,
+    is_result,
+    number_in,
 )
 from coexpo.table.precision import as_typed
 from coexpo.table.spelling import Shapes, shape, written
@@ -77,6 +79,7 @@ class Cells:
         if not self.spellings:
             return Column(name, "numeric", values, shapes=_if_varied(shapes, values))
         words = list(map(cleaned, self.spellings))
+        notation = notation.shown_by(words)
         numbers = np.array(notation.numbers(words)) + 0.0
         absent = np.fromiter(map(notation.missing.__contains__, words), bool, len(words))
         absent |= np.isin(numbers, codes_for_missing)
@@ -86,8 +89,8 @@ class Cells:
                 numbers[place] = np.nan
         for place in np.flatnonzero(np.isnan(numbers) & ~absent):
             absent[place] = bool(TAGGED_MISSING.fullmatch(words[place]))
-            if BELOW_LIMIT.fullmatch(words[place]) and words[place][-1].isdigit():
-                words[place] = notation.with_point(words[place])
+            if is_result(words[place]) and (digits := number_in(words[place])):
+                words[place] = words[place].replace(digits, notation.with_point(digits), 1)
         places, spelled = np.frombuffer(self._places, "i"), np.frombuffer(self._codes, "i")
         values[places] = numbers[spelled]
         if shapes is not None and not np.isnan(numbers).all():

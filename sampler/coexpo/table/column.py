@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coexpo import limits
 from coexpo.numerics.arrays import Bools, Floats, Ints
 from coexpo.table.description import ColumnType, Level, Profile, Stray
-from coexpo.table.notation import BELOW_LIMIT
+from coexpo.table.notation import is_result
 from coexpo.table.spelling import Shapes
 
 FEW_LEVELS = 20
@@ -74,6 +74,10 @@ class Column:
             places[known] = np.unique(spelled[known], return_inverse=True)[1]
         return places
 
+    def tells_spellings_apart(self) -> bool:
+        """Whether it has one number written in two ways, such as 1.1 and 1.10."""
+        return self.shapes is not None and bool(self.labels().max() > self.levels()[1].max())
+
     def profile(self, rows: Ints | None = None) -> Profile:
         """Describe the column. `rows` are the places of its cells in the table, if it is a part of one."""
 
@@ -96,7 +100,7 @@ class Column:
                     "problem": f"It has an infinite value in data row {infinite:,}. Correct it, or leave it empty."
                 }
         if kind == "mixed":
-            examples = sorted((self.words[code] for code in words[:1000]), key=lambda w: bool(BELOW_LIMIT.fullmatch(w)))
+            examples = sorted((self.words[code] for code in words[:1000]), key=is_result)
             facts["stray"] = Stray(count=int(worded.sum()), examples=examples[:5], first_row=row(worded.argmax()))
         levels = self._counted(numbers, {self.words[code]: counts[code] for code in words[: limits.LEVELS + 1]})
         shown = levels and (len(levels) <= FEW_LEVELS or kind == "text" or self.value_labels) and "problem" not in facts

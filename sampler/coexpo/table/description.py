@@ -1,14 +1,15 @@
 """What is known of a table without loading it, and the choices in reading one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from coexpo.record import Record
-from coexpo.spec.base import Many, Maybe, Name, Part
+from coexpo.spec.base import Many, Maybe, Name, Part, one_or_more, refuse
 
 Format = Literal["csv", "excel", "parquet", "xpt", "sas7bdat", "stata", "spss", "rds", "json"]
 ColumnType = Literal["numeric", "boolean", "text", "mixed", "date", "empty"]
+Columns = Annotated[Many[Name], one_or_more(Name)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9)]
 
 
@@ -29,6 +30,24 @@ class ReadOptions(Part):
     keep_rows: Many[RowNumber] = Field([], max_length=10_000, description="Rows that are data, though like totals.")
     short_rows: Maybe[Literal["error", "pad"]] = Field(None, description="pad reads absent last cells as missing.")
     missing: Maybe[list[str]] = Field(None, max_length=100, description="Text that means missing, in place of NA etc.")
+
+
+class CombineOptions(Part):
+    """How to make one table from several."""
+
+    by: Columns = Field([], description="The columns that match rows. With none, the tables are stacked.")
+    names_from: Maybe[Name] = Field(None, description="In a long table, the column that names each row's analyte.")
+    values_from: Columns = Field([], description="In a long table, the result; then any limit or qualifier.")
+    drop: Columns = Field([], description="Columns to leave out.")
+
+    @model_validator(mode="after")
+    def _long_table(self) -> Self:
+        if self.given("names_from", "values_from") and len(given := self.given("by", "names_from", "values_from")) < 3:
+            absent = next(key for key in ("by", "names_from", "values_from") if key not in given)
+            refuse("missing_key", absent, "To make a long table wide, name its key, its analyte and its result.")
+        if len(set(self.by)) < len(self.by):
+            refuse("column_used_twice", "by", "Name each key once.")
+        return self
 
 
 class Reading(Record):

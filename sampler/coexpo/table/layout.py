@@ -62,6 +62,13 @@ def wanted(rows: Ints, options: ReadOptions) -> Bools:
     return ~np.isin(rows, options.skip_rows) & (rows <= (options.last_row or np.inf))
 
 
+def left_out(header: int, last: int, options: ReadOptions) -> list[str]:
+    """Notes that count the rows, below the `header` and up to the file's `last`, which the options leave out."""
+    end = min(last, options.last_row or last)
+    counts = {"skip_rows": sum(header < row <= end for row in set(options.skip_rows)), "last_row": last - end}
+    return [f"Left out {counted(count, 'row')} by the reading option {key}." for key, count in counts.items() if count]
+
+
 def data_rows(columns: list[Column], rows: Ints, options: ReadOptions, notes: list[str]) -> Bools:
     """Which parsed rows are data. Blank rows and notes below the table are not; what may or may not be is refused.
 

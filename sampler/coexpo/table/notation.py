@@ -8,12 +8,21 @@ from typing import NamedTuple
 
 MISSING = ("", ".", "NA", "N/A", "n/a", "#N/A", "#NULL!", "NaN", "nan", "NULL", "null", "<NA>")
 TAGGED_MISSING = re.compile(r"\.[A-Za-z_]")  # as SAS and Stata export them
+_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
+_UNIT = r"(?:[^\W\d]{1,5}/\s?\w{1,5}(?: (?:lipid|creatinine))?|pp[mbt])"
+_AMOUNT = rf"{_NUMBER}(?:\s*{_UNIT})?"
+_NOT_DETECTED = (
+    r"(?:(?:[<≤]|below)?\s*(?:l?lo[dq]|m?dl|lor|m?rl|pql)|n\.?d\.?|bdl|bl?lo[dq]|blq|bql"
+    r"|non-?\s?detect(?:ed)?|not detected)"
+)
 BELOW_LIMIT = re.compile(
-    r"[<≤]=?\s*(?P<limit>(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)"
-    r"|(?:[<≤]|below)?\s*(?:l?lo[dq]|m?dl|lor)|n\.?d\.?|bdl|b?lod|blq|bql"
-    r"|non-?\s?detect(?:ed)?|not detected",
+    rf"[<≤]=?\s*{_AMOUNT}(?:\s*UJ?)?|{_AMOUNT}\s*(?-i:UJ?|ND)"
+    rf"|{_NOT_DETECTED}(?:\s*(?:[<≤]=?\s*{_AMOUNT}|[(\[][<≤]?=?\s*{_AMOUNT}[)\]]))?",
     re.IGNORECASE,
 )
+ABOVE_LIMIT = re.compile(rf"[>≥]=?\s*{_AMOUNT}", re.IGNORECASE)
+QUALIFIED = re.compile(rf"{_AMOUNT}(?:\s*(?-i:J[+-]?|E))?", re.IGNORECASE)
+"""A measured value with its unit, or with a laboratory's mark for an estimate."""
 PUNCTUATED = re.compile(r"[+-]?(?:\d{1,3}(?:[., ']\d{2,3})*[., ']\d{3}(?:[.,]\d+)?|\d*[.,]\d+(?:[eE][+-]?\d+)?)")
 WITH_UNIT = re.compile(r"[<>$€£(]?\s?[+-]?\d[\d.,' ]*(?:[%)*$€£]|[^\W\d]{1,4}(?:/\w+)?)?")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d.*)?|\d\d:\d\d:\d\d(?:\.\d+)?")
@@ -27,6 +36,23 @@ def cleaned(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.translate(LOOKALIKES).encode(errors="replace").decode())
     return cell.replace("\0", "").strip(" \t\r\n\x1a")
+
+
+def number_in(cell: str) -> str:
+    """The digits of a laboratory's result, such as "ND (0.5)", if it has any."""
+    return found[0] if (found := re.search(_NUMBER, cell, re.IGNORECASE)) else ""
+
+
+def unit_in(cell: str) -> str:
+    found = re.search(rf"\d\s*({_UNIT})", cell, re.IGNORECASE)
+    return found[1].replace("\u00b5", "u").replace("\u03bc", "u") if found else ""
+
+
+def is_result(cell: str) -> bool:
+    """Whether a cell that is no plain number is one of those that a detection rule reads."""
+    if PUNCTUATED.fullmatch(cell) or cell.isdecimal():
+        return False
+    return any(form.fullmatch(cell) for form in (BELOW_LIMIT, ABOVE_LIMIT, QUALIFIED))
 
 
 def looks_numeric(cell: str) -> bool:
@@ -67,6 +93,14 @@ class Notation(NamedTuple):
         if self.decimal != "," and not self.thousands:
             return [float(cell) if is_number(cell) else nan for cell in cells]
         return [float(self.with_point(cell)) if is_number(cell) else nan for cell in cells]
+
+    def shown_by(self, cells: Sequence[str]) -> "Notation":
+        """With the thousands mark that a cell such as 1.584,78 proves, since it has the decimal mark too."""
+        other = {",": ".", ".": ","}.get(self.decimal or "")
+        if self.thousands or not other:
+            return self
+        both = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+[{self.decimal}]\d+")
+        return self._replace(thousands=other) if any(other in cell and both.fullmatch(cell) for cell in cells) else self
 
     def with_point(self, cell: str) -> str:
         return cell.replace(self.thousands or "", "").replace(self.decimal or ".", ".")

@@ -7,9 +7,10 @@ import gzip
 import lzma
 import re
 import shutil
+import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from os import PathLike
@@ -20,6 +21,7 @@ from typing import Any
 from coexpo import limits
 from coexpo.errors import InputError, remedy
 from coexpo.table import layout
+from coexpo.table.archives import chosen_member, zip_members
 from coexpo.table.cells import typed, with_sas_zeros
 from coexpo.table.column import Column
 from coexpo.table.description import Format, Reading, ReadOptions
@@ -39,7 +41,7 @@ FORMATS: dict[Format, tuple[bytes, str, str]] = {  # how a file starts, and the 
     "sas7bdat": (rb"\0{12}\xc2\xea\x81\x60", "statistical", "read"),
     "stata": (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "statistical", "read"),
     "spss": (rb"\$FL[23]", "statistical", "read"),
-    "rds": (rb"(RDX\d\n)?X\n\0\0\0", "rds", "read"),
+    "rds": (rb"(RDX\d\n)?X\n\0\0\0|(RDA\d\r?\n)?A\r?\n[23]\r?\n\d{6}\r?\n\d{6}\r?\n", "rds", "read"),
     "json": (rb'(\xef\xbb\xbf|\xff\xfe)?[\s\0]*(\[[\s\0]*[{\[\]]|\{[\s\0]*["}])', "frames", "read_json"),
     "csv": (b"", "delimited", "read"),
 }
@@ -101,6 +103,10 @@ def format_of(start: bytes) -> Format:
 
 
 def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None) -> tuple[list[Column], Reading]:
+    given, zipped = options, zip_members(path)
+    if zipped is not None:
+        member, options = chosen_member(zipped, options)
+        path = _unpacked(path, lambda archive: zipfile.Path(archive, member).open("rb"), folder / "unzipped")
     if packing := packing_of(head(path)):
         path = _unpacked(path, PACKINGS[packing][1], folder / "unpacked")
         if packing_of(head(path)):
@@ -126,31 +132,36 @@ def _read_file(path: Path, folder: Path, options: ReadOptions, name: str | None)
             "protected by a password or in another encoding. Save it again, as CSV if need be."
         )
         refuse("damaged_file", detail)
-    return columns, reading.model_copy(update={"compression": packing, "options": options, "name": name})
+    packing = packing if zipped is None else "zip"
+    return columns, reading.model_copy(update={"compression": packing, "options": given, "name": name})
 
 
 def _unpacked(path: Path, opener: Callable[[Path], Any], target: Path) -> Path:
-    with opener(path) as packed, target.open("wb") as file:
-        while True:
-            try:
-                chunk = packed.read(2**22)
-            except (OSError, EOFError, zlib.error, lzma.LZMAError):
-                refuse("damaged_file", "The compressed file is damaged or cut short. Make or copy it again.")
-            if not chunk:
-                return target
+    def chunks() -> Iterator[bytes]:
+        try:
+            with opener(path) as packed:
+                yield from iter(lambda: packed.read(2**22), b"")
+        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+            detail = "The compressed file is damaged, cut short or protected by a password. Make or copy it again."
+            refuse("damaged_file", detail)
+
+    with target.open("wb") as file:
+        for chunk in chunks():
             check_unpacking(path.stat().st_size, file.tell() + len(chunk))
             file.write(chunk)
+    return target
 
 
 def _table(columns: list[Column], reading: Reading) -> Table:
     """Give every column its type and a name of its own."""
+    notes, named = list(reading.notes), {}
     if columns and not reading.header_row:
+        notes += layout.left_out(0, len(columns[0]), reading.options)
         columns = layout.frame_rows(columns, reading.options)
     if not columns or not len(columns[0]):
         detail = "The table has no rows of data. It needs a row of column names, and rows of data below that."
         refuse("empty_table", detail)
     check_size(len(columns[0]), len(columns))
-    notes, named = list(reading.notes), {}
     if reading.header_row and reading.header_row > 1:
         notes.insert(0, f"Left out {counted(reading.header_row - 1, 'row')} above the column names.")
     mended = list(map(with_sas_zeros, columns))

@@ -1,6 +1,5 @@
 """Judging from a column's profile whether it can be used, and how it is to be coded."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import replace
 
@@ -8,11 +7,12 @@ from coexpo import limits
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import listing, means, no_level, spec_value
 from coexpo.design.selection import ROLES, Variable
+from coexpo.design.spellings import folded, is_a_word
 from coexpo.design.terms.level_names import is_case, likely_event
 from coexpo.design.validation.missing_codes import among_non_events, as_missing
 from coexpo.errors import remedy
-from coexpo.table.description import Profile
-from coexpo.table.notation import BELOW_LIMIT, PUNCTUATED, WITH_UNIT
+from coexpo.table.description import Description, Profile
+from coexpo.table.notation import PUNCTUATED, WITH_UNIT, is_result
 from coexpo.wording import counted, listed, plain, quoted
 
 UNDECLARED_LEVELS = 50
@@ -47,7 +47,7 @@ def numeric(variable: Variable, profile: Profile, findings: Findings) -> bool:
     """Whether a column holds only numbers; if not, a fault says what else it holds."""
     name = quoted(profile.name)
     if profile.type == "date":
-        detail = f"{name} holds dates or times. Use a number, such as the days since entry."
+        detail = f"{name} holds dates or times. Use a number, such as the days from one date to another."
         findings.fault("not_numeric", variable.pointer, detail)
     elif profile.type == "text":
         such_as = f", such as {listed([level.value for level in profile.levels], 3)}" if profile.levels else ""
@@ -62,11 +62,30 @@ def numeric(variable: Variable, profile: Profile, findings: Findings) -> bool:
     return profile.type not in TEXT and not profile.stray
 
 
+def dated(design: list[Variable], description: Description, findings: Findings) -> None:
+    """Follow-up may run from one date to another."""
+    types = {profile.name: profile.type for profile in description.columns}
+    times = [variable for variable in design if variable.role in ("time", "entry")]
+    if not (dates := [variable for variable in times if types[variable.name] == "date"]):
+        return
+    if len(dates) < 2:
+        cause = f"{quoted(dates[0].name)} holds dates, so follow-up needs a date for both its entry and its end."
+        findings.fault("not_numeric", dates[0].pointer, cause, f"{remedy('outcome.entry')}, or give numbers for both.")
+    else:
+        detail = (
+            "The times are dates, so people are compared on the same calendar day. For time since entry, derive a "
+            f"column as {dates[0].name} - {dates[1].name}, and give that as the time, with no entry."
+        )
+        findings.warn("calendar_time", dates[0].pointer, detail)
+
+
 def _advice(variable: Variable, words: list[str]) -> str:
     word, name, is_term = words[0], variable.name, variable.role in ("exposures", "covariates")
-    missing = as_missing(name, [each for each in words if not BELOW_LIMIT.fullmatch(each)])
-    if BELOW_LIMIT.fullmatch(word) and is_term:
+    missing = as_missing(name, [each for each in words if not is_result(each)])
+    if is_result(word) and is_term:
         return f"For values below a detection limit, {remedy('detection', {'substitute': 'limit/sqrt2'}, name)}."
+    if is_result(word) and variable.role == "derived":
+        return "A formula has no rule for detection limits. Use the column as an exposure, with any divide_by."
     if PUNCTUATED.fullmatch(word):
         return (
             f"A mark there may be a thousands separator or a decimal mark. To say which, {remedy('reading.thousands')} "
@@ -127,6 +146,10 @@ def coded(variable: Variable, profile: Profile, findings: Findings) -> Variable 
         )
         findings.fault("ambiguous_type", variable.pointer, detail)
         return None
+    if fine and kind == "categorical" and not coding.type and (alike := _alike(profile)):
+        detail = f"In {quoted(profile.name)}, these spellings were taken as the same levels: {listed(alike)}."
+        findings.warn("other_spelling", variable.pointer, detail)
+        coding = coding.replace(spellings="merge")
     if not fine or (kind == "categorical" and not _has_reference(variable, profile, findings)):
         return None
     return replace(variable, coding=coding.replace(type=kind or "numeric"))
@@ -135,14 +158,14 @@ def coded(variable: Variable, profile: Profile, findings: Findings) -> Variable 
 def _few_levels(variable: Variable, profile: Profile, findings: Findings) -> bool:
     name, most = quoted(profile.name), limits.LEVELS if variable.coding.type else UNDECLARED_LEVELS
     words = [level.value for level in profile.levels if isinstance(level.value, str)]
-    folded, declare = Counter(map(_folded, words)), remedy("type", "categorical", profile.name)
+    declare = remedy("type", "categorical", profile.name)
     if profile.distinct is None or profile.distinct > most:
         detail = (
             f"{name} would be categorical with over {most} levels{f', such as {listed(words[:3])}' * bool(words)}. "
             f"Leave it out, or group its values.{f' For up to {limits.LEVELS}, {declare}.' * (most < limits.LEVELS)}"
         )
         findings.fault("too_many_levels", variable.pointer, detail)
-    elif not variable.coding.type and (alike := [w for w in words if folded[_folded(w)] > 1]):
+    elif not variable.coding.type and (alike := [word for word in _alike(profile) if not is_a_word(word)]):
         cause = f"{name} has levels that differ only in capitals, spaces or the like: {listed(alike)}."
         advice = f"Spell each one way, or {declare} if they really differ."
         findings.fault("inconsistent_spelling", variable.pointer, cause, advice)
@@ -151,9 +174,10 @@ def _few_levels(variable: Variable, profile: Profile, findings: Findings) -> boo
     return False
 
 
-def _folded(word: str) -> str:
-    """What two spellings of one level have in common."""
-    return "".join(unicodedata.normalize("NFKC", word).casefold().split()).rstrip(".,;")
+def _alike(profile: Profile) -> list[str]:
+    words = [level.value for level in profile.levels if isinstance(level.value, str)]
+    counts = Counter(map(folded, words))
+    return [word for word in words if counts[folded(word)] > 1]
 
 
 def _has_reference(variable: Variable, profile: Profile, findings: Findings) -> bool:
@@ -191,8 +215,8 @@ def event_of(
             return None
         events += found
     others = [level for level in levels if level.value not in events]
-    folded = {_folded(str(event)) for event in events}
-    if alike := [level.value for level in others if _folded(str(level.value)) in folded]:
+    spelled = {folded(str(event)) for event in events}
+    if alike := [level.value for level in others if folded(str(level.value)) in spelled]:
         detail = f"{name} also has {listed(alike)}. Spell the event one way, or list them all."
         findings.fault("inconsistent_spelling", "/outcome/event", detail)
         return None

@@ -37,7 +37,20 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         cause = f"The file is not all {encoding} text."
         advice = f"Save it as UTF-8, or {remedy('reading.encoding')}: cp1252 suits most files from Windows."
         refuse("wrong_encoding", cause, advice)
-    return columns, reading.model_copy(update={"encoding": encoding})
+    notes = reading.notes
+    if options.last_row or options.skip_rows:
+        last = _last_row(path, encoding, str(reading.delimiter))
+        notes = layout.left_out(reading.header_row or 0, last, options) + notes
+    return columns, reading.model_copy(update={"encoding": encoding, "notes": notes})
+
+
+def _last_row(path: Path, encoding: str, delimiter: str) -> int:
+    """The number of the last row with anything in it. What lies below a table may be malformed."""
+    last = 0
+    with path.open(encoding=encoding, errors="replace", newline="") as file, suppress(csv.Error):
+        for number, row in enumerate(csv.reader(file, delimiter=delimiter, skipinitialspace=True), 1):
+            last = number if any(row) else last
+    return last
 
 
 def _read(pieces: Iterator[bytes], size: int, options: ReadOptions) -> tuple[list[Column], Reading]:

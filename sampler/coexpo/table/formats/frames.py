@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from coexpo.table.cells import Cells, factor, from_objects, notation_of
+from coexpo.table.cells import Cells, factor, from_objects, labelled, notation_of
 from coexpo.table.column import Column
 from coexpo.table.description import Reading, ReadOptions
 from coexpo.table.formats.text import text_encoding
@@ -17,6 +17,8 @@ from coexpo.table.refusal import check_size, check_unpacking, refuse
 from coexpo.wording import quoted
 
 Named = tuple[Any, Cells | Column]
+LABELS = "coexpo.labels"
+"""The key in a Parquet file's metadata under which a column has its label and its value labels."""
 
 
 def parsed(named: Iterable[Named], options: ReadOptions) -> list[Column]:
@@ -48,7 +50,10 @@ def read_parquet(path: Path, options: ReadOptions) -> tuple[list[Column], Readin
     check_size(rows, columns)
     check_unpacking(path.stat().st_size, rows * columns)
     groups = (scan.select(pl.nth(range(at, min(at + 16, columns)))).collect() for at in range(0, columns, 16))
-    return parsed((pair for group in groups for pair in _polars(group)), options), Reading(format="parquet")
+    read = parsed((pair for group in groups for pair in _polars(group)), options)
+    with path.open("rb") as file:
+        labels = json.loads(pl.read_parquet_metadata(file).get(LABELS, "{}"))
+    return [labelled(each, *labels.get(each.name, (None, ()))) for each in read], Reading(format="parquet")
 
 
 def read_json(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:

@@ -1,7 +1,10 @@
 """SAS, Stata and SPSS files, with their labels and declared missing values."""
 
+import codecs
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,10 +30,17 @@ READERS: dict[Any, Any] = {
 }
 
 
+def _iconv_name(encoding: str | None) -> str | None:
+    """The library knows an encoding by fewer names than Python does: latin1, but not latin-1."""
+    return encoding and codecs.lookup(encoding).name.replace("iso8859", "iso-8859").replace("euc_", "euc-")
+
+
 def read_transport(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     def glimpse(name: str) -> Glimpse:
         member, rows = members[name]
-        top, _ = READERS["xpt"](member, row_limit=TOP_ROWS, encoding=options.encoding, output_format="dict")
+        top, _ = READERS["xpt"](
+            member, row_limit=TOP_ROWS, encoding=_iconv_name(options.encoding), output_format="dict"
+        )
         return Glimpse.of(rows, top)
 
     with TemporaryDirectory(prefix="coexpo-") as folder:
@@ -46,12 +56,15 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
     with path.open("rb") as file:  # the value labels come last, and the library does not miss them
         if file.read(11) == b"<stata_dta>" and file.seek(-40, os.SEEK_END) and b"</stata_dta>" not in file.read():
             refuse("damaged_file", "This Stata file is cut short. Copy it again.")
-    reader, settings = READERS[options.format], {"encoding": options.encoding, "output_format": "dict"}
+    reader, settings = READERS[options.format], {"encoding": _iconv_name(options.encoding), "output_format": "dict"}
     _, declared = reader(
         path, metadataonly=True, **settings, **{"user_missing": True} if options.format == "spss" else {}
     )
     check_size(declared.number_rows or 0, declared.number_columns)
-    content, meta = reader(path, **settings)
+    try:
+        (content, meta), undated = reader(path, **settings), list[str]()
+    except OverflowError:
+        content, meta, undated = _around_impossible_dates(partial(reader, path, **settings))
     names = list(content)
 
     def stored(name: str) -> Any:
@@ -65,5 +78,21 @@ def read(path: Path, options: ReadOptions) -> tuple[list[Column], Reading]:
         labels = meta.variable_value_labels.get(name, {}).items()
         ends = [dict.fromkeys(map(plain, (r["lo"], r["hi"]))) for r in declared.missing_ranges.get(name, [])]
         column = replace(columns[place], declared_missing=tuple(map(" to ".join, ends)))
+        if name in undated:
+            column = replace(column, problem="It has a date that is on no calendar, perhaps a code. Make that missing.")
         columns[place] = labelled(column, meta.column_names_to_labels.get(name), labels)
     return columns, Reading(format=options.format, encoding=meta.file_encoding)
+
+
+def _around_impossible_dates(read: Callable[..., Any]) -> tuple[dict[str, Any], Any, list[str]]:
+    """One date out of range stops the library. The content, with such columns left as numbers; and their names."""
+    content, meta = read(disable_datetime_conversion=True)
+    undated = []
+    for name, cells in content.items():
+        if any(isinstance(cell, float | int) and abs(cell) > 700_000 for cell in cells):  # days, as far as the year 1
+            try:
+                read(usecols=[name])
+            except OverflowError:
+                undated.append(name)
+    others = [name for name in content if name not in undated]
+    return content | (read(usecols=others)[0] if others else {}), meta, undated

@@ -82,7 +82,7 @@ function number(text) {
   return text.trim() && Number.isFinite(value) ? value : text;
 }
 
-function exposures({ name, transform, scale, detection, shape, cuts }) {
+function exposures({ name, transform, scale, detection, flag, divisor, shape, cuts }) {
   const line = { quartiles: { quantiles: 4 }, categorical: { type: "categorical" } }[scale] ?? { scale };
   const shapes = { curve: { ...line, spline: 4 }, quartiles: { categories: 4 }, cuts: { categories: codesIn(cuts ?? "") } };
   const coding = shapes[shape] ?? line;
@@ -90,7 +90,8 @@ function exposures({ name, transform, scale, detection, shape, cuts }) {
     class: name.trim(),
     transform,
     ...coding,
-    detection: detection && { substitute: detection },
+    detection: (detection || flag?.trim()) && given({ substitute: detection, flag: flag?.trim() }),
+    divide_by: divisor,
   });
 }
 

@@ -50,16 +50,19 @@ function groupFields(form, group, remove) {
   const shape = field("Shape", select(SHAPES, group.shape, setter("shape")));
   const cuts = field("Cut points", input(group.cuts, setter("cuts"), { placeholder: "Such as 3.5, 5" }));
   const detection = field("Below the detection limit, use", select(SUBSTITUTES, group.detection, setter("detection")));
+  const flag = field("Non-detects are flagged in", input(group.flag ?? "", setter("flag"), { placeholder: "Such as LBD*L" }));
+  const divisor = field("Divide by", form.columnSelect("Nothing", group.divisor ?? "", setter("divisor")));
   const flags = h("p.hint", "An exposure with two values is compared as it is: the higher with the lower.");
 
   function refresh() {
     columns.refresh();
     const profiles = group.columns.map(form.profile);
-    detection.hidden = !group.detection && !profiles.some(({ stray }) => stray);
+    detection.hidden = !group.detection && !group.flag && !profiles.some(({ stray }) => stray);
     flags.hidden = !profiles.some(isFlag);
     const plain = !group.transform && !group.scale && !group.shape;
     transform.hidden = shape.hidden = profiles.length > 0 && profiles.every(isFlag) && plain;
     scale.hidden = transform.hidden || ["quartiles", "cuts"].includes(group.shape);
+    flag.hidden = divisor.hidden = transform.hidden && !group.flag && !group.divisor;
     cuts.hidden = group.shape !== "cuts";
   }
 
@@ -68,7 +71,7 @@ function groupFields(form, group, remove) {
   const element = h(
     "div.group",
     columns.element,
-    h("div.fields", transform, shape, cuts, scale, name, detection),
+    h("div.fields", transform, shape, cuts, scale, name, divisor, flag, detection),
     flags,
     form.problemsAt(() =>
       exposureEntries(form.draft).flatMap(([owner], at) => (owner === group ? `/exposures/${at}` : [])),
