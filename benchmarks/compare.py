@@ -49,14 +49,23 @@ def measure(tool: str, draws: np.ndarray, seconds: float, **rest: float) -> Run:
     return Run(tool, bulk.min() / seconds, np.nanmin(tail) / seconds, draws.mean((0, 1)), draws.std((0, 1)), **rest)
 
 
-def run_peer(python: str, tool: str, setting: str, path: Path, prior: str, seconds: float, seed: int) -> Run:
+def peer_draws(
+    python: str, tool: str, setting: str, path: Path, prior: str, seconds: float, seed: int
+) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run.npz")
         command = [python, "-m", "benchmarks.peers", tool, path, prior, setting, str(seconds), str(seed), out]
         subprocess.run(command, cwd=ROOT, env=os.environ | ONE_THREAD, check=True, capture_output=True)
-        saved = dict(np.load(out))
+        return dict(np.load(out))
+
+
+def run_peer(
+    python: str, tool: str, setting: str, path: Path, prior: str, seconds: float, seed: int, k: int | None = None
+) -> Run:
+    """Of the first `k` columns."""
+    saved = peer_draws(python, tool, setting, path, prior, seconds, seed)
     compiled, warm, done = saved["marks"]
-    run = measure("NIMBLE" if tool == "nimble" else f"NumPyro {setting}", saved["draws"][None], (done - warm)[0])
+    run = measure("NIMBLE" if tool == "nimble" else f"NumPyro {setting}", saved["draws"][None, :, :k], (done - warm)[0])
     return run._replace(compiling=compiled[1], to_1000=warm[1] + 1000 / run.bulk)
 
 

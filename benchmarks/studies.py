@@ -57,4 +57,35 @@ def modified(rng: np.random.Generator, differences: np.ndarray, rows: int = 800)
     return Study(_table(y, x, c, sex=sex), differences, {"modifier": "sex"})
 
 
-STUDIES: dict[str, Callable[..., Study]] = {f"surface_{shape}": partial(surface, shape=shape) for shape in SHAPES}
+def grouped(rng: np.random.Generator, groups: int, size: int, shared: float, binary: bool) -> Study:
+    """Random intercepts with an SD of 0.8. Of each of 18 exposures' variance, a `shared` part is between groups."""
+    group = np.repeat(np.arange(groups), 1 + rng.poisson(size - 1, groups))
+    x = np.sqrt(shared) * correlated_blocks(rng, groups, 18, 6)[group]
+    x += np.sqrt(1 - shared) * correlated_blocks(rng, len(group), 18, 6)
+    c, effects = rng.standard_normal((len(group), 3)), rng.normal(0, 0.12, 18)
+    eta = x @ effects + c @ [0.4, -0.2, 0] + rng.normal(0, 0.8, groups)[group]
+    y = 1.0 * (rng.random(len(eta)) < expit(eta - 1.5)) if binary else eta + rng.normal(0, 0.6, len(eta))
+    return Study(_table(y, x, c, group=group), effects, {"random_intercepts": ["group"]})
+
+
+def survey(rng: np.random.Generator, strata: int = 15, people: int = 600) -> Study:
+    """Two sampling units in a stratum, as in NHANES, and a chance of selection that depends on the outcome."""
+    units = 2 * strata
+    unit = np.repeat(np.arange(units), people)
+    local = 0.6 * correlated_blocks(rng, units, 18, 6) + 0.8 * rng.standard_normal((units, 1))
+    x = 0.5 * local[unit] + np.sqrt(0.75) * correlated_blocks(rng, len(unit), 18, 6)
+    c, effects, noise = rng.standard_normal((len(unit), 8)), rng.normal(0, 0.1, 18), rng.standard_normal(len(unit))
+    y = x @ effects + 0.1 * c.sum(axis=1) + rng.normal(0, 0.25, units)[unit] + noise
+    chance = np.clip(np.exp(rng.normal(0, 0.7, len(y)) + 0.25 * noise * np.clip(x[:, 0], -2, 2)) / 17, 1e-3, 1)
+    sampled = rng.random(len(y)) < chance
+    table = _table(y, x, c, weight=1 / chance, stratum=1 + unit // 2, psu=1 + unit % 2)
+    keys = {"survey": {"weights": "weight", "strata": "stratum", "psu": "psu"}}
+    return Study({name: column[sampled] for name, column in table.items()}, effects, keys)
+
+
+DESIGNS: dict[str, Callable[[np.random.Generator], Study]] = {
+    "centres": partial(grouped, groups=25, size=200, shared=0.4, binary=True),
+    "visits": partial(grouped, groups=1_500, size=4, shared=0.7, binary=False),
+    "siblings": partial(grouped, groups=4_000, size=2, shared=0.7, binary=True),
+    "survey": survey,
+}

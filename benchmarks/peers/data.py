@@ -14,6 +14,7 @@ class Data:
 
     Repeated logistic rows become binomial counts, and a Gaussian table is reduced by QR. Matched sets (all of one size)
     stay in order, and survival rows are sorted by descending time. `trials` is also a Poisson row's person-time.
+    Rows that have a `group` stay as they are.
     """
 
     def __init__(self, path: str) -> None:
@@ -30,10 +31,11 @@ class Data:
         self.p, trials = x.shape[1], table.get("person_time", np.ones(len(y)))
         self.sigma_shape = self.sigma_scale = 0.01
         self.set_size = round(len(y) / y.sum()) if self.family == "matched" else 1
-        if self.family == "logistic":
+        self.group = table.get("group", np.empty(0)).astype(int)
+        if self.family == "logistic" and not len(self.group):
             _, first, group = np.unique(x.view(f"V{8 * self.p}").ravel(), return_index=True, return_inverse=True)
             x, y, trials = x[first], np.bincount(group, y), np.bincount(group).astype(float)
-        elif self.family == "gaussian":
+        elif self.family == "gaussian" and not len(self.group):
             q, x = np.linalg.qr(x)
             self.sigma_shape += (len(y) - self.p) / 2
             self.sigma_scale += np.sum((y - q @ (q.T @ y)) ** 2) / 2

@@ -44,14 +44,22 @@ def run(data: Data, prior: str, setting: str, seconds: float, seed: int, now: Ca
     # Subtracting each row's value at the mode keeps the sum small enough for single precision.
     baseline = _row_terms(data, data.x @ mode, data.y, data.trials)
     arrays = tuple(map(jnp.asarray, (mode, matrix, data.x, data.y, data.trials, baseline)))
-    kernel = numpyro.infer.NUTS(model, adapt_mass_matrix=setting.startswith("adapted"))
     chunk, warmup = (10, 300) if data.x.size > 1_000_000 else (100, 1000)
+    z, *marks = timed_chain(model, arrays, data.p, seconds, seed, now, setting.startswith("adapted"), chunk, warmup)
+    return (mode + z @ matrix.T)[:, :k], *marks
+
+
+def timed_chain(
+    model: Any, arrays: Any, kept: int, seconds: float, seed: int, now: Any, adapt: bool, chunk: int, warmup: int
+) -> tuple[Any, ...]:
+    """The first `kept` columns of the model's site z, and the clock at the ends of compiling, warm-up and sampling."""
+    kernel = numpyro.infer.NUTS(model, adapt_mass_matrix=adapt)
     state = kernel.init(jax.random.PRNGKey(seed), warmup, model_args=arrays)
 
     def steps(state: Any, arrays: Any) -> Any:
         def step(state: Any, _: None) -> Any:
             state = kernel.sample(state, arrays, {})
-            return state, state.z["z"]
+            return state, state.z["z"][:kept]
 
         return jax.lax.scan(step, state, length=chunk)
 
@@ -65,4 +73,4 @@ def run(data: Data, prior: str, setting: str, seconds: float, seed: int, now: Ca
         state, z = jax.block_until_ready(advance(state, arrays))
         chunks.append(z)
     done = now()
-    return (mode + np.concatenate(chunks) @ matrix.T)[:, :k], compiled, warm, done
+    return np.concatenate(chunks), compiled, warm, done

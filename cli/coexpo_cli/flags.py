@@ -24,6 +24,7 @@ RatioRangeFlag = Annotated[Range, model("LOW HIGH", "The prior's width: 95% of r
 DifferenceRangeFlag = Annotated[Range, model("LOW HIGH", "The same for a Gaussian outcome.")]
 
 OUTCOME_KEYS = ("time", "entry", "matched_set", "person_time", "dispersion")
+SURVEY_KEYS = ("weights", "psu", "cycle", "replicate_method")
 SAMPLING_KEYS = ("seed", "chains", "target_ess", "max_draws", "draws")
 
 
@@ -106,7 +107,13 @@ class SpecFlags:
     person_time: Annotated[Text, design("COLUMN", "For rates: the time at risk.")] = None
     dispersion: Annotated[float | None, design("X", "Poisson: the counts' variance over their mean.")] = None
     near_ties: Annotated[Text, design("RULE", "merge (the default) or keep numbers that differ by rounding.")] = None
-    random_intercepts: Annotated[List, design("none", "Take the rows as independent, though people repeat.")] = None
+    random_intercepts: Annotated[List, design("A,B,...", "Columns of groups, or none if rows are independent.")] = None
+    weights: Annotated[Text, design("COLUMN", "Survey: the sampling weights.")] = None
+    survey_strata: Annotated[Text, design("COLUMN", "Survey: the strata.")] = None
+    psu: Annotated[Text, design("COLUMN", "Survey: the primary sampling units.")] = None
+    cycle: Annotated[Text, design("COLUMN", "Survey: names stacked cycles, over which weights are divided.")] = None
+    replicates: Annotated[List, design("A,B,...", "Survey: the columns of replicate weights.")] = None
+    replicate_method: Annotated[Text, design("NAME", "Survey: brr, jk1, jk2, bootstrap or sdr.")] = None
     imputation: Annotated[Text, design("COLUMN", "Numbers the imputed copies of the table.")] = None
 
     seed: Annotated[Int, sampling("N", "By default a random one, which is recorded.")] = None
@@ -126,6 +133,11 @@ class SpecFlags:
         spec |= non_empty(modifier=self.by, interactions=self._interactions())
         if self.derive:
             spec["derived"] = (earlier if isinstance(earlier := spec.get("derived"), dict) else {}) | self._derived()
+        survey = self._flag_values(SURVEY_KEYS) | non_empty(
+            strata=self.survey_strata, replicates=split(self.replicates)
+        )
+        if survey:
+            spec["survey"] = long_form(spec.get("survey") or {}, "weights") | survey
         if self.random_intercepts:
             spec["random_intercepts"] = [name for name in split(self.random_intercepts) if name != "none"]
         spec |= self._outcome(spec.get("outcome", {})) | self._sampling(spec.get("sampling", {})) | self._terms(spec)

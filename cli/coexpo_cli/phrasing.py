@@ -18,7 +18,8 @@ _SPELLINGS = {  # of the keys whose flag is not simply their name
     "derived": ("derive",),
     "flag": ("detection-flag",),
     "limit": ("detection-limit",),
-    "weights": ("contrast",),
+    "weights": ("contrast", "weights"),
+    "survey": ("weights", "psu", "survey-strata"),
     "model": ("prior",),
     "modifier": ("by",),
     "categories": ("cut-points", "categories"),
@@ -41,6 +42,8 @@ def _as_flag(remedy: Remedy) -> str | None:
     elif key == "detection":
         [(key, value)] = value.items()
         key = "detection" if key == "substitute" else key
+    elif key == "survey":
+        return "--weights, --survey-strata and --psu"
     flag = "--" + key.replace("_", "-")
     return None if key not in _FLAGS else flag if value is None or value is True else f"{flag} {_word(value, name)}"
 
@@ -77,7 +80,11 @@ class Phrasing(NamedTuple):
 
     def _place(self, pointer: str) -> str:
         """The flag that a pointer leads to, by its innermost key that has one; else the place in the file."""
-        keys = pointer.replace("/outcome/transform", "/outcome_transform").split("/")[:0:-1]
+        keys = (
+            pointer.replace("/outcome/transform", "/outcome_transform")
+            .replace("/survey/strata", "/survey/survey_strata")
+            .split("/")[:0:-1]
+        )
         flags = [f"--{name}" for key in keys for name in _SPELLINGS.get(key, [key.replace("_", "-")])]
         for usable in (self.typed, frozenset() if self.file else self.offered):
             if flag := next((flag for flag in flags if flag in usable and flag not in ("--spec", "--jobs")), None):

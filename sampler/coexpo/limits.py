@@ -24,6 +24,10 @@ PRODUCTS = 1_000
 SHRUNK_TERMS = 1_500
 """Curves' bends, products and a modifier's differences together."""
 MODIFIER_LEVELS = 20
+GROUPINGS = 4
+CROSSED_GROUPS = 2_000
+"""In the smaller of two groupings that are not nested."""
+REPLICATES = 2_000
 COPIES = 200
 DERIVED = 200
 

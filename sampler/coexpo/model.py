@@ -8,9 +8,16 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from coexpo.families.base import Family, ParameterPrior, Rows
+from coexpo.families.likelihood import Likelihood
+from coexpo.families.survey import Adjustment
 from coexpo.numerics.arrays import Floats
-from coexpo.numerics.distributions import Distribution
+from coexpo.numerics.distributions import Distribution, HalfT
 from coexpo.priors.effects import EffectPrior, ShrunkPrior
+
+
+def sd_name(grouping: str) -> str:
+    """The column of the draws for the SD of a grouping's intercepts."""
+    return f"sd[{grouping}]"
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Model:
     """Everything that fixes a posterior. `copies` has one entry, or one for each imputed copy of the table.
 
     `intercept` is None in the families that have none, and `parameter` is the prior of the family's own, if it has one.
+    Each of the `groupings` has random intercepts, whose SD has the `group_prior`. A survey has one of the `adjustments`
+    for each copy.
     """
 
     copies: tuple[Rows, ...]
@@ -36,6 +45,9 @@ class Model:
     intercept: LevelPrior | None
     parameter: ParameterPrior = None
     shrunk: ShrunkPrior | None = None
+    groupings: tuple[str, ...] = ()
+    group_prior: HalfT | None = None
+    adjustments: tuple[Adjustment, ...] = ()
 
     @property
     def family(self) -> Family:
@@ -45,9 +57,12 @@ class Model:
     def hyperparameters(self) -> dict[str, Distribution | None]:
         """The random ones by name, with their priors."""
         own = self.family.parameter
-        return self.effects.hyperpriors | (
-            {own.name: self.parameter} if own and isinstance(self.parameter, tuple) else {}
-        )
+        family = {own.name: self.parameter} if own and isinstance(self.parameter, tuple) else {}
+        return self.effects.hyperpriors | family | dict.fromkeys(map(sd_name, self.groupings), self.group_prior)
+
+    def likelihood(self, copy: int) -> Likelihood:
+        build = self.adjustments[copy].likelihood if self.adjustments else self.family.build
+        return build(self.copies[copy], self.parameter)
 
     @cached_property
     def layout(self) -> dict[str, range]:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import expit, logsumexp
+from scipy.stats import nbinom
 
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
@@ -52,6 +53,9 @@ def log_likelihood(rows, eta, residual=None):
         return (y * eta - np.logaddexp(0, eta)).sum(1)
     if rows.family.name == "poisson":
         return (y * eta - rows.person_time * np.exp(eta)).sum(1) / rows.dispersion
+    if rows.family.name == "negative_binomial":
+        size, mean = 1 / np.reshape(residual, (-1, 1)), rows.time_at_risk * np.exp(eta)
+        return nbinom.logpmf(y, size, size / (size + mean)).sum(1)
     if rows.family.name == "gaussian":
         half = ((y - eta) ** 2).sum(1) / 2
         if isinstance(residual, tuple):

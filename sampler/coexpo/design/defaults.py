@@ -10,6 +10,7 @@ from typing import Any
 from coexpo.numerics.distributions import Gamma
 from coexpo.priors.models import PRIORS
 from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, MeanVariance, Prior, ShapeScale
+from coexpo.spec.sampling_design import GroupPrior
 
 FLAG_VARIANCE = 0.35
 PER_SD_VARIANCE = 0.07
@@ -74,3 +75,7 @@ def covariates(spread: float | None) -> CovariatePrior:
 
 def intercept(level: float, spread: float | None) -> InterceptPrior:
     return InterceptPrior(mean=level, variance=WIDE * (spread or 1) ** 2, at="means")
+
+
+def groups(spread: float | None) -> GroupPrior:
+    return GroupPrior(scale=spread or 1)

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from coexpo.design import defaults
+from coexpo.design.groupings import Grouping
 from coexpo.design.masking import Mask
 from coexpo.design.terms.encodings import EncodedVariable
 from coexpo.design.terms.surface import Surface
@@ -26,7 +27,7 @@ from coexpo.table.description import Reading
 class Design:
     """A model and what its numbers mean. Preparing `spec` on the same table gives the same model again.
 
-    `outcome` describes a Gaussian outcome after its transform. `survey` has the table's columns of a survey design.
+    `outcome` describes a Gaussian outcome after its transform. `survey` has the table's unused columns of a survey.
     The terms, the flow and the cautions are as `mask` lets them be shown. `terms` are the matrix's columns: `variables`
     own those of the exposures and covariates, and the `surface` makes the shrunk ones.
     """
@@ -43,6 +44,7 @@ class Design:
     mask: Mask
     variables: tuple[EncodedVariable, ...]
     surface: Surface
+    groupings: tuple[Grouping, ...]
 
     def _block(self, name: str) -> tuple[Term, ...]:
         return self.terms[self.model.layout[name].start : self.model.layout[name].stop]
@@ -63,7 +65,7 @@ class Design:
     def correlation(self) -> Floats:
         """Between the exposures' terms, in the first imputed copy. NaN where it is withheld."""
         x = self.model.copies[0].x[:, : len(self.exposures)]
-        return self.mask.correlations(correlations(x), x, self.exposures)
+        return self.mask.correlations(correlations(x, self.model.copies[0].weight), x, self.exposures)
 
     @property
     def columns(self) -> tuple[str, ...]:

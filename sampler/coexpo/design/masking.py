@@ -170,6 +170,9 @@ class Mask:
             changes["missing"] = {name: count and MASKED for name, count in flow.missing.items()}
         if self.hides(flow.rows_used):
             changes["rows_used"] = MASKED
+            changes["groupings"] = [each.model_copy(update={"groups": MASKED}) for each in flow.groupings]
+            hidden = {"units": None, "degrees_of_freedom": MASKED, "population": None}
+            changes["survey"] = flow.survey and flow.survey.model_copy(update=hidden)
         if self.hides_events:
             changes |= {"events": flow.events and MASKED, "sets": flow.sets and MASKED}
         return flow.model_copy(update=changes)

@@ -18,7 +18,7 @@ from coexpo.design.terms.surface import Modifier
 from coexpo.design.validation import missing_codes, sparse_data
 from coexpo.design.validation.separation import comparable, constant_within, separates
 from coexpo.families.base import Rows
-from coexpo.numerics.arrays import Floats, two_valued
+from coexpo.numerics.arrays import Floats, sorted_with, standard_deviation, two_valued
 from coexpo.schemas.design import Term
 from coexpo.spec.variables import Detection
 from coexpo.table.column import Column
@@ -32,7 +32,8 @@ LARGEST = 1e40
 class DesignMatrix:
     """The terms of some variables. Scales, knots, levels and means come from all imputed copies together.
 
-    Counts are those of the first copy. `units` has each column's SD or, if it has two values, their distance.
+    Counts are unweighted, and those of the first copy. `units` has each column's SD or, if it has two values, their
+    distance.
     """
 
     def __init__(self, table: Table, variables: list[Variable], study: Rows, findings: Findings) -> None:
@@ -64,7 +65,9 @@ class DesignMatrix:
         self.modifier_values = values = levels.numbers(column) if levels else column.values
         if values.min() == values.max():
             return False
-        self.modifier = modifier_of(variable, values, levels.terms if levels else [], self.first, self.findings)
+        self.modifier = modifier_of(
+            variable, values, levels.terms if levels else [], self.first, self.study.weight, self.findings
+        )
         return self.sets is not None and constant_within(self.modifier.values, self.sets)
 
     def width(self, role: str) -> int:
@@ -108,7 +111,10 @@ class DesignMatrix:
         findings, name = Findings(), quoted(variable.name)
         column, below, self.rules[variable.name] = cleaned(self.table, variable, self.study.row, findings)
         levels, is_exposure = self.levels.get(variable.name), variable.role == "exposures"
-        ordered = np.sort(column.values[~np.isnan(column.values)] if levels else column.values)
+        weight = self.study.weight
+        ordered, by = (
+            (np.sort(column.values[~np.isnan(column.values)]), None) if levels else sorted_with(column.values, weight)
+        )
         shared: dict[str, object] = {
             "name": variable.name,
             "column": variable.name,
@@ -129,10 +135,10 @@ class DesignMatrix:
             sparse_data.thin_levels(variable, column, levels.terms, cases, findings)
             encoding, values = Indicators(tuple(map(shown, levels.terms))), levels.numbers(column)
         else:
-            shared["spread"] = spread = spread_of(ordered)
+            shared["spread"] = spread = spread_of(ordered, by)
             if is_exposure:
                 sparse_data.nearly_constant(variable, ordered, len(self.copies), findings)
-            encoding, values = numeric_encoding(variable, column, ordered, spread, findings), column.values
+            encoding, values = numeric_encoding(variable, column, ordered, by, spread, findings), column.values
         if not encoding:
             return [], findings
         made, weights = [], _joint_weights(variable, column, ordered, levels, findings) if is_exposure else None
@@ -141,9 +147,12 @@ class DesignMatrix:
         ):
             for x, rows in zip(self.x, self.copies, strict=True):
                 x[:, place] = encoded[rows]
-            self.means[place], self.two_valued[place] = encoded.mean(), fields["kind"] == "flag" or two_valued(ordered)
+            self.means[place], self.two_valued[place] = (
+                np.average(encoded, weights=weight),
+                fields["kind"] == "flag" or two_valued(ordered),
+            )
             if getattr(encoding, "scale", None) != "sd":
-                self.units[place] = np.ptp(encoded) if self.two_valued[place] else encoded.std(ddof=1)
+                self.units[place] = np.ptp(encoded) if self.two_valued[place] else standard_deviation(encoded, weight)
             shared["joint_weight"] = weights and weights[place - start]
             made.append(Term(**shared | fields | self._information(variable, fields, self.x[0][:, place], findings)))
         recorded = None if encoding.decode else [values[rows].copy() for rows in self.copies]

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from coexpo import limits
 from coexpo.design import derived
 from coexpo.design.findings import Findings
+from coexpo.design.groupings import one_group
 from coexpo.design.lookup import listing
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Selection, Variable, select
+from coexpo.design.survey import check_weights
 from coexpo.design.terms.building import enough_values
 from coexpo.design.terms.interactions import interacting
 from coexpo.design.terms.modifier import check_sizes
@@ -51,7 +53,7 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
     selection = select(spec, profiles, findings)
 
     def known(variable: Variable) -> Profile | None:
-        changed = spec.filter or spec.imputation or variable.recoded or variable.name in (spec.derived or ())
+        changed = spec.filter or spec.survey or spec.imputation or variable.recoded or variable.name in (spec.derived or ())
         return (
             None
             if changed or (profiles[variable.name].type == "date" and variable.role in ("time", "entry"))
@@ -113,8 +115,10 @@ def plan(
     column_types.dated(selection.design, description, own)
     _prior_names(spec, family, selection, findings)
     _pooled_by_mistake(spec, description, selection, findings)
+    _sampling_design(description, selection, own)
     findings.extend(own)
     named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
+    named += sum(variable.role == "random_intercepts" for variable in selection.design)
     sound = not own.faults and sum(v.name in profiles for v in selection.design) == named
     return Prechecked(family, event, terms, sound, interacting(spec, selection.terms, findings))
 
@@ -173,6 +177,15 @@ def _family_keys(spec: Spec, family: Family, findings: Findings) -> None:
         if other and other != family.parameter and getattr(spec, other.key):
             detail = f"The {family.name} family has no {other.title}. Remove this."
             findings.fault("unused_key", pointer(other.key), detail)
+    for key in () if family.noise else spec.given("survey", "random_intercepts"):
+        detail = (
+            f"A {family.regression} compares rows only within each {family.groups}, which allows for all that "
+            "they share."
+        )
+        findings.fault("unused_key", pointer(key), detail, f"{remedy(key, action='remove')}.")
+    if spec.survey and spec.outcome.dispersion not in (None, 1):
+        detail = f"A survey's variances allow for overdispersion. {remedy('outcome.dispersion', action='remove')}."
+        findings.fault("unused_key", "/outcome/dispersion", detail)
     if spec.sampling.kernel == "gibbs" and not family.gibbs:
         detail = f"The {family.name} family has no Gibbs kernel. {remedy('sampling.kernel', 'auto')}."
         findings.fault("unsuitable_kernel", "/sampling/kernel", detail)
@@ -261,6 +274,24 @@ def _pooled_by_mistake(spec: Spec, description: Description, selection: Selectio
             cause = f"The table has a column {quoted(profile.name)}, so it seems to hold imputed copies of each row."
             advice = f"{remedy('imputation', profile.name)} to pool them, or choose one with a filter on that column."
             findings.fault("undeclared_imputation", "/imputation", cause, advice)
+
+
+def _sampling_design(description: Description, selection: Selection, findings: Findings) -> None:
+    profiles = (
+        {profile.name: profile for profile in description.columns} if selection.survey or selection.groupings else {}
+    )
+    for variable in selection.survey:
+        if variable.role in ("weights", "replicates"):
+            check_weights(variable, profiles[variable.name], findings)
+    if (count := sum(v.role == "replicates" for v in selection.survey)) == 1 or count > limits.REPLICATES:
+        findings.fault(
+            "invalid_value", "/survey/replicates", f"Give from 2 to {limits.REPLICATES:,} replicate weights."
+        )
+    if len(selection.groupings) > limits.GROUPINGS:
+        findings.fault("unsuitable_groups", "/random_intercepts", f"A model may have {limits.GROUPINGS} groupings.")
+    for name, variables in selection.groupings.items():
+        if all(profiles[variable.name].distinct == 1 for variable in variables):
+            one_group(name, findings)
 
 
 def check_size(

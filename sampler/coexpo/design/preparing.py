@@ -9,20 +9,22 @@ from coexpo.design import masking
 from coexpo.design.derived import with_derived
 from coexpo.design.design import Design
 from coexpo.design.findings import Findings
+from coexpo.design.groupings import with_groupings
 from coexpo.design.lookup import shown
 from coexpo.design.matrix import DesignMatrix, moderate
 from coexpo.design.precheck import Prechecked, check_size, plan
-from coexpo.design.resolving import with_limits, with_priors, with_variables
+from coexpo.design.resolving import with_limits, with_priors, with_sampling_design, with_variables
 from coexpo.design.rows import Remaining
 from coexpo.design.selection import Variable, select
 from coexpo.design.shrunk_terms import add_shrunk_terms
+from coexpo.design.survey import SurveySample
 from coexpo.design.terms.building import spread_of
 from coexpo.design.terms.modifier import check_sizes
 from coexpo.design.validation import missing_codes, repeated_rows, sparse_data, survey_columns
 from coexpo.design.validation.collinearity import duplicates
 from coexpo.errors import remedy
 from coexpo.families.base import Family, Rows
-from coexpo.numerics.arrays import Floats
+from coexpo.numerics.arrays import Floats, sorted_with
 from coexpo.schemas.design import Flow, Spread, Term
 from coexpo.spec.spec import Spec, parse_spec
 from coexpo.table.description import Profile
@@ -40,6 +42,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     missing_codes.for_all_columns(table, spec, selection, findings)
     remaining = Remaining(table, selection, findings)
+    survey = spec.survey and SurveySample(spec.survey, remaining, findings)
     profiles = _profiles(remaining, findings)
     decided = plan(spec, description, selection, lambda variable: profiles[variable.name], findings)
     if not (decided.sound and decided.family):
@@ -50,6 +53,8 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     study = remaining.study(family, decided.event, spec.outcome.transform)
     if not _informative(study, remaining, family, findings):
         findings.stop_if_faulty()
+    study, surveyed = survey.attached(study) if survey else (study, None)
+    study, groupings, grouped = with_groupings(study, remaining, findings)
     _codes_beside_the_terms(remaining, bool(decided.event), findings)
     outcome = _outcome_spread(remaining, study, family, findings)
     matrix = DesignMatrix(table, decided.terms, study, findings)
@@ -59,11 +64,17 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if len(findings.faults) > before:
         findings.stop_if_faulty()
     made = matrix.fill()
-    design_columns = survey_columns.design_columns(description, findings)
-    if spec.random_intercepts is None and not (
-        findings.faults or repeated_rows.duplicated(matrix.first, matrix.x[0], findings)
-    ):
-        repeated_rows.in_rows(table, matrix.first, selection.design + decided.terms, design_columns, findings)
+    design_columns = survey_columns.design_columns(description, spec.survey, findings)
+    if spec.random_intercepts != [] and not findings.faults:
+        copied = not groupings and repeated_rows.duplicated(matrix.first, matrix.x[0], findings)
+        if not (copied or (spec.survey and spec.survey.given("psu", "replicates"))):
+            repeated_rows.in_rows(
+                table,
+                matrix.first,
+                selection.design + decided.terms,
+                design_columns + [v.name for v in selection.survey],
+                findings,
+            )
     findings.stop_if_faulty()
     if spec.sampling.kernel == "gibbs":
         _suits_gibbs(matrix.x[0][:, :k], findings)
@@ -72,16 +83,23 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     surface, groups, made = add_shrunk_terms(matrix, made, decided.pairs)
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], groups, outcome.sd if outcome else None)
+    spec, model = with_sampling_design(
+        spec, model, [each.name for each in groupings], outcome.sd if outcome else None, findings
+    )
     terms, covariates = _named_apart(made, tuple(model.hyperparameters)), model.layout["covariates"].start
     mask = masking.Mask(model.copies[0], terms, spec.min_cell)
     undirected = mask.undirected(terms)
     sparse_data.thin_terms(undirected[:k], undirected[covariates:], len(matrix.first.y), findings)
     flow = _flow(remaining, matrix.first, family, decided, profiles[selection.design[0].name])
+    if surveyed:
+        effect = np.mean([each.design_effects[:k] for each in model.adjustments])
+        surveyed = surveyed.model_copy(update={"design_effect": float(effect)})
+    flow = flow.model_copy(update={"survey": surveyed, "groupings": grouped})
     findings.stop_if_faulty()
     encoded = tuple(matrix.encoded[start] for start in sorted(matrix.encoded))
-    cautions, survey = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
+    cautions, unused = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
     source = description.data_hash, description.reading
-    whole = Design(model, spec, terms, flow, cautions, *source, outcome, survey, mask, encoded, surface)
+    whole = Design(model, spec, terms, flow, cautions, *source, outcome, unused, mask, encoded, surface, groupings)
     return whole.masked(mask)
 
 
@@ -141,8 +159,8 @@ def _codes_beside_the_terms(remaining: Remaining, event: bool, findings: Finding
 def _outcome_spread(remaining: Remaining, study: Rows, family: Family, findings: Findings) -> Spread | None:
     if not family.measured:
         return None
-    ordered = np.sort(study.y)
-    return spread_of(ordered) if moderate(remaining.selection.design[0], ordered, findings) else None
+    ordered, weights = sorted_with(study.y, study.weight)
+    return spread_of(ordered, weights) if moderate(remaining.selection.design[0], ordered, findings) else None
 
 
 def _suits_gibbs(exposures: Floats, findings: Findings) -> None:

@@ -14,11 +14,14 @@ from coexpo.design.precheck import Prechecked
 from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Variable
 from coexpo.design.shrunk_terms import ShrunkGroup, shrunk_prior
+from coexpo.design.survey import check_terms
 from coexpo.families.base import Rows
 from coexpo.families.dispersion import estimate_dispersion
+from coexpo.families.survey import adjust
 from coexpo.model import LevelPrior, Model
 from coexpo.numerics.arrays import renumbered
 from coexpo.numerics.blas import one_thread
+from coexpo.numerics.distributions import HalfT
 from coexpo.schemas.design import Term
 from coexpo.spec.prior import ShapeScale
 from coexpo.spec.spec import Sampling, Spec
@@ -80,13 +83,30 @@ def with_priors(
     return spec, Model(copies, effect_prior, slopes.mean / units, slopes.variance / units**2, level, parameter, shrunk)
 
 
+def with_sampling_design(
+    spec: Spec, model: Model, groupings: list[str], spread: float | None, findings: Findings
+) -> tuple[Spec, Model]:
+    """With the prior of any random intercepts, or the adjustment for any survey."""
+    prior = (spec.group_prior or defaults.groups(spread)) if groupings else None
+    if prior:
+        model = replace(model, groupings=tuple(groupings), group_prior=HalfT(prior.degrees_of_freedom, prior.scale))
+    if spec.survey:
+        check_terms(model.copies[0], findings)
+        model = replace(model, adjustments=tuple(adjust(rows, model.parameter) for rows in model.copies))
+    return spec.replace(group_prior=prior), model
+
+
 def _copies(spec: Spec, matrix: DesignMatrix, exposures: range, shrunk: int) -> tuple[Rows, ...]:
     copies, dispersion = [], 1.0
     for x, places in zip(matrix.x, matrix.copies, strict=True):
         rows = matrix.study.take(places)
         copies.append(replace(rows, x=x, shrunk=shrunk, group=None if rows.group is None else renumbered(rows.group)))
     if "dispersion" in matrix.family.allows:
-        dispersion = spec.outcome.dispersion or _default_dispersion(copies, exposures, matrix.findings)
+        dispersion = (
+            spec.outcome.dispersion
+            or float(bool(spec.survey))
+            or _default_dispersion(copies, exposures, matrix.findings)
+        )
     return tuple(replace(rows, dispersion=dispersion) for rows in copies)
 
 

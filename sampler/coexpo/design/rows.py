@@ -16,7 +16,7 @@ from coexpo.design.terms.encodings import transformed
 from coexpo.design.validation import column_types, missing_codes
 from coexpo.errors import remedy
 from coexpo.families.base import Family, Impossible, Rows
-from coexpo.numerics.arrays import Bools, renumbered
+from coexpo.numerics.arrays import Bools, Ints, combined
 from coexpo.schemas.design import Dropped
 from coexpo.spec.base import pointer
 from coexpo.table.column import Column
@@ -28,7 +28,10 @@ COMPARISONS = {"at_least": operator.ge, "at_most": operator.le, "greater_than": 
 
 
 class Remaining:
-    """The rows still in the study, in the order of their imputed copies, and an account of those that left."""
+    """The rows still in the study, in the order of their imputed copies, and an account of those that left.
+
+    `sample` has the rows and their copies before any left.
+    """
 
     def __init__(self, table: Table, selection: Selection, findings: Findings) -> None:
         self.table, self.selection, self.findings = table, selection, findings
@@ -40,10 +43,11 @@ class Remaining:
         if selection.imputation:
             self._number_copies(selection.imputation)
         self.read = int((self.copy == 0).sum())
+        self.sample = self.rows, self.copy
         self._filter()
 
-    def column(self, variable: Variable, findings: Findings | None = None) -> Column:
-        return cleaned(self.table, variable, self.rows, findings or Findings()).column
+    def column(self, variable: Variable, findings: Findings | None = None, rows: Ints | None = None) -> Column:
+        return cleaned(self.table, variable, self.rows if rows is None else rows, findings or Findings()).column
 
     def drop(self, rows: Bools, reason: str) -> None:
         if count := int(rows[self.copy == 0].sum()):
@@ -144,9 +148,8 @@ class Remaining:
                 y = equal_to(column, event) if event else transformed(column.values, transform)
                 parts["y"] = np.array(y, float)
             elif variable.role in ("matched_set", "strata"):
-                places = column.labels()
-                parts["group"] = renumbered(parts.get("group", self.copy) * (places.max(initial=0) + 1) + places)
-            else:
+                parts["group"] = combined(parts.get("group", self.copy), column.labels())
+            elif variable.role != "random_intercepts":
                 parts[variable.role] = np.array(column.values)
         study = Rows(family, np.empty((0, 0)), row=self.rows, copy=self.copy, **parts)
         keep = np.ones(len(self.rows), bool)

@@ -21,9 +21,12 @@ ROLES = {
     "entry": "the entry time",
     "strata": "a stratum",
     "imputation": "the imputation column",
+    "random_intercepts": "a grouping",
     "exposures": "an exposure",
     "covariates": "a covariate",
 }
+LABELS = ("matched_set", "random_intercepts", "survey_strata", "psu", "cycle")
+"""The roles of columns that only name groups, in which a code for missing in all columns may be a name."""
 MAY_ALSO_BE_ADJUSTED_FOR = ("person_time", "entry")
 
 
@@ -77,12 +80,17 @@ class Variable:
 
 @dataclass(frozen=True)
 class Selection:
-    """`design` has the outcome and the columns beside it. A row must pass one test of each list in `filter`."""
+    """`design` has the outcome and the columns beside it. A row must pass one test of each list in `filter`.
+
+    Each of the `groupings` is made by the combinations of some columns of the design.
+    """
 
     design: list[Variable]
     terms: list[Variable]
     filter: list[list[Variable]]
     imputation: Variable | None
+    survey: list[Variable]
+    groupings: dict[str, list[Variable]]
 
     @property
     def modelled(self) -> list[Variable]:
@@ -106,6 +114,20 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         value = getattr(spec.outcome, role)
         for name in value if isinstance(value, list) else [value]:
             design += exact(name, role, pointer("outcome", role))
+    groupings: dict[str, list[Variable]] = {}
+    for entry in spec.random_intercepts or ():
+        path = [entry] if entry in names else entry.split("/")
+        nested = [v for name in path for v in exact(name, "random_intercepts", "/random_intercepts")]
+        groupings |= {"/".join(v.name for v in nested[:depth]): nested[:depth] for depth in range(1, len(nested) + 1)}
+    design += {variable.name: variable for own in groupings.values() for variable in own}.values()
+    survey = []
+    for key in spec.survey.given("weights", "strata", "psu", "cycle") if spec.survey else ():
+        survey += exact(getattr(spec.survey, key), key.replace("strata", "survey_strata"), pointer("survey", key))
+    for pattern in spec.survey.replicates if spec.survey else ():
+        others = [name for name in matches(pattern, names) if all(name != v.name for v in survey)] or [pattern]
+        survey += [
+            v for name in others[: limits.REPLICATES + 1] for v in exact(name, "replicates", "/survey/replicates")
+        ]
     imputation = exact(spec.imputation, "imputation", "/imputation") if spec.imputation else []
     tests = [
         [v for at, test in _tests(place, entry) for v in exact(test.column, "filter", at, test)]
@@ -120,7 +142,7 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
         return [
             replace(
                 v,
-                missing_codes=tuple(codes.get(v.name, [] if v.role == "matched_set" else everywhere)),
+                missing_codes=tuple(codes.get(v.name, [] if v.role in LABELS else everywhere)),
                 companions={name: codes.get(name, everywhere) for name in _companions(v, v.name, names).values()},
                 as_recorded=v.name in recorded,
                 recorded=recorded,
@@ -129,7 +151,9 @@ def select(spec: Spec, names: Collection[str], findings: Findings) -> Selection:
             for v in variables
         ]
 
-    return Selection(coded(design), coded(terms), list(map(coded, tests)), next(iter(imputation), None))
+    return Selection(
+        coded(design), coded(terms), list(map(coded, tests)), next(iter(imputation), None), coded(survey), groupings
+    )
 
 
 def _tests(place: int, entry: Condition | AnyOf) -> list[tuple[str, Condition]]:

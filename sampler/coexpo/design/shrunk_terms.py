@@ -41,7 +41,7 @@ def add_shrunk_terms(
         if variable.role == "exposures" and variable.coding.spline:
             column = np.concatenate([x[:, owned[variable.name][0]] for x in matrix.x])
             knots = knots_of(np.sort(column), variable.coding.spline)
-            curves[owned[variable.name][0]] = Curve.through(knots, column)
+            curves[owned[variable.name][0]] = Curve.through(knots, column, matrix.study.weight)
     places = [pair for first, second in pairs for pair in product(owned[first], owned[second])]
     surface = Surface(matrix.means[:k], curves, places, matrix.modifier)
     groups = list(_groups(surface, terms, 1 / np.where(matrix.two_valued, matrix.units / 2, matrix.units)))

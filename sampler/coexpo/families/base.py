@@ -16,6 +16,14 @@ ParameterPrior = float | Gamma | InverseGamma | None
 """Of a family's own parameter. A number fixes it, and None leaves it to maximum likelihood."""
 
 
+class SampleDesign(NamedTuple):
+    """`strata` has each sampling unit's, in the whole sample. `degrees` of freedom are those of the rows used."""
+
+    strata: Ints
+    degrees: int
+    replicate_scale: float = 0.0
+
+
 @dataclass(frozen=True)
 class Rows:
     """Complete rows, all finite.
@@ -24,6 +32,10 @@ class Rows:
     chains use it without a copy. `y` is 0/1, a count or a measurement. `group` numbers the matched sets or the strata,
     in any row order. The log likelihood is divided by `dispersion`. While a design is prepared, `row` is each one's
     place in the table and `copy` its imputed copy; no group spans two copies.
+
+    A row's `weight` multiplies its log likelihood. Under a `sample` design, `psu` numbers its sampling unit, or
+    `replicates` has its other weights as multiples of that. `groupings` numbers its groups that have random intercepts.
+    A likelihood may combine rows only if they are `merged`.
     """
 
     family: "Family"
@@ -35,6 +47,12 @@ class Rows:
     entry: Floats | None = None
     dispersion: float = 1.0
     shrunk: int = 0
+    weight: Floats | None = None
+    sample: SampleDesign | None = None
+    psu: Ints | None = None
+    replicates: Floats | None = None
+    groupings: Ints | None = None
+    merged: bool = True
     row: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     copy: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
@@ -46,6 +64,10 @@ class Rows:
         """For each row, the sum of `values` over its group."""
         group = self.copy if self.group is None else self.group
         return np.asarray(np.bincount(group, values)[group], np.float64)
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.weight is None else self.weight
 
     @property
     def time_at_risk(self) -> Floats:
@@ -98,6 +120,9 @@ class Family:
     Checks: `pointwise(rows, eta, parameter)` is the log likelihood of each `unit` (draws x units; sets in ascending
     order), and `replicate(rows, eta, parameter, rng)` a new outcome for each draw (draws x rows). `eta` has that shape
     too, with the intercept and without log person-time. A family that has neither says why, in `unchecked`.
+
+    `noise(rows, parameter)` is a row's own variance on the scale of eta, for an intraclass correlation. A family that
+    has it takes weights and random intercepts.
     """
 
     name: str
@@ -118,6 +143,7 @@ class Family:
     pointwise: Callable[[Rows, Floats, Any], Floats] | None = None
     replicate: Callable[[Rows, Floats, Any, np.random.Generator], Floats] | None = None
     unchecked: str = ""
+    noise: Callable[[Rows, Any], Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickled or copied fit refers to its family, which holds compiled code."""

@@ -3,12 +3,15 @@
 A row is at risk at the event times in (entry, time]. A time with d events, risk-set sum R of e^eta and the events' own
 sum D, adds the events' eta less sum_{l < d} log(R - D l / d).
 
+With weights, their logs join eta and `y` is an event's weight; each log then counts by the mean weight of the d events.
+
 Running sums give every R in one pass, but an R far below the largest e^eta is lost to underflow or cancellation. Such
 times stay pending, and the pass is repeated on the rows at risk at them. Ordinary data need one pass.
 """
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +75,10 @@ def _settle(stratum: Stratum, risk: Floats, top: float, differentiate: bool, sco
     total, product, added, removed = 0.0, 1.0, 0.0, 0.0
     for t in range(times - 1, -1, -1):
         first, events = stratum.rows[t], stratum.events[t]
-        dying = others = 0.0
+        dying = others = weight = 0.0
         for i in range(first, first + events):
-            dying += risk[i]
+            dying, weight = dying + risk[i], weight + stratum.y[i]
+        weight /= events
         for i in range(first + events, stratum.rows[t + 1]):
             others += risk[i]
         added, removed = added + (dying + others), removed + late[t + 1]
@@ -84,13 +88,15 @@ def _settle(stratum: Stratum, risk: Floats, top: float, differentiate: bool, sco
             for tied in range(events):
                 gone = tied / events if tied else 0.0
                 if differentiate:
-                    step = 1 / (at_risk - gone * dying)
+                    step = weight / (at_risk - gone * dying)
                     hazard[t + 1], spared = hazard[t + 1] + step, spared + gone * step
+                elif weight != 1:
+                    total += weight * math.log(at_risk - gone * dying)
                 else:
                     product *= at_risk - gone * dying
                     if not 1e-150 < product < 1e150:
                         total, product = total + math.log(product), 1.0
-            total += events * top
+            total += weight * events * top
             for i in range(first, first + events if spared else first):
                 score[i] += risk[i] * spared
     if differentiate:
@@ -157,10 +163,36 @@ def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
     table[4, 2 * firsts + table[1, firsts]] = np.diff(starts)
     table[5, stratum_row + time_number] = events
 
-    outcome = OutcomeArrays(rows.y[order][None], table)
-    data, centre = arrange(rows.x.T.take(order, axis=1), outcome, intercept=False, starts=starts)
-    scratch = (5, int(np.diff(starts).max()) + 1)
-    return Likelihood(terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=60)
+    y, offset = (rows.y * rows.weights)[order], np.log(rows.weights[order])
+    data, centre = arrange(
+        rows.x.T.take(order, axis=1), OutcomeArrays(y[None], table), intercept=False, starts=starts, offset=offset
+    )
+    scratch, scores = (5, int(np.diff(starts).max()) + 1), partial(_row_scores, y, enters[order], leaves[order])
+    return Likelihood(
+        terms, data, centre, np.zeros(len(centre)), scratch_shape=scratch, row_work=60, order=order, row_scores=scores
+    )
+
+
+def _row_scores(y: Floats, enters: Ints, leaves: Ints, x: Floats, eta: Floats) -> Floats:
+    """Weighted score residuals under Efron's rule (Therneau and Grambsch 2000), with times numbered across strata."""
+    risk, events, times = np.exp(eta - eta.max()), np.flatnonzero(y), leaves.max()
+    moments, time = np.c_[risk, x * risk[:, None]], leaves[events] - 1
+
+    def by_time(at: Ints, values: Floats) -> Floats:
+        return np.column_stack([np.bincount(at, column, times + 1) for column in values.T])
+
+    count = np.bincount(time)[time]
+    gone = ((np.arange(len(time)) - np.searchsorted(time, time)) / count)[:, None]
+    at_risk = np.cumsum((by_time(leaves, moments) - by_time(enters, moments))[::-1], axis=0)[::-1][1:]
+    left = at_risk[time] - gone * by_time(time, moments[events])[time]
+    means = left / np.maximum(left[:, :1], 1e-300)
+    steps = means * (np.bincount(time, y[events])[time] / count / np.maximum(left[:, 0], 1e-300))[:, None]
+    hazards = np.cumsum(by_time(time + 1, steps), axis=0)
+    met = hazards[leaves] - hazards[enters]
+    met[events] -= by_time(time, gone * steps)[time]
+    scores = risk[:, None] * (met[:, 1:] - x * met[:, :1])
+    scores[events] += y[events, None] * (x[events] - by_time(time, means[:, 1:])[time] / count[:, None])
+    return scores
 
 
 def screen(rows: Rows) -> Iterator[Impossible | Uninformative]:
@@ -192,4 +224,5 @@ FAMILY = Family(
     build=build,
     kernels=(terms,),
     unchecked="A Cox model leaves the baseline hazard unknown, and each row is in the risk sets of others",
+    noise=lambda *_: math.pi**2 / 6,
 )

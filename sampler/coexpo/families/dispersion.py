@@ -1,12 +1,14 @@
 """How much more counts vary than Poisson counts would."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from coexpo.families.base import Rows
-from coexpo.families.maximum_likelihood import climb
-from coexpo.numerics.arrays import Floats
+from coexpo.families.likelihood import Likelihood
+from coexpo.families.maximum_likelihood import Maximum, climb_with_ridge
+from coexpo.numerics.arrays import Floats, renumbered
 
 _ONE_SIDED_FIVE_PERCENT, _ONE_SIDED_ONE_PERCENT = 1.645, 2.326
 _ROWS_AT_ONCE = 8192
@@ -44,14 +46,17 @@ def estimate_dispersion(rows: Rows, exposures: range, variance: float) -> float:
     It is judged at the mode under normal priors with this `variance` per SD. A count's variance is taken as
     mu (a + b mu), so an effect that rests on the large counts needs more than Pearson's ratio, as a sandwich shows.
     """
-    likelihood, ridge = rows.family.build(rows, None), np.diag([*(column.var() / variance for column in rows.x.T), 0])
-    top = climb(likelihood, ridge, lambda theta: (-theta @ ridge @ theta / 2, -ridge @ theta), 1e-4)
-    eta = rows.x @ top.theta[:-1] + (top.theta[-1] - likelihood.centre @ top.theta[:-1])
+    ridge, used = np.diag([*(column.var() / variance for column in rows.x.T), 0]), 0
+    if rows.groupings is not None:
+        rows, used = _within_groups(rows, ridge)
+    likelihood, top, eta = _mode(rows, ridge)
     inverse, mean = np.linalg.inv(top.information + ridge), rows.expected_counts(eta)
-    found, squares = pearson(rows, eta, np.sum(inverse * top.information)), (rows.y - mean) ** 2
+    found, squares = pearson(rows, eta, used + np.sum(inverse * top.information)), (rows.y - mean) ** 2
     growing = np.sum(squares - rows.y) > _ONE_SIDED_ONE_PERCENT * np.sqrt(2 * mean @ mean)  # Dean and Lawless (1989)
     if not (found.beyond_chance or (growing and found.degrees >= FEWEST_DEGREES)):
         return 1.0
+    if used:
+        return max(found.ratio, 1.0)
     leverages, sums = np.empty(len(mean)), np.zeros((2, len(exposures)))
     for start in range(0, len(mean), _ROWS_AT_ONCE):
         some = slice(start, start + _ROWS_AT_ONCE)
@@ -60,6 +65,26 @@ def estimate_dispersion(rows: Rows, exposures: range, variance: float) -> float:
         sums += [mean[some], mean[some] ** 2] @ influence[:, exposures] ** 2
     level, slope = _variance_ratio(mean, squares / mean / (1 - leverages))
     return level + slope * float(np.max(sums[1] / sums[0]))
+
+
+def _mode(rows: Rows, ridge: Floats) -> tuple[Likelihood, Maximum, Floats]:
+    likelihood = rows.family.build(rows, None)
+    top = climb_with_ridge(likelihood, ridge, 1e-4)
+    return likelihood, top, rows.x @ top.theta[:-1] + (top.theta[-1] - likelihood.centre @ top.theta[:-1])
+
+
+def _within_groups(rows: Rows, ridge: Floats) -> tuple[Rows, int]:
+    """The rows of groups that have events, with each group's own rate in its person-time; and the number of rates."""
+    assert rows.groupings is not None
+    rows = rows.take(np.all([np.bincount(group, rows.y)[group] > 0 for group in rows.groupings.T], axis=0))
+    assert rows.groupings is not None
+    groups = [renumbered(group) for group in rows.groupings.T]
+    for _ in range(8):
+        eta = _mode(rows, ridge)[2]
+        for group in groups:
+            rates = np.bincount(group, rows.y) / np.bincount(group, rows.expected_counts(eta))
+            rows = replace(rows, person_time=rows.time_at_risk * rates[group])
+    return rows, max(int(group.max()) for group in groups)
 
 
 def _variance_ratio(mean: Floats, ratios: Floats) -> tuple[float, float]:

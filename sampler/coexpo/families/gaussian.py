@@ -39,11 +39,13 @@ def _given_weight(outcome: OutcomeArrays, log_likelihood: float) -> float:
 
 
 def _triangle(rows: Rows, centre: Floats) -> Floats:
-    """R of the centred [x, 1, y]."""
+    """R of the centred and weighted [x, 1, y] or, if the rows may not be merged, that matrix itself."""
     triangle: Any = np.empty((0, len(centre) + 2))
-    for start in range(0, len(rows.y), _QR_ROWS):
-        x, y = rows.x[start : start + _QR_ROWS], rows.y[start : start + _QR_ROWS]
-        triangle = np.linalg.qr(np.vstack([triangle, np.column_stack([x - centre, np.ones(len(y)), y])]), mode="r")
+    step = _QR_ROWS if rows.merged else len(rows.y)
+    for some in (slice(start, start + step) for start in range(0, len(rows.y), step)):
+        more = np.column_stack([rows.x[some] - centre, np.ones(len(rows.y[some])), rows.y[some]])
+        more = more if rows.weight is None else more * np.sqrt(rows.weight[some, None])
+        triangle = np.linalg.qr(np.vstack([triangle, more]), mode="r") if rows.merged else more
     return triangle
 
 
@@ -69,7 +71,7 @@ def build(rows: Rows, residual: ParameterPrior) -> Likelihood:
 
     start = np.r_[np.zeros(len(centre)), rows.y.mean()]
     # With few rows to spare the residual variance ranges over orders of magnitude, which no single quadratic covers.
-    few_rows = len(rows.y) < 3 * (len(start) - rows.shrunk)
+    few_rows = rows.merged and len(rows.y) < 3 * (len(start) - rows.shrunk)
     block = Block(_given_weight, (), shape, precision) if random and few_rows else Block()
     nuisance = variance if random else None
     return Likelihood(terms, data, centre, start, weights, augment, nuisance, row_work=2, separable=False, block=block)
@@ -101,4 +103,5 @@ FAMILY = Family(
     gibbs=True,
     pointwise=pointwise,
     replicate=replicate,
+    noise=lambda _, variance: variance,
 )

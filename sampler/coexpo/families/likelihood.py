@@ -6,13 +6,13 @@ derivative of the log likelihood in each row's predictor.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from coexpo.numerics.arrays import Floats, IndexMatrix, Indices, Matrix, Vector
+from coexpo.numerics.arrays import Floats, IndexMatrix, Indices, Ints, Matrix, Vector, aligned
 from coexpo.numerics.jit import Compiled, helper
 from coexpo.numerics.linear import combine, dot, project
 
@@ -115,6 +115,9 @@ class Likelihood:
     (linear, weights): a family that has it has a Gibbs kernel. `nuisance(log likelihoods, rng)` draws a parameter that
     `terms` integrates out. `row_work` is the time that `terms` takes for a row, in multiply-adds of a pass.
     A `separable` likelihood can stay high however large the effects grow.
+
+    Rows that were not merged come from the places `order`. Where rows interact, `row_scores(x, eta)` splits the
+    gradient.
     """
 
     terms: Compiled
@@ -128,6 +131,8 @@ class Likelihood:
     row_work: float = 12.0
     separable: bool = True
     block: Block = Block()  # noqa: RUF009
+    order: Ints | slice = field(default_factory=lambda: slice(None))
+    row_scores: Callable[[Floats, Floats], Floats] | None = None
 
     @property
     def columns(self) -> Floats:
@@ -136,6 +141,20 @@ class Likelihood:
 
     def given(self, block: Floats) -> Self:
         return replace(self, data=self.data._replace(outcome=self.data.outcome._replace(block=block)))
+
+    def matrix(self) -> Floats:
+        """The whole centred design matrix, transposed."""
+        return np.hstack([chunk for _, chunk in self.chunks()])
+
+    def with_matrix(self, matrix: Floats, offset: Floats) -> Self:
+        columns = aligned(*matrix.shape)
+        columns[:, : len(offset)] = matrix
+        return replace(self, data=self.data._replace(columns=columns, offset=offset, constant=np.zeros(len(matrix))))
+
+    def derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Each row's score and curvature. Where rows interact, its expected number of events stands for the second."""
+        score = self._score(eta.copy())
+        return score, self.weights(eta) if self.curvature else np.maximum(self.data.outcome.values[0] - score, 0)
 
     def weights(self, eta: Floats) -> Floats:
         assert self.curvature
@@ -183,7 +202,7 @@ class Likelihood:
         for batch in np.array_split(np.arange(len(sd)), min(len(sd), 1 + columns.size // (1 << 23))):
             changes = np.empty((len(batch), len(eta)))
             for change, j in zip(changes, batch, strict=True):
-                step = (columns[j] - self.centre[j]) * (_DIFFERENCE_STEP / sd[j])
+                step = (columns[j] + self.data.constant[j]) * (_DIFFERENCE_STEP / sd[j])
                 change[:] = self._score(eta - step) - self._score(eta + step)
             for rows, chunk in self.chunks():
                 scaled[batch] += changes[:, rows] @ chunk.T / (2 * _DIFFERENCE_STEP * sd)

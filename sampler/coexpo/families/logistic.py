@@ -47,7 +47,7 @@ def polya_gamma(trials: Floats, eta: Floats, rng: np.random.Generator) -> Floats
 
 
 def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
-    columns, counts = merge_rows(rows.x, rows.y, np.ones(len(rows.y)))
+    columns, counts = merge_rows(rows, rows.y, np.ones(len(rows.y)))
     cases, trials = counts
     data, centre = arrange(columns, OutcomeArrays(counts), intercept=True)
 
@@ -84,4 +84,5 @@ FAMILY = Family(
     gibbs=True,
     pointwise=pointwise,
     replicate=replicate,
+    noise=lambda *_: np.pi**2 / 3,
 )

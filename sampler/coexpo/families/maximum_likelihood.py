@@ -1,12 +1,14 @@
 """Maximising a likelihood, alone or with a normal prior."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from coexpo.families.base import Rows
 from coexpo.families.likelihood import Expansion, Likelihood
+from coexpo.families.sandwich import row_scores, score_variance
 from coexpo.numerics.arrays import Bools, Floats
 from coexpo.numerics.blas import one_thread
 
@@ -25,7 +27,8 @@ class Coefficients(NamedTuple):
     """Maximum likelihood for the columns of x and then any intercept (of the uncentred columns).
 
     A coefficient is `inestimable` if it runs to infinity or is not identified; its other entries then mean nothing.
-    `residual_df` is the degrees of freedom of a Gaussian outcome's t intervals, and None in the other families.
+    `residual_df` is the degrees of freedom of a Gaussian outcome's t intervals, or of a sampling design, under which
+    the covariance is a sandwich. Otherwise it is None.
     """
 
     values: Floats
@@ -87,12 +90,17 @@ def climb(
     return Maximum(theta, here, information)
 
 
+def climb_with_ridge(likelihood: Likelihood, ridge: Floats, tolerance: float) -> Maximum:
+    """The mode under a normal prior about zero with this precision."""
+    return climb(likelihood, ridge, lambda theta: (float(-theta @ ridge @ theta / 2), -ridge @ theta), tolerance)
+
+
 @one_thread
 def maximise(rows: Rows) -> Coefficients:
     """Steps are slightly damped. A coefficient whose variance comes from the damping is inestimable."""
     family, measured = rows.family, rows.family.measured
     variance = float(rows.y.var()) or 1.0
-    likelihood = family.build(rows, variance if measured else None)
+    likelihood = family.build(replace(rows, merged=False) if rows.sample else rows, variance if measured else None)
     spread = np.r_[[column.std() or 1.0 for column in rows.x.T], [1.0] * bool(family.level)]
     size = len(rows.y) if measured else rows.y.sum() / rows.dispersion
     damping = _DAMPING * size * spread**2 / (variance if measured else 1)
@@ -107,7 +115,13 @@ def maximise(rows: Rows) -> Coefficients:
     inestimable = ~(np.diag(damped) <= _INESTIMABLE_SHARE * np.diag(covariance))
     covariance += damped  # undoes the damping, to first order
     residual_df = None
-    if measured:
+    if rows.sample:
+        if likelihood.block.names:
+            likelihood = likelihood.given(np.exp(fit_block(likelihood, peak.theta)[0]))
+        influence = row_scores(likelihood, peak.expansion.eta, len(rows.y)) @ (uncentre @ inverse).T
+        covariance, residual_df = score_variance(rows, influence), rows.sample.degrees
+        inestimable |= residual_df < 1 or len(rows.y) <= len(spread)
+    elif measured:
         residual_df = len(rows.y) - round(float(np.sum(inverse * peak.information)))
         inestimable |= residual_df < 1
         covariance *= -2 * peak.expansion.value / max(residual_df, 1)

@@ -5,6 +5,7 @@ free of eta: log Gamma(y + 1 / a) - log Gamma(1 / a) + y log a. The chain carrie
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,22 +55,23 @@ def _with_dispersion(outcome: OutcomeArrays, log_likelihood: float) -> float:
 
 
 def build(rows: Rows, prior: ParameterPrior) -> Likelihood:
-    if rows.person_time is None:
-        (columns, merged), offset = merge_rows(rows.x, rows.y, np.ones(len(rows.y))), None
-    else:
-        columns, merged, offset = rows.x.T, np.array([rows.y, np.ones(len(rows.y))]), np.log(rows.person_time)
-    distinct, frequencies = np.unique(rows.y, return_counts=True)
+    timed = rows.person_time is not None
+    columns, merged = merge_rows(replace(rows, merged=rows.merged and not timed), rows.y, np.ones(len(rows.y)))
+    distinct, places = np.unique(rows.y, return_inverse=True)
+    frequencies, offset = np.bincount(places, rows.weight), np.log(rows.time_at_risk) if timed else None
     values = np.zeros((4, max(merged.shape[1], len(distinct), 2)))
     values[:2, : merged.shape[1]], values[FREQUENCIES, : len(distinct)] = merged, frequencies
     values[PRIOR, :2] = (prior.shape, 1 / prior.scale) if isinstance(prior, tuple) else 0
     known = isinstance(prior, float)
     outcome = OutcomeArrays(values, distinct.astype(np.int64)[None], np.array([prior if known else 1.0]))
-    data, centre = arrange(np.ascontiguousarray(columns), outcome, intercept=True, offset=offset)
+    data, centre = arrange(columns, outcome, intercept=True, offset=offset)
 
     def curvature(outcome: OutcomeArrays, eta: Floats) -> Floats:
         return merged[MERGED] / (np.exp(-np.maximum(eta, -600)) + outcome.block[0])
 
-    start = np.r_[np.zeros(len(centre)), np.log((rows.y.sum() + 0.5) / rows.time_at_risk.sum())]
+    start = np.r_[
+        np.zeros(len(centre)), np.log(((rows.y * rows.weights).sum() + 0.5) / (rows.time_at_risk * rows.weights).sum())
+    ]
     block = Block() if known else Block(_with_dispersion, ("dispersion",))
     return Likelihood(terms, data, centre, start, curvature, block=block)
 
@@ -102,4 +104,5 @@ FAMILY = Family(
     parameter=FamilyParameter("dispersion", "dispersion", "dispersion_prior", lambda _: Gamma(0.5, 2.0)),
     pointwise=pointwise,
     replicate=replicate,
+    noise=lambda rows, dispersion: np.log1p(1 / rows.y.mean() + dispersion),
 )

@@ -43,7 +43,7 @@ def _mean(log_mean: Floats) -> Floats:
 
 
 def build(rows: Rows, parameter: ParameterPrior) -> Likelihood:
-    columns, counts = merge_rows(rows.x, rows.y, rows.time_at_risk)
+    columns, counts = merge_rows(rows, rows.y, rows.time_at_risk)
     events, person_time = counts / rows.dispersion
     data, centre = arrange(columns, OutcomeArrays(events[None]), intercept=True, offset=np.log(person_time))
     start = np.r_[np.zeros(len(columns)), np.log((events.sum() + 0.5) / person_time.sum())]
@@ -82,4 +82,5 @@ FAMILY = Family(
     kernels=(terms,),
     pointwise=pointwise,
     replicate=replicate,
+    noise=lambda rows, _: np.log1p(rows.dispersion / rows.y.mean()),  # Nakagawa, Johnson and Schielzeth (2017)
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from coexpo.families.base import Rows
 from coexpo.families.likelihood import OutcomeArrays, PassData
 from coexpo.numerics.arrays import Floats, Ints, aligned
 
@@ -10,10 +11,11 @@ CACHED_CELLS = 4e6  # a larger matrix is read from main memory: at about half th
 _WORTH_MERGING = 0.8  # merging copies the matrix, so it has to save a fifth of the rows
 
 
-def merge_rows(x: Floats, *counts: Floats) -> tuple[Floats, Floats]:
-    """The distinct rows of `x`, transposed, and the sum of each of `counts` over the copies of each."""
+def merge_rows(rows: Rows, *values: Floats) -> tuple[Floats, Floats]:
+    """The distinct rows of the matrix, transposed, and the weighted sum of each of `values` over the copies of each."""
+    x, counts = rows.x, [each * rows.weights for each in values]
     columns = np.require(x.T, requirements=["C", "W"])
-    if all(len(np.unique(column[:4096])) < 4000 for column in columns):
+    if rows.merged and all(len(np.unique(column[:4096])) < 4000 for column in columns):
         key = np.random.default_rng(0).uniform(1, 2, len(columns)) / np.maximum(np.ptp(columns, axis=1), 1e-300)
         fingerprint = sum((weight * column for weight, column in zip(key, columns, strict=True)), np.zeros(len(x)))
         _, first, group = np.unique(fingerprint, return_index=True, return_inverse=True)

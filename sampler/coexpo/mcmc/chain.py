@@ -9,7 +9,6 @@ import numpy as np
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.sampler import Sampler
 from coexpo.mcmc.transition import UNTESTED, Move
-from coexpo.mcmc.walker import Walker
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
 from coexpo.priors.frame import Frame
@@ -36,7 +35,8 @@ def start(sampler: Sampler, seed: int, chain: int) -> State:
     frame, space = (
         plan.starts[chain % len(plan.starts)] if plan.starts else (parameters.prior.start(rng), plan.surrogate.space)
     )
-    walker = Walker(sampler.likelihood, parameters, frame.duplicate(), z, rng)
+    walker = sampler.walker(frame.duplicate(), z, rng)
+    walker.disperse(2 * _DISPERSION)
     if len(sd := space.block.sd):
         walker.frame.block[:] = np.exp(space.block.centre + sd * rng.uniform(-_DISPERSION, _DISPERSION, len(sd)))
     walker.enter(space)
@@ -51,6 +51,7 @@ def start(sampler: Sampler, seed: int, chain: int) -> State:
         _states(rng, after),
         plan.kernel.warmup,
         warmup_seconds=time.thread_time() - began,
+        latent=walker.latent(theta),
     )
 
 
@@ -62,7 +63,8 @@ def advance(sampler: Sampler, state: State, target: int, seconds: float = math.i
     warmup_seconds, sampling_seconds = state.warmup_seconds + time.thread_time() - clock, state.sampling_seconds
     clock = time.thread_time()
     rng, after = map(_generator, state.generators)
-    walker = Walker(sampler.likelihood, sampler.parameters, Frame(**state.frame).duplicate(), state.z.copy(), rng)
+    walker = sampler.walker(Frame(**state.frame).duplicate(), state.z.copy(), rng)
+    walker.resume(state.latent, state.theta, state.surrogate == plan.fingerprint)
     if state.surrogate != plan.fingerprint:
         walker.carry_over(plan.surrogate.space, state.theta)
     theta, done, total = state.theta, state.warmup_done + state.draws, state.warmup_total
@@ -80,4 +82,4 @@ def advance(sampler: Sampler, state: State, target: int, seconds: float = math.i
             break
     counts = total, min(done, total), max(done - total, 0)
     position = walker.frame._asdict(), walker.z, theta, plan.fingerprint, _states(rng, after)
-    return State(*position, *counts, warmup_seconds, sampling_seconds), np.concatenate(kept)
+    return State(*position, *counts, warmup_seconds, sampling_seconds, walker.latent(theta)), np.concatenate(kept)

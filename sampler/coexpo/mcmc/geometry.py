@@ -90,7 +90,7 @@ class Parameters:
         (linear, precision), k, centre = self.posterior(quadratic), self.k, self.prior.centre
         own = np.r_[1 / variances, np.zeros(len(linear) - k)]
         covariance = np.linalg.inv(precision + np.diag(own + _JITTER * precision.diagonal()))
-        psi, embedding = covariance @ (linear + own * centre), self.embedding[: self.p]
+        psi, embedding = covariance @ (linear + own * np.resize(centre, len(own))), self.embedding[: self.p]
         informed = np.clip(1 - covariance.diagonal()[:k] / variances, 0, 1)
         return self.offset[: self.p] + embedding @ psi, embedding @ covariance @ embedding.T, psi[:k] - centre, informed
 

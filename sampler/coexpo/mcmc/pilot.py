@@ -84,21 +84,28 @@ def _autocorrelation_time(effects: Floats) -> float:
     return float(np.max(8 * between / draws.var(axis=0), initial=1))
 
 
-class _Pilot:
-    def __init__(self, likelihood: Likelihood, parameters: Parameters, peak: Peak | None) -> None:
+class Pilot:
+    """It starts from the prior's side, or from a `peak`."""
+
+    def __init__(self, likelihood: Likelihood, parameters: Parameters, peak: Peak | None = None) -> None:
         rng = np.random.default_rng(0)
         z = rng.standard_normal(len(parameters.offset))
         frame = peak.frame.duplicate() if peak else parameters.prior.start(rng)
-        self.walker = Walker(likelihood, parameters, frame, z, rng)
+        self.walker, self.peak = Walker(likelihood, parameters, frame, z, rng), peak
         columns, rows = likelihood.columns.shape
         reading = columns * (2 if columns * rows > CACHED_CELLS else 1)
         self.pass_work = rows * (reading + likelihood.row_work) + (columns + 70) ** 2
         self.least = 16 + parameters.p // 25
         self.length = max(self.least, min(int(_STAGE_WORK / self.pass_work), 600))
+        self.first_fit()
+
+    def first_fit(self) -> None:
+        likelihood, parameters = self.walker.likelihood, self.walker.parameters
+        rows = len(likelihood.data.offset)
         if likelihood.block.precision:
             self.fit(given_weights(likelihood, np.zeros(rows), np.full(rows, likelihood.block.precision)))
-        elif peak:
-            self.fit(peak.quadratic)
+        elif self.peak:
+            self.fit(self.peak.quadratic)
         else:
             self.fit(at_mode(likelihood, parameters, parameters.prior.stand_in_variances()))
 
@@ -163,7 +170,7 @@ class _Pilot:
             if _efficiency(1.0) / self.work(move) <= best_rate * 1.15:
                 break
             count = int(np.clip(2 * _STAGE_WORK / self.work(move), self.least, self.length))
-            mobility = _mobility(self.walker.walk(self.space, [move], count).parameters)
+            mobility = _mobility(self.walker.walk(self.space, [move], count).parameters[:, : self.walker.parameters.p])
             rate = _efficiency(mobility) / self.work(move) * min(1, mobility / 0.4) ** 2
             if rate > best_rate:
                 best, best_rate, best_mobility = move, rate, mobility
@@ -183,9 +190,8 @@ class _Pilot:
         return main, mobility
 
 
-def tune(likelihood: Likelihood, parameters: Parameters, peak: Peak | None = None) -> Tuning:
-    """From the prior's side, or from a `peak`."""
-    pilot = _Pilot(likelihood, parameters, peak)
+def tune(pilot: Pilot) -> Tuning:
+    likelihood, parameters, peak = pilot.walker.likelihood, pilot.walker.parameters, pilot.peak
     rounds = pilot.choose_rounds()
     if peak:  # untested moves may have left it
         pilot.walker.frame = peak.frame.duplicate()

@@ -15,10 +15,15 @@ from coexpo.mcmc.kernels.gibbs import GibbsKernel
 from coexpo.mcmc.kernels.mode_jumping import ModeJumping
 from coexpo.mcmc.kernels.surrogate import SurrogateKernel
 from coexpo.mcmc.modes import data_alone, find_peaks, peak_at
-from coexpo.mcmc.pilot import tune, with_block_moves, with_rescues
+from coexpo.mcmc.pilot import Pilot, tune, with_block_moves, with_rescues
+from coexpo.mcmc.random_intercepts.linearising import GroupedLikelihood
+from coexpo.mcmc.random_intercepts.pilot import GroupPilot, conflict_with_groups
+from coexpo.mcmc.random_intercepts.walker import GroupPlan
 from coexpo.mcmc.space import Space
 from coexpo.mcmc.transition import Move
+from coexpo.numerics.arrays import Ints
 from coexpo.numerics.blas import one_thread
+from coexpo.numerics.distributions import HalfT
 from coexpo.priors.frame import Frame
 
 KERNELS: dict[str, Kernel] = {"gibbs": GibbsKernel()}
@@ -32,6 +37,7 @@ class Plan(NamedTuple):
     kernel: Kernel
     conflict: Conflict | None = None
     starts: tuple[tuple[Frame, Space], ...] = ()
+    groups: GroupPlan | None = None
 
     @property
     def fingerprint(self) -> int:
@@ -41,8 +47,15 @@ class Plan(NamedTuple):
 
 
 @one_thread
+def make_group_plan(likelihood: Likelihood, parameters: Parameters, groupings: Ints, prior: HalfT) -> Plan:
+    tuned = tune(pilot := GroupPilot(GroupedLikelihood(likelihood, groupings), parameters, prior))
+    last = pilot.walker.plan._replace(sds=pilot.walker.state.sds, residuals=pilot.walker.state.residuals)
+    return Plan(tuned.kernel, tuned.kernel, conflict_with_groups(pilot), groups=last)
+
+
+@one_thread
 def make_plan(likelihood: Likelihood, parameters: Parameters, rows: int, kernel: str) -> Plan:
-    tuned, prior, chosen = tune(likelihood, parameters), marginals(parameters), KERNELS.get(kernel)
+    tuned, prior, chosen = tune(Pilot(likelihood, parameters)), marginals(parameters), KERNELS.get(kernel)
     theta, information, likelihood = tuned.theta, tuned.quadratic.precision, tuned.likelihood
     steps, pooled = unexplained(likelihood, theta, information, rows), cancelling(parameters, theta, information)
     plan = Plan(tuned.kernel, chosen or tuned.kernel)
@@ -59,7 +72,7 @@ def make_plan(likelihood: Likelihood, parameters: Parameters, rows: int, kernel:
             plan = plan._replace(kernel=jumping, starts=tuple((peaks[m].frame, jumping.modes[m].space) for m in live))
         else:
             del plan, jumping, tuned
-            tuned = tune(likelihood, parameters, peaks[live[0]])
+            tuned = tune(Pilot(likelihood, parameters, peaks[live[0]]))
             plan = Plan(tuned.kernel, chosen or tuned.kernel, starts=((tuned.frame, tuned.kernel.space),))
             steps = unexplained(tuned.likelihood, tuned.theta, tuned.quadratic.precision, rows)
     surprise = prior.surprise(estimate, covariance)

@@ -6,6 +6,7 @@ import numpy as np
 
 from coexpo.families.likelihood import Terms
 from coexpo.mcmc.space import Buffers, Space, locate, outcome_at
+from coexpo.numerics.arrays import Floats
 from coexpo.numerics.jit import inlined
 from coexpo.numerics.linear import combine, copy, dot, fill, project, scaled, solve_lower
 from coexpo.priors.frame import Frame
@@ -47,6 +48,13 @@ def _kick(terms: Terms, space: Space, frame: Frame, strength: float, buffers: Bu
 
 
 @inlined
+def rotate(z: Floats, momentum: Floats, angle: float) -> None:
+    cos, sin = math.cos(angle), math.sin(angle)
+    for i in range(len(z)):
+        z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
+
+
+@inlined
 def travel(
     terms: Terms, space: Space, frame: Frame, kicks: int, angle: float, buffers: Buffers, rng: np.random.Generator
 ) -> float:
@@ -58,8 +66,5 @@ def travel(
     for leg in range(kicks + 1):
         if leg:
             energy += _kick(terms, space, frame, 2 * math.sin(step / 2), buffers)  # exact for a linear r
-        turn = step / 2 if kicks and leg in (0, kicks) else step
-        cos, sin = math.cos(turn), math.sin(turn)
-        for i in range(len(z)):
-            z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
+        rotate(z, momentum, step / 2 if kicks and leg in (0, kicks) else step)
     return energy

@@ -83,18 +83,27 @@ def _recover(frame: Frame, effects: Floats, z: Floats, rng: np.random.Generator)
 
 
 @inlined
+def step_in_log(value: float, centre: float, sd: float, angle: float, rng: np.random.Generator) -> tuple[float, float]:
+    """Propose a positive value, with the log of the proposal's ratio.
+
+    Its log turns through `angle` in a normal law or, with no angle, takes a random step of about `sd` or less.
+    """
+    if not angle:
+        return value * math.exp(sd * 3 * rng.standard_normal() * rng.random() ** 2), 0.0
+    before = (math.log(value) - centre) / sd
+    after = math.cos(angle) * before + math.sin(angle) * rng.standard_normal()
+    return math.exp(centre + sd * after), (after**2 - before**2) / 2
+
+
+@inlined
 def _move_block(space: Space, move: Move, block: Floats, rng: np.random.Generator) -> float:
     """Return the log of the proposal's ratio."""
-    ratio = 0.0
+    total = 0.0
     for j in range(len(block)):
-        if move.angle:
-            before = (math.log(block[j]) - space.block.centre[j]) / space.block.sd[j]
-            after = math.cos(move.angle) * before + math.sin(move.angle) * rng.standard_normal()
-            block[j] = math.exp(space.block.centre[j] + space.block.sd[j] * after)
-            ratio += (after**2 - before**2) / 2
-        else:
-            block[j] *= math.exp(3 * rng.standard_normal() * rng.random() ** 2)
-    return ratio
+        centre, sd = (space.block.centre[j], space.block.sd[j]) if move.angle else (0.0, 1.0)
+        block[j], ratio = step_in_log(block[j], centre, sd, move.angle, rng)
+        total += ratio
+    return total
 
 
 @inlined

@@ -1,7 +1,7 @@
 """A chain in motion: its position, its scratch space and the calls into the compiled loop."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Walker:
         if not self.likelihood.block.names:
             return space
         theta = self.walk(space, [Move(0, 0, 0, kind=UNTESTED)], 1, 0).parameters[0, : self.parameters.p].copy()
-        centre, sd = fit_block(self.likelihood, theta)
+        centre, sd = fit_block(self.conditional(), theta)
         self.frame.block[:], self.likelihood = np.exp(centre), self.likelihood.given(np.exp(centre))
         return space._replace(block=BlockProposal(False, centre, _BLOCK_MARGIN * sd))
 
@@ -89,6 +89,9 @@ class Walker:
         self.z[k:] = point[k:] * np.sqrt(weight_of(space, frame))
 
     def walk(self, space: Space, moves: Sequence[Move], draws: int, thinning: int = 1) -> Trace:
+        return self._walk(run, space, moves, draws, thinning)
+
+    def _walk(self, loop: Callable[..., Any], space: Space, moves: Sequence[Move], draws: int, thinning: int) -> Trace:
         out = np.empty((draws, len(self.z) + len(self.frame.hyperparameters) + len(self.frame.block) + 2))
         likelihood, prior = self.likelihood, self.parameters.prior
         kernels = (
@@ -98,6 +101,21 @@ class Walker:
             prior.nested_sweep.pointer,
         )
         table = np.array(moves, dtype=float)
-        if run(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
+        if loop(*kernels, space, table, thinning, self.frame, self._spare, self.z, self._buffers, self.rng, out):
             self.frame, self._spare = self._spare, self.frame
         return Trace(out[:, :-2], out[:, -2], out[:, -1])
+
+    # The rest serves a walker that has latent variables.
+
+    def disperse(self, by: float) -> None:
+        """Move them by up to so many SDs, for a start."""
+
+    def latent(self, theta: Floats) -> dict[str, Floats]:
+        return {}
+
+    def resume(self, latent: dict[str, Floats], theta: Floats, same_plan: bool) -> None:
+        """Undo `latent`."""
+
+    def conditional(self) -> Likelihood:
+        """The likelihood given them."""
+        return self.likelihood

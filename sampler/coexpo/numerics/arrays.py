@@ -3,6 +3,7 @@
 The types that state their dimensions are contiguous, and are what compiled functions take.
 """
 
+from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
@@ -30,15 +31,35 @@ def aligned(count: int, length: int, dtype: DTypeLike = np.float64) -> NDArray[A
     return flat[-flat.ctypes.data % _LINE_BYTES // itemsize :][: count * width].reshape(count, width)
 
 
-def quantiles(ordered: Floats, shares: ArrayLike, snap: bool = False) -> Floats:
+def quantiles(ordered: Floats, shares: ArrayLike, snap: bool = False, weights: Floats | None = None) -> Floats:
     """Quantiles of sorted values, interpolated as R and NumPy do by default.
 
     With `snap`, one that misses a value only by the rounding of its share is that value, as a cut point must be.
+    With `weights`, it is the least value with that share at or below it, as in R's survey package.
     """
+    if weights is not None:
+        below = np.cumsum(weights)
+        return ordered[np.searchsorted(below, np.asarray(shares) * below[-1] * (1 - 1e-12))]
     at = np.asarray(shares) * (len(ordered) - 1)
     at = np.where(np.abs(at - np.rint(at)) < 1e-9, np.rint(at), at) if snap else at
     below, above = ordered[np.floor(at).astype(int)], ordered[np.ceil(at).astype(int)]
     return below + (at % 1) * (above - below)
+
+
+def sorted_with(values: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
+    """Values in order, and any weights in the same order."""
+    if weights is None:
+        return np.sort(values), None
+    order = np.argsort(values, kind="stable")
+    return values[order], weights[order]
+
+
+def standard_deviation(values: Floats, weights: Floats | None) -> float:
+    return float(
+        values.std(ddof=1)
+        if weights is None
+        else np.sqrt(np.cov(values, aweights=weights, ddof=0) * len(values) / (len(values) - 1))
+    )
 
 
 def two_valued(ordered: Floats) -> bool:
@@ -48,3 +69,18 @@ def two_valued(ordered: Floats) -> bool:
 def renumbered(group: Ints) -> Ints:
     """The same groups, numbered from 0 with no gaps."""
     return np.unique(group, return_inverse=True)[1].astype(np.int64)
+
+
+def combined(*groups: Ints) -> Ints:
+    """Numbers for the combinations of several groupings that occur."""
+    return reduce(lambda one, other: renumbered(one * (other.max(initial=0) + 1) + other), groups, groups[0] * 0)
+
+
+def connected(members: Ints) -> Ints:
+    """Numbers for the sets of rows that shared groups link, given each row's groups (rows x groupings)."""
+    from scipy.sparse import coo_array, csgraph
+
+    nodes = members + np.r_[0, np.cumsum(members.max(axis=0) + 1)[:-1]]
+    edges = np.repeat(nodes[:, 0], nodes.shape[1]), nodes.ravel()
+    graph = coo_array((np.ones(nodes.size, bool), edges), (nodes.max() + 1,) * 2)
+    return renumbered(csgraph.connected_components(graph, directed=False)[1][nodes[:, 0]])

@@ -54,7 +54,12 @@ class BetaPrime(NamedTuple):
     scale: float
 
 
-Distribution = Normal | Gamma | InverseGamma | Beta | BetaPrime
+class HalfT(NamedTuple):
+    degrees: float
+    scale: float
+
+
+Distribution = Normal | Gamma | InverseGamma | Beta | BetaPrime | HalfT
 
 
 def quantile(distribution: float | Distribution, probability: Floats) -> Floats:
@@ -70,6 +75,8 @@ def quantile(distribution: float | Distribution, probability: Floats) -> Floats:
             return scale / np.maximum(special.gammainccinv(shape, probability), _TINY)
         case Beta(alpha, beta):
             return special.betaincinv(alpha, beta, probability)
+        case HalfT(degrees, scale):
+            return scale * special.stdtrit(degrees, (1 + probability) / 2)
         case BetaPrime(alpha, beta, scale):
             rest = np.maximum(special.betaincinv(beta, alpha, 1 - probability), _TINY)
             return scale * special.betaincinv(alpha, beta, probability) / rest

@@ -8,7 +8,7 @@ from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import BOLD, TableCell, TableHeading, TableRow
 from coexpo.schemas.answers import Effects
 from coexpo.schemas.summary import Estimate, Interval, Summary
-from coexpo.wording import MASKED, Masked
+from coexpo.wording import MASKED, Masked, number
 
 BLANK, WITHHELD = TableCell(text=""), TableCell(text=MASKED)
 PRIOR_DRIVEN = "† Driven by the prior: the data alone do not bound this effect, or hardly narrow it."
@@ -67,10 +67,8 @@ def is_clear(effect: Interval) -> bool:
     return effect.lower > 0 or effect.upper < 0
 
 
-def effects(
-    label: str, scale: Summary | Effects, estimates: Sequence[Estimate | None], prefix: str = ""
-) -> TableColumn:
-    """Medians and intervals, as ratios where the family has them."""
+def effects(label: str, scale: Summary | Effects, estimates: Sequence[Any], prefix: str = "") -> TableColumn:
+    """Intervals, each with its `ratio`, which is shown where the family has them."""
     write = fmt.Precision((each and (each.ratio or each) for each in estimates), scale.ratio)
     key = scale.measure.replace(" ", "_") + prefix
     cells = (interval_cell(each.ratio or each, write, is_clear(each)) if each else None for each in estimates)
@@ -115,6 +113,16 @@ def reading_notes(scale: Summary | Effects) -> list[str]:
         f"Posterior medians with {fmt.percent(scale.level)} credible intervals (CrI).",
         f"{BOLD} the interval excludes {fmt.no_effect(scale.ratio)}, the value for no effect.",
     ]
+
+
+def design_notes(summary: Summary) -> list[str]:
+    if survey := summary.data.survey:
+        effect, degrees = fmt.short(survey.design_effect or 1, 2), number(survey.degrees_of_freedom)
+        return [f"Estimates allow for the survey's design (design effect {effect}, {degrees} degrees of freedom)."]
+    groups = fmt.series(each.name for each in summary.data.groupings)
+    return [f"Effects are conditional on the group: they compare rows with the same intercept for {groups}."] * bool(
+        groups
+    )
 
 
 def line_notes(summary: Summary) -> list[str]:

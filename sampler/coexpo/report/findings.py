@@ -5,7 +5,7 @@ from typing import Any
 
 from coexpo.errors import InputError
 from coexpo.presentation import formatting as fmt
-from coexpo.presentation.columns import is_clear
+from coexpo.presentation.columns import design_notes, is_clear
 from coexpo.results.base import Result
 from coexpo.results.curves import CLEAR_BEND, CURVES, Curves
 from coexpo.results.estimates import ESTIMATES
@@ -34,6 +34,7 @@ def findings(fit: FitSet, level: float) -> list[str]:
         *_products(answer(INTERACTIONS)),
         *_modified(answer(MODIFICATION)),
         *_single(summary),
+        *design_notes(summary),
         *_together(summary, answer(JOINT), answer(OVERALL) if summary.spec.beyond_lines else None),
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from coexpo.design.design import Design
 from coexpo.design.terms.encodings import PER_UNIT
 from coexpo.presentation.formatting import percent, series, short
+from coexpo.report.design_text import design_sentences
 from coexpo.report.prior_text import prior_sentences, wide_priors
 from coexpo.schemas.design import Flow
 from coexpo.schemas.summary import Summary
@@ -46,7 +47,7 @@ def methods(design: Design, summaries: Mapping[str, Summary], level: float, most
         *_shrunk(design),
         *_rows(spec, design.flow),
     ]
-    study += _independence(design)
+    study += design_sentences(design)
     priors = []
     for label, summary in list(summaries.items())[:most]:
         lead = f"In the model {label}, " if several and label != summary.prior else ""
@@ -189,16 +190,6 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
         yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
 
 
-def _independence(design: Design) -> Iterator[str]:
-    if design.spec.random_intercepts == []:
-        yield "The rows were taken as independent, with no allowance for repeated measurements or clusters."
-    if design.survey:
-        yield (
-            f"We did not allow for the survey design ({series(design.survey, 8)}), so the estimates are unweighted and "
-            "describe the sample."
-        )
-
-
 def _test(test: Condition | AnyOf) -> str:
     if isinstance(test, AnyOf):
         return f"either {' or '.join(map(_test, test.any))}"
@@ -232,6 +223,8 @@ def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str
         f"We report {first.measure}s as posterior medians with {percent(level)} equal-tailed credible intervals. "
         "Joint effects are sums of effects, taken draw by draw. For comparison we fitted the same rows by maximum "
         "likelihood, one exposure at a time and all together, with Wald intervals"
+        + " from design-based variances" * bool(first.data.survey)
+        + " from cluster-robust variances" * bool(first.data.groupings)
         + " pooled by Rubin's rules" * (first.data.copies > 1)
         + "."
     )

@@ -165,6 +165,7 @@ def _notes(fits: FitSet, rows: list[ComparisonRow]) -> list[str]:
         notes.append("The fits do not all use the same rows, so a difference between columns may come from the rows.")
     if shrunk := [summary for summary in fits.summaries.values() if summary.shrunk]:
         notes += [*col.line_notes(shrunk[-1]), "Maximum likelihood has no curves or products, and no modified effects."]
+    notes += dict.fromkeys(note for summary in fits.summaries.values() for note in ml.notes(summary))
     if rescaled := [row.name for row in rows if row.per is None]:
         notes.append(f'What the effect is "per" differs between the fits for {listed(rescaled)}.')
     if any(cell and cell.inestimable for row in rows for cell in row.cells):

@@ -1,15 +1,16 @@
 """The rows used: each column in its own units, overall and by case status."""
 
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from coexpo.design.design import Design
-from coexpo.design.masking import Mask
 from coexpo.design.terms.building import spread_of
 from coexpo.design.terms.encodings import TRANSFORMS, EncodedVariable, Flag, Indicators
+from coexpo.numerics.arrays import sorted_with
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.result_table import ResultTable
@@ -61,12 +62,13 @@ def descriptives(fit: Posterior, _: ResultRequest) -> Descriptives:
         outcome.time: rows.time,
     }
     columns = [
-        DescribedColumn(name=name, role="outcome", unit=None, groups=_by_group(values, parts, mask))
+        DescribedColumn(name=name, role="outcome", unit=None, groups=_by_group(values, parts, design))
         for name, values in measured.items()
         if name and values is not None
     ]
     columns += [row for variable in design.variables for row in _variable(design, variable, parts)]
     notes = ["These are the values of the first imputed copy."] if len(design.model.copies) > 1 else []
+    notes += ["Medians, quartiles and percentages are weighted, and counts are not."] * (rows.weight is not None)
     if any(None in column.groups for column in columns):
         notes.append("A cell is blank where it, or what it leaves of the total, would describe only a few people.")
     sizes = [design.flow.rows_used, *(MASKED if mask.hides_events else int(part.sum()) for part in parts[1:])]
@@ -85,20 +87,21 @@ def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]
             level = terms[j].level
             found.append((f"{name}={level}" if level not in (None, "1") or several else name, x[:, j] != 0, [j]))
     for label, values, own in found:
-        yield DescribedColumn(name=label, role=role, unit=None, groups=_by_group(values, parts, design.mask, own))
+        yield DescribedColumn(name=label, role=role, unit=None, groups=_by_group(values, parts, design, own))
 
 
-def _by_group(values: np.ndarray, parts: list[np.ndarray], mask: Mask, places: Sequence[int] = ()) -> list[Any]:
+def _by_group(values: np.ndarray, parts: list[np.ndarray], design: Design, places: Sequence[int] = ()) -> list[Any]:
     """A column in all rows and then in each group. `places` are those of the terms that it stands for."""
-    ordered = [np.sort(values[part]) for part in parts]
-    shown = mask.described(ordered, places)
-    return [*map(_statistics, ordered[:shown]), *[mask.blank] * (len(parts) - shown)]
+    weight, mask = design.model.copies[0].weight, design.mask
+    ordered = [sorted_with(values[part], None if weight is None else weight[part]) for part in parts]
+    shown = mask.described([own for own, _ in ordered], places)
+    return [*starmap(_statistics, ordered[:shown]), *[mask.blank] * (len(parts) - shown)]
 
 
-def _statistics(ordered: np.ndarray) -> GroupStatistics | None:
+def _statistics(ordered: np.ndarray, weights: np.ndarray | None) -> GroupStatistics | None:
     if not len(ordered):
         return None
-    mean, sd, q1, median, q3 = dict(spread_of(ordered.astype(float))).values()
+    mean, sd, q1, median, q3 = dict(spread_of(ordered.astype(float), weights)).values()
     count = int(ordered.sum()) if ordered.dtype == bool else None
     return GroupStatistics(mean=mean, sd=sd, median=median, q1=q1, q3=q3, count=count)
 

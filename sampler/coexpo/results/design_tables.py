@@ -11,6 +11,14 @@ from coexpo.table.description import Description, Profile
 from coexpo.wording import MASKED, Masked, counted, number, plain, quoted
 
 MOST_LEVELS = 6
+SURVEY = {
+    "strata": "Survey strata",
+    "units": "Sampling units",
+    "replicates": "Replicate weights",
+    "degrees_of_freedom": "Design degrees of freedom",
+    "population": "Sum of the weights",
+    "design_effect": "Design effect, on average over the exposures",
+}
 
 
 def flow_table(found: Flow) -> ResultTable:
@@ -25,6 +33,8 @@ def flow_table(found: Flow) -> ResultTable:
         "Person-time": found.person_time,
         "Imputed copies": found.copies if found.copies > 1 else None,
     }
+    steps |= {f"Groups of {each.name}": each.groups for each in found.groupings}
+    steps |= {SURVEY[key]: value for key, value in found.survey or ()}
     shown = {step: count for step, count in steps.items() if count is not None}
     heading, cells = col.numbers("Number", "number", shown.values(), fmt.short)
     cells = [

@@ -69,6 +69,7 @@ def _estimates_table(summary: Summary) -> ResultTable:
     notes = [
         *col.reading_notes(summary),
         "Each effect is adjusted for the other exposures" + (" and the covariates." if summary.covariates else "."),
+        *col.design_notes(summary),
         *col.line_notes(summary),
         *(f"{col.P_ZERO} Before the data it was {fmt.probability(prior or 0)}." for prior in priors),
         col.PRIOR_DRIVEN if any(each.prior_driven for each in rows) else None,

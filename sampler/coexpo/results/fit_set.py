@@ -19,6 +19,7 @@ Fits = Mapping[str, Posterior] | Iterable[Posterior] | Posterior
 PRIOR_KEYS = {
     "prior",
     "shrunk_prior",
+    "group_prior",
     "covariate_prior",
     "intercept_prior",
     *(f.parameter.key for f in FAMILIES.values() if f.parameter),

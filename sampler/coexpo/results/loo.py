@@ -46,6 +46,12 @@ def without_loo(summary: Summary) -> str | None:
     family, remedy = FAMILIES[summary.family], "Compare the priors by a sensitivity analysis."
     if not family.pointwise:
         return f"{family.unchecked}, so leave-one-out has no meaning for it. {remedy}"
+    if summary.data.survey:
+        return f"A survey's pseudo-likelihood is no density of single rows, so none can be left out. {remedy}"
+    if summary.data.groupings:
+        return (
+            f"Leaving out a row would leave its group in, and a whole group moves the fit too far to reweight. {remedy}"
+        )
     draws = summary.diagnostics.chains * summary.diagnostics.draws
     return f"Leave-one-out needs at least 100 draws, and this fit has {draws}. Extend it." if draws < 100 else None
 

@@ -10,7 +10,7 @@ from coexpo.schemas.summary import PerStep, Summary
 def of_summary(summary: Summary, design: Design) -> Summary:
     """A summary that was made under a lower `min_cell`, or none, as `design` now allows it."""
     flow, terms, cautions = design.flow, design.exposures, design.mask.cautions(summary.diagnostics.cautions)
-    counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events")}
+    counts = {name: getattr(flow, name) for name in ("rows_used", "rows_dropped", "events", "survey", "groupings")}
     shown = {
         "exposures": [
             each.model_copy(update=PerStep.fields_of(term) | {"exposed_cases": term.exposed_cases})

@@ -9,7 +9,7 @@ from coexpo.design.design import Design
 from coexpo.families.maximum_likelihood import Coefficients, maximise
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
-from coexpo.schemas.summary import Interval
+from coexpo.schemas.summary import Interval, Summary
 
 NORMAL_DEGREES = 1e12
 
@@ -30,6 +30,23 @@ class Wald(NamedTuple):
         from scipy.special import stdtr
 
         return float(2 * stdtr(self.degrees, -abs(self.estimate) / max(self.standard_error, 1e-300)))
+
+
+def notes(summary: Summary) -> list[str]:
+    """How maximum likelihood treats a sampling design."""
+    if summary.data.survey:
+        return ["Maximum likelihood has the same design, with linearised or replicate variances and t intervals."]
+    if not (groupings := summary.data.groupings):
+        return []
+    if sum(each.within is None for each in groupings) > 1:
+        return [
+            "Maximum likelihood is clustered on the sets of rows that groups link, and is inestimable if "
+            "crossed groups link all."
+        ]
+    averaged = " Its ratios average over the groups, and so can be nearer to 1." * summary.ratio
+    return [
+        f"Maximum likelihood has no random intercepts, and its errors are clustered on the widest groups.{averaged}"
+    ]
 
 
 @one_thread

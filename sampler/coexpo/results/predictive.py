@@ -11,7 +11,8 @@ from coexpo.design.masking import FEWEST_DESCRIBED, Mask
 from coexpo.errors import refusal
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
-from coexpo.numerics.arrays import Floats
+from coexpo.model import sd_name
+from coexpo.numerics.arrays import Floats, Ints, renumbered
 from coexpo.numerics.blas import one_thread
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
@@ -91,7 +92,7 @@ def predictive(fit: Posterior, request: IntervalsRequest) -> Predictive:
     chance = f" By chance alone, expect up to {len(checks) * (1 - level):.1f} of the {len(checks)} to stand out."
     return Predictive(
         converged=summary.converged,
-        notes=[note + chance * bool(odd)],
+        notes=[note + chance * bool(odd), *["Each simulation has new groups."] * bool(model.groupings)],
         level=level,
         replicates=len(replicated),
         statistics=[check for key, check in checks.items() if isinstance(key, str)],
@@ -106,11 +107,16 @@ def _simulate(design: Design, rows: Rows, draws: Floats, rng: np.random.Generato
     assert replicate is not None
     fitted = model.predictor(rows.x, draws.mean(axis=0, keepdims=True))[0]
     measures = _statistics(rows, fitted, design.mask) | _calibration(rows, fitted, design.mask)
+    for name, group in zip(model.groupings, () if rows.groupings is None else rows.groupings.T, strict=True):
+        measures[f"SD of the means by {name}"] = _between(renumbered(group))
     if not measures:
         raise refusal("withheld", TOO_FEW)
     blocks = []
     for some in np.array_split(draws, min(len(draws), -(-len(draws) * len(rows.y) // BLOCK_CELLS))):
-        y = replicate(rows, model.predictor(rows.x, some), model.parameter_draws(some), rng)
+        eta = model.predictor(rows.x, some)
+        for name, group in zip(model.groupings, () if rows.groupings is None else rows.groupings.T, strict=True):
+            eta += rng.normal(0, some[:, [model.column(sd_name(name))]], (len(some), group.max() + 1))[:, group]
+        y = replicate(rows, eta, model.parameter_draws(some), rng)
         blocks.append([measure(y) for measure in measures.values()])
     return {
         name: np.array(np.broadcast_arrays(measure(rows.y[None]), replicated))
@@ -143,6 +149,11 @@ def _statistics(rows: Rows, fitted: Floats, mask: Mask) -> dict[str, Discrepancy
     riskier = _within_sets(rows, fitted) > 0
     shown = mask.shows_groups(riskier.astype(int), rows)
     return {"Cases at more risk than their set's average": lambda y: y @ riskier} if shown else {}
+
+
+def _between(group: Ints) -> Discrepancy:
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    return lambda y: (np.add.reduceat(y[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes).std(axis=1)
 
 
 def _tail(side: str, rows: int, mask: Mask) -> dict[str, Discrepancy]:
@@ -202,6 +213,11 @@ def _table(answer: Predictive) -> ResultTable:
 
 def _cannot_simulate(summary: Summary) -> str | None:
     family = FAMILIES[summary.family]
+    if summary.data.survey:
+        return (
+            "A survey's model is of the population, and says nothing of who was sampled, so it cannot simulate "
+            "this sample."
+        )
     return None if family.replicate else f"{family.unchecked}, so it cannot simulate outcomes for a predictive check."
 
 

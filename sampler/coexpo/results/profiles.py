@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from coexpo.design.design import Design
 from coexpo.design.terms.encodings import EncodedVariable, Flag, Indicators
 from coexpo.errors import refusal
-from coexpo.numerics.arrays import Floats, quantiles, two_valued
+from coexpo.numerics.arrays import Floats, quantiles, sorted_with, two_valued
 from coexpo.results.base import NO_PERCENTILES
 from coexpo.results.intervals import estimate
 from coexpo.schemas.summary import Estimate
@@ -40,8 +40,10 @@ class Profiles:
             if not isinstance(variable.encoding, Flag | Indicators) and self.design.mask.thin.isdisjoint(
                 variable.columns
             ):
-                ordered = np.sort(variable.values(self.x))
-                self._percentiles[variable.name] = None if two_valued(ordered) else quantiles(ordered, _PERCENTS / 100)
+                ordered, weights = sorted_with(variable.values(self.x), self.design.model.copies[0].weight)
+                self._percentiles[variable.name] = (
+                    None if two_valued(ordered) else _kept_inside(ordered, weights, self.edge)
+                )
         return self._percentiles[variable.name]
 
     def graded(self, names: Iterable[str] | None = None) -> list[str]:
@@ -84,6 +86,13 @@ class Profiles:
 
     def estimates(self, values: Floats, level: float) -> list[Estimate]:
         return [estimate(each, level, self.design.model.family.ratio) for each in np.atleast_2d(values)]
+
+
+def _kept_inside(ordered: Floats, weights: Floats | None, edge: float) -> Floats:
+    """Percentiles, held back from the extremes, where one person with a large weight could put them."""
+    return np.clip(
+        quantiles(ordered, _PERCENTS / 100, weights=weights), *quantiles(ordered, [edge / 100, 1 - edge / 100])
+    )
 
 
 def held(profiles: Profiles) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field
 from coexpo.design.terms.building import score_of
 from coexpo.design.terms.encodings import Categories, QuantileScore, transformed
 from coexpo.errors import refusal, remedy
-from coexpo.numerics.arrays import Floats
+from coexpo.numerics.arrays import Floats, quantiles, sorted_with
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.columns import build_table
@@ -73,6 +73,8 @@ def quartiles(fit: Posterior, request: QuartilesRequest) -> Quartiles:
         "Single-exposure maximum likelihood (ML) fits the groups with the covariates alone, and has no shrinkage.",
         "The trend is per group. Its P value is from ML, with each person at the group's median.",
         *[f"This fit holds {fmt.series(straight, 6)} to a straight line, so only ML can show a bend."] * bool(straight),
+        *["Cut points and estimates are weighted, and counts are not."] * (design.model.copies[0].weight is not None),
+        *ml.notes(fit.summary),
         *["Cut points and counts are those of the first imputed copy."] * (len(design.model.copies) > 1),
     ]
     return Quartiles(**Effects.fields_of(fit.summary, request.level), notes=notes, exposures=found)
@@ -84,15 +86,17 @@ def _grouped(profiles: Profiles, name: str, request: QuartilesRequest) -> Groupe
     values = [variable.values(each.x, copy) for copy, each in enumerate(design.model.copies)]
     score = variable.encoding.score if isinstance(variable.encoding, Categories) else variable.encoding
     if not isinstance(score, QuantileScore):
-        score = score_of(np.sort(values[0]), request.groups, design.spec.near_ties == "keep")
+        score = score_of(*sorted_with(values[0], rows.weight), request.groups, design.spec.near_ties == "keep")
     numbers = [next(score.encode(each)).astype(int) for each in values]
     if len(filled := np.unique(numbers[0])) < 2:
         return None
     members = [numbers[0] == group for group in filled]
-    people, medians = np.sum(members, axis=1), np.array([np.median(values[0][own]) for own in members])
+    within = (sorted_with(values[0][own], None if rows.weight is None else rows.weight[own]) for own in members)
+    people, medians = np.sum(members, axis=1), np.array([quantiles(own, 0.5, weights=by) for own, by in within])
+    shares = np.array(members) @ rows.weights
     moved = profiles.at_values(profiles.typical, name, medians)
-    effects, centred = profiles.difference(moved, moved[:1]), filled - np.average(filled, weights=people)
-    trend = people * centred @ effects / (people @ centred**2)
+    effects, centred = profiles.difference(moved, moved[:1]), filled - np.average(filled, weights=shares)
+    trend = shares * centred @ effects / (shares @ centred**2)
     cases = None if rows.family.measured else np.array([rows.y[own].sum() for own in members])
     shown = design.mask.shows_counts(people, cases, rows)
     single: list[Unshrunk | None] = [None] * (len(filled) - 1)

@@ -60,6 +60,23 @@ class Dropped(Record):
     rows: Count
 
 
+class SurveyFacts(Record):
+    """Of the rows used."""
+
+    strata: int | None
+    units: Count | None = Field(description="Primary sampling units.")
+    replicates: int | None
+    degrees_of_freedom: Count
+    population: float | None = Field(description="The sum of the weights.")
+    design_effect: float | None = Field(None, description="The exposures' variances over unweighted ones, on average.")
+
+
+class GroupingFacts(Record):
+    name: str
+    groups: Count
+    within: str | None = Field(description="The grouping that this one is nested in.")
+
+
 class Flow(Record):
     """From the table's rows to the rows used. With imputed copies, the counts are those of the first copy used."""
 
@@ -73,6 +90,8 @@ class Flow(Record):
     sets: Maybe[Count] = Field(None, description="Matched sets or strata used.")
     person_time: Maybe[float] = None
     copies: int = 1
+    survey: Maybe[SurveyFacts] = None
+    groupings: Many[GroupingFacts] = []
 
 
 class Correlation(Record):

@@ -8,7 +8,8 @@ from coexpo.errors import Caution
 from coexpo.families import FAMILIES
 from coexpo.priors.models import PRIORS, PriorModel
 from coexpo.record import Record
-from coexpo.schemas.design import Term
+from coexpo.schemas.design import GroupingFacts, SurveyFacts, Term
+from coexpo.spec.base import Many, Maybe
 from coexpo.spec.prior import ModelName
 from coexpo.spec.spec import FamilyName, Spec
 from coexpo.wording import Count, plain
@@ -85,6 +86,8 @@ class Data(Record):
     rows_dropped: Count
     events: Count | None = Field(description="Null for a Gaussian outcome.")
     copies: int = Field(1, description="The number of imputed copies.")
+    survey: Maybe[SurveyFacts] = None
+    groupings: Many[GroupingFacts] = []
 
 
 class Diagnostics(Record):

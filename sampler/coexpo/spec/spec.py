@@ -20,6 +20,7 @@ from coexpo.spec.prior import (
     ResidualPrior,
     ShrunkVariances,
 )
+from coexpo.spec.sampling_design import GroupPrior, Survey
 from coexpo.spec.variables import (
     CovariateOrName,
     ExposuresOrName,
@@ -88,8 +89,9 @@ class Spec(Part):
     near_ties: Literal["merge", "keep"] = Field(
         "merge", description="Whether numbers that differ by rounding are equal."
     )
-    random_intercepts: Maybe[Annotated[list[Name], one_or_more(Name)]] = Field(
-        None, description="[] says that the rows are independent, although an identifier repeats."
+    survey: Maybe[Survey] = None
+    random_intercepts: Maybe[Annotated[list[Name], Field(max_length=limits.GROUPINGS), one_or_more(Name)]] = Field(
+        None, description='Columns of groups; "centre/family" nests one in another. [] says that rows are independent.'
     )
     imputation: Maybe[Name] = Field(None, description="The column that numbers the imputed copies of the table.")
     min_cell: Maybe[MinCell] = Field(None, description="Mask counts under this, and all that would reveal them.")
@@ -97,6 +99,7 @@ class Spec(Part):
     shrunk_prior: Maybe[ShrunkVariances] = None
     covariate_prior: Maybe[CovariatePrior] = None
     intercept_prior: Maybe[InterceptPrior] = None
+    group_prior: Maybe[GroupPrior] = None
     residual_prior: Maybe[ResidualPrior] = None
     dispersion_prior: Maybe[GammaOrFixed] = None
     sampling: Sampling = Field(default_factory=Sampling)
@@ -104,13 +107,12 @@ class Spec(Part):
     _bounded = model_validator(mode="before")(bounded)
 
     @model_validator(mode="after")
-    def _independent_rows(self) -> Self:
-        if self.random_intercepts:
-            detail = (
-                "Random intercepts cannot be fitted yet, so the only choice is none, which takes the rows as "
-                "independent. If they are not, keep one row for each person or group."
-            )
-            refuse("invalid_value", "random_intercepts", detail)
+    def _one_design(self) -> Self:
+        if self.survey and self.random_intercepts:
+            detail = 'A survey cannot have random intercepts too. Give the groups as its "psu", which allows for them.'
+            refuse("conflicting_keys", "random_intercepts", detail)
+        if self.sampling.kernel == "gibbs" and (key := self.given("survey", "random_intercepts")):
+            refuse("unsuitable_kernel", key[0], 'The Gibbs kernel cannot fit this. Remove "kernel".')
         return self
 
     @property

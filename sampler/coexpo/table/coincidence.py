@@ -103,6 +103,12 @@ class Ordinary:
         # A person's visits, or imputed copies, repeat cells, which are then their own mean.
         repeated = (rows == [cells[-1] for cells in block]) | ((rows == expected[-1]) & (rows == expected[-2]))
         evidence = np.where(repeated, np.minimum(evidence, 0), evidence)
+        # Cells that are nearly equal, as a person's replicate weights are, are one coincidence. Counts may well be
+        # equal.
+        alike = np.maximum(np.isclose(rows[:, None], rows[..., None], rtol=0.03, atol=0).sum(-1), 1)
+        evidence = np.where(
+            (evidence > 0) & (np.array(STATISTICS) != "count")[:, None, None], evidence / alike, evidence
+        )
         evidence[ORDINAL] = np.minimum(evidence[ORDINAL], np.log(len(self.sample[0])))  # some row must be the least
         mixed = evidence[: ORDINAL.start].max(0)
         whole = (evidence.min(-1) >= 0) & (min(map(len, block)) > 1)

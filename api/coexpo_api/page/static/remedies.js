@@ -10,7 +10,9 @@ const FIELDS = {
   as_recorded: ([name]) => `say that the odd values of "${name}" are real ${CODES}`,
   detection: ({ negative_limits: minus }) => (minus ? `say so ${CODES}` : "choose what to use in their place"),
   "detection.limit": () => "write its cell as <LIMIT in the file",
-  random_intercepts: () => "tick “Take the rows as independent” under More options",
+  random_intercepts: (names) =>
+    `${names?.length ? `choose "${names.at(-1)}" as “Groups”` : "tick “Take the rows as independent”"} under Survey or groups`,
+  survey: () => "fill in Survey or groups",
   imputation: (name) => `choose ${name ? `"${name}"` : "it"} as “Imputed copies” under More options`,
   levels: (_, column) => `put the levels of "${column}" in order under Exposures`,
   reference: (_, column) => `set the reference level of "${column}"`,

@@ -12,7 +12,7 @@ from coexpo.design.terms.encodings import Encoding, Flag, Indicators, Linear, tr
 from coexpo.design.terms.surface import Modifier
 from coexpo.errors import people, remedy
 from coexpo.families.base import Rows
-from coexpo.numerics.arrays import Floats, quantiles, two_valued
+from coexpo.numerics.arrays import Floats, quantiles, sorted_with, standard_deviation, two_valued
 from coexpo.table.description import Level
 from coexpo.wording import plain, quoted
 
@@ -35,14 +35,16 @@ def _thin(variable: Variable, level: str, has: str, findings: Findings) -> None:
     findings.fault("empty_modifier_level", "/modifier", cause, advice)
 
 
-def modifier_of(variable: Variable, values: Floats, levels: list[Level], first: Rows, findings: Findings) -> Modifier:
+def modifier_of(
+    variable: Variable, values: Floats, levels: list[Level], first: Rows, weights: Floats | None, findings: Findings
+) -> Modifier:
     """`values` are those of all imputed copies or, if it has `levels`, their numbers."""
-    ordered, own = np.sort(values), values[: len(first.y)].copy()
+    (ordered, by), own = sorted_with(values, weights), values[: len(first.y)].copy()
     encoding: Encoding
     if numeric := not (levels or two_valued(ordered)):
         transform = variable.coding.transform or "none"
-        encoding = Linear(transform, "sd", float(transformed(values, transform).std(ddof=1)))
-        at = [float(f"{value:.3g}") for value in quantiles(ordered, (0.25, 0.5, 0.75))]
+        encoding = Linear(transform, "sd", standard_deviation(transformed(values, transform), weights))
+        at = [float(f"{value:.3g}") for value in quantiles(ordered, (0.25, 0.5, 0.75), weights=by)]
         at = at if len(set(at)) == 3 else quantiles(np.unique(ordered), (0.25, 0.5, 0.75)).tolist()
         named, contrasts = {plain(value): value for value in at}, np.ones((1, 1))
     else:
@@ -57,7 +59,7 @@ def modifier_of(variable: Variable, values: Floats, levels: list[Level], first: 
                 all_cases = first.time is None and first.family.outcome == "event" and y.all()
                 if all_cases or not y.any():
                     _thin(variable, name, "only cases" if all_cases else "no cases", findings)
-    means = np.array([column.mean() for column in encoding.encode(values)])
+    means = np.array([np.average(column, weights=weights) for column in encoding.encode(values)])
     return Modifier(variable.name, encoding, means, contrasts, named, own, numeric)
 
 

@@ -32,7 +32,7 @@ class Curve:
     sizes: Floats
 
     @classmethod
-    def through(cls, knots: Floats, column: Floats) -> Self:
+    def through(cls, knots: Floats, column: Floats, row_weights: Floats | None = None) -> Self:
         """Curvature is measured as if the knots were a normal sample's, so that a skewed exposure can bend low."""
         spline = NaturalSpline("none", knots)
         between = np.linspace(knots[:-1], knots[1:], _STEPS + 1)
@@ -40,7 +40,7 @@ class Curve:
         curvature = (np.diff(list(spline.encode(between)), 2, axis=1) / widths**1.5).reshape(len(widths), -1)
         roughness, shapes = np.linalg.eigh(curvature @ curvature.T)
         penalised = shapes[:, 1:] / np.sqrt(roughness[1:])
-        basis = _basis(spline, column)
+        basis = _basis(spline, column) * (1 if row_weights is None else np.sqrt(row_weights)[:, None])
         line = np.linalg.lstsq(basis[:, :2], basis[:, 2:] @ penalised, rcond=None)[0]
         bends = basis @ (weights := np.vstack([-line, penalised]))
         variances, axes = (each[..., ::-1] for each in np.linalg.eigh(bends.T @ bends / len(column)))

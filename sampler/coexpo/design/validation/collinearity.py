@@ -48,11 +48,15 @@ def duplicates(terms: Sequence[Term], x: Floats, findings: Findings) -> None:
 
 
 @one_thread
-def correlations(x: Floats | Ints) -> Floats:
+def correlations(x: Floats | Ints, weights: Floats | None = None) -> Floats:
     """Pearson's correlations, from a few rows at a time so that no centred copy of `x` is made."""
-    means, products = x.mean(axis=0), np.zeros((x.shape[1], x.shape[1]))
+    means, products = (
+        x.mean(axis=0) if weights is None else weights @ x / weights.sum(),
+        np.zeros((x.shape[1], x.shape[1])),
+    )
     for start in range(0, len(x), 4096):
         block = x[start : start + 4096] - means
+        block = block if weights is None else block * np.sqrt(weights[start : start + 4096, None])
         products += block.T @ block
     lengths = np.sqrt(np.diag(products))
     result = np.clip(products / np.maximum(np.outer(lengths, lengths), np.finfo(float).tiny), -1, 1)

@@ -60,17 +60,18 @@ class Grouping(NamedTuple):
     counters: list[str]
 
 
-def _doubt(cause: str, advice: str, findings: Findings) -> None:
-    detail = (
-        f"{cause}. The rows would be taken as independent, and the intervals would be too narrow. {advice} or, "
-        f"if the rows really are independent, {remedy('random_intercepts', [])}."
-    )
-    findings.doubt("repeated_rows", "/random_intercepts", detail)
+def _doubt(cause: str, advice: str, findings: Findings, groups: Sequence[str] = ()) -> None:
+    """`groups` are the columns that would have random intercepts, the one in doubt last."""
+    ways = [f"{remedy('random_intercepts', list(groups))}."] * bool(groups)
+    independent = f" or, if the rows really are independent, {remedy('random_intercepts', [])}" * (len(groups) < 2)
+    ways.append(f"{'Or ' + advice[0].lower() + advice[1:] if groups else advice}{independent}".removesuffix(",") + ".")
+    cause += ". The rows would be taken as independent, and the intervals would be too narrow."
+    findings.doubt("repeated_rows", "/random_intercepts", cause, *ways)
 
 
-def _repeats(name: str, evidence: str, findings: Findings) -> None:
-    cause = f"{quoted(name)} seems to identify people, and it repeats{evidence}"
-    _doubt(cause, "Keep one row for each person", findings)
+def _repeats(groups: Sequence[str], evidence: str, findings: Findings) -> None:
+    cause = f"{quoted(groups[-1])} seems to identify people, and it repeats{evidence}"
+    _doubt(cause, "Keep one row for each person", findings, groups)
 
 
 def _named(profile: Profile) -> bool:
@@ -82,7 +83,7 @@ def _named(profile: Profile) -> bool:
 
 def in_description(description: Description, spec: Spec, selection: Selection, findings: Findings) -> None:
     """Stop at an identifier that must repeat, where every row is used and no design could explain it."""
-    designed = spec.filter or spec.imputation or spec.missing == "drop" or len(selection.design) > 1
+    designed = spec.filter or spec.survey or spec.imputation or spec.missing == "drop" or len(selection.design) > 1
     if designed or spec.random_intercepts is not None:
         return
     modelled = {variable.name for variable in selection.modelled}
@@ -90,7 +91,7 @@ def in_description(description: Description, spec: Spec, selection: Selection, f
     for p in description.columns:
         repeats = (p.whole or p.type == "text") and _at_most(p) < description.rows - p.missing
         if repeats and p.name not in modelled and p.distinct not in fixed and _named(p):
-            _repeats(p.name, "", findings)
+            _repeats([p.name], "", findings)
             return
 
 
@@ -101,7 +102,8 @@ def in_rows(table: Table, study: Rows, variables: Sequence[Variable], survey: li
     exposures = {variable.name for variable in variables if variable.role == "exposures"}
     taken = {*survey, *(variable.name for variable in variables)}
     free = [p for p in table.description.columns if p.name not in taken and p.type != "empty" and not p.problem]
-    fixed = [v.name for v in variables if v.categorical or v.role == "strata"]
+    declared = [variable.name for variable in variables if variable.role == "random_intercepts"]
+    fixed = declared + [v.name for v in variables if v.categorical or v.role == "strata"]
 
     def read(name: str) -> Column:
         return table[name].take(study.row)
@@ -117,7 +119,7 @@ def in_rows(table: Table, study: Rows, variables: Sequence[Variable], survey: li
     for name in repeating:
         if not (_explains(study, ids := read(name).labels()) or same_groups(ids, fixed)):
             first, second = sorted(study.row[_pairs(ids)[:, 0]] + 1)
-            return _repeats(name, f" (data rows {first:,} and {second:,} are one person's)", findings)
+            return _repeats([*declared, name], f" (data rows {first:,} and {second:,} are one person's)", findings)
     coded = [p for p in free if (p.type == "text" or (p.type == "numeric" and p.whole)) and not repeating]
     places = [p.name for p in coded if GROUP.search(p.name)] + survey
     names = _ends([p.name for p in coded if _at_most(p) >= MANY / 2 and p.name not in named], most)
@@ -138,9 +140,14 @@ def in_rows(table: Table, study: Rows, variables: Sequence[Variable], survey: li
         cause += f", each with one value of {listed(shared or constant, 3)}" if constant else ""
         advice = "Give one row for each group, such as its means or counts,"
         if identifies or (personal and counters):
-            return _doubt(cause + (f"; {quoted(counters[0])} numbers their rows" if counters else ""), advice, findings)
+            return _doubt(
+                cause + (f"; {quoted(counters[0])} numbers their rows" if counters else ""),
+                advice,
+                findings,
+                [*declared, name],
+            )
         if (shared or personal) and _outcomes_cluster(study, ids, [_cells(read(each)) for each in used]):
-            return _doubt(f"{cause}; outcomes are alike within them", advice, findings)
+            return _doubt(f"{cause}; outcomes are alike within them", advice, findings, [*declared, name])
         if shared:
             cautions.append(f"{cause}. If they differ in other causes of the outcome, the intervals are too narrow.")
     return findings.warn("group_level_exposure", "/random_intercepts", cautions[0]) if cautions else None

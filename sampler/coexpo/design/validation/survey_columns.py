@@ -3,6 +3,8 @@
 import re
 
 from coexpo.design.findings import Findings
+from coexpo.errors import remedy
+from coexpo.spec.sampling_design import Survey
 from coexpo.table.description import Description, Profile
 from coexpo.wording import listed
 
@@ -21,15 +23,21 @@ BESIDE_THEM = re.compile(r"strat(a|um)|cluster|fpc", re.IGNORECASE)
 """Alone, these may be matched sets or anything else."""
 
 
-def design_columns(description: Description, findings: Findings) -> list[str]:
-    """The table's sampling weights, strata and sampling units, by their names and labels. No fit uses them."""
+def design_columns(description: Description, survey: Survey | None, findings: Findings) -> list[str]:
+    """The table's sampling weights, strata and sampling units, by their names and labels, that the fit leaves out."""
     columns = [profile for profile in description.columns if profile.distinct not in (0, 1)]
     if not any(map(_is_design, columns)):
         return []
     names = [profile.name for profile in columns if _is_design(profile) or BESIDE_THEM.fullmatch(profile.name)]
-    cause = f"The table has columns of a survey design ({listed(names)}), which the fit does not allow for."
-    advice = "The estimates describe the sample and not the population, and the intervals may be too narrow."
-    findings.warn("survey_design", "", cause, advice)
+    effect = "The estimates describe the sample and not the population, and the intervals may be too narrow."
+    if survey:  # a table often has other weights, for other subsamples
+        lacks = [WEIGHTS] * (not survey.weights) + [UNITS] * (not survey.given("psu", "replicates"))
+        used = {survey.weights, survey.strata, survey.psu}
+        names = [name for name in names if name not in used and any(kind.fullmatch(name) for kind in lacks)]
+        effect = "The intervals may be too narrow." if survey.weights else effect
+    if names:
+        cause = f"The table has columns of a survey design ({listed(names)}), which the fit does not allow for."
+        findings.warn("survey_design", "/survey", cause, effect, f"To allow for it, {remedy('survey')}.")
     return names
 
 

@@ -22,8 +22,9 @@ def dispersion(model: Model, draws: Floats) -> Dispersion | None:
     """Pearson's chi-square over its degrees of freedom, averaged over imputed copies; None if there are too few.
 
     It is excessive if it is above the dispersion that the fit assumed by more than chance and by enough to matter.
+    It has no meaning for weighted rows, or without the intercepts of their groups.
     """
-    if "dispersion" not in model.family.allows:
+    if "dispersion" not in model.family.allows or model.copies[0].sample:
         return None
     found = Pearson._make(np.mean([_pearson(model, *copy) for copy in model.thinned_copies(draws, 1000)], 0))
     if found.degrees < FEWEST_DEGREES:

@@ -54,6 +54,8 @@ def summarise(
             rows_dropped=design.flow.rows_dropped,
             events=design.flow.events,
             copies=copies,
+            survey=design.flow.survey,
+            groupings=design.flow.groupings,
         ),
         diagnostics=Diagnostics(
             converged=verdict.converged,

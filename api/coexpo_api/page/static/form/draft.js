@@ -18,6 +18,8 @@ function blank() {
     codes: "",
     coded: [],
     levels: {},
+    survey: {},
+    groupings: [],
     independent: false,
     imputation: "",
     minCell: "",
@@ -147,6 +149,7 @@ export function priorOf(draft) {
 }
 
 export function specOf(draft) {
+  const [survey, groupings] = [given(draft.survey), draft.groupings.filter(Boolean)];
   const real = withOdd(draft, "real");
   const filter = usedFilters(draft).map(({ column, test, value }) => ({ column, [test]: value.trim() }));
   return given({
@@ -160,7 +163,8 @@ export function specOf(draft) {
     missing: draft.drop && "drop",
     missing_codes: missingCodes(draft),
     as_recorded: real.length && real,
-    random_intercepts: draft.independent && [],
+    survey: Object.keys(survey).length && survey,
+    random_intercepts: (groupings.length > 0 || draft.independent) && groupings,
     imputation: draft.imputation,
     min_cell: draft.minCell.trim() && number(draft.minCell),
     prior: priorOf(draft),

@@ -1,6 +1,6 @@
 // What few analyses need: a filter, missing codes, imputed copies and the length of the run.
 
-import { checkbox, field, fill, h, input, select } from "../dom.js";
+import { field, fill, h, input, select } from "../dom.js";
 import { usedFilters } from "./draft.js";
 
 const TESTS = [
@@ -84,8 +84,8 @@ export function options(form) {
     ),
     "/sampling/seed": field("Seed", typed(draft.sampling, "seed", "Random"), "It is recorded either way."),
   };
-  const { filter, coded, codes, imputation, minCell, independent, sampling } = draft;
-  const open = [...filter, ...coded, codes, imputation, minCell, independent, ...Object.values(sampling)].some(Boolean);
+  const { filter, coded, codes, imputation, minCell, sampling } = draft;
+  const open = [...filter, ...coded, codes, imputation, minCell, ...Object.values(sampling)].some(Boolean);
   const placed = Object.entries(fields).map(([pointer, each]) => form.withProblems(pointer, each));
   return h(
     "details.card",
@@ -95,7 +95,5 @@ export function options(form) {
     codedColumns(form),
     form.problemsAt("/filter"),
     filters(form),
-    checkbox("Take the rows as independent, even if people repeat", independent, form.setter(draft, "independent")),
-    form.problemsAt("/random_intercepts"),
   );
 }

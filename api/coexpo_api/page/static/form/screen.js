@@ -12,6 +12,7 @@ import { options } from "./options.js";
 import { outcomeStep } from "./outcome.js";
 import { priorStep } from "./prior.js";
 import { problemPlaces } from "./problems.js";
+import { samplingDesign } from "./sampling-design.js";
 
 const FORMATS = {
   csv: "delimited text",
@@ -113,7 +114,7 @@ export async function datasetScreen({ id }) {
       ),
     ),
     remarks.length > 0 && notice("plain", h("p", remarks.join(" "))),
-    h("div.model", h("div", columnTable(dataset), steps, options(form)), checkPanel(form, problems, form.report)),
+    h("div.model", h("div", columnTable(dataset), steps, samplingDesign(form), options(form)), checkPanel(form, problems, form.report)),
   ];
   requestAnimationFrame(form.changed);
   return screen;
