@@ -15,7 +15,7 @@ from benchmarks.compare import measure, print_row, run_peer
 from benchmarks.studies import DESIGNS, Study, grouped, survey
 from benchmarks.workloads import benchmark_spec, write_table
 
-GROUPED = {"centres": "whitened", "visits": "marginal", "siblings": "noncentred"}
+GROUPED = {"centres": "whitened", "visits": "marginal", "siblings": "whitened"}
 """Each with the parametrisation that suits NumPyro best, for a reference."""
 PARAMETRISATIONS = ("centred", "noncentred", "whitened")
 

@@ -150,3 +150,10 @@ def test_flags_spell_curves_groups_products_and_a_modifier():
     spec = {"outcome": "y", "exposures": exposures, "covariates": [{"column": "age", "spline": 3}]}
     assert flags.build() == parse_spec(spec | {"interactions": [["lead", "pcb_*"]], "modifier": "sex"})
     assert SpecFlags(outcome="y", exposures=["x*"], interactions=["All"]).build().interactions == "all"
+
+
+def test_flags_spell_a_survey_and_groups():
+    flags = {"outcome": "y", "exposures": ["x*"]}
+    survey = SpecFlags(**flags, weights="w", survey_strata="s", psu="u").build().survey
+    assert survey.model_dump() == {"weights": "w", "strata": "s", "psu": "u"}
+    assert SpecFlags(**flags, random_intercepts=["a/b,c"]).build().random_intercepts == ["a/b", "c"]

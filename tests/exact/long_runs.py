@@ -1,4 +1,4 @@
-"""Posteriors from long NumPyro runs: `python -m tests.exact.long_runs PYTHON`, with an interpreter that has NumPyro."""
+"""Posteriors from long NumPyro runs: `python -m tests.exact.long_runs PYTHON [NAME]`, where PYTHON has NumPyro."""
 
 import json
 import sys
@@ -32,7 +32,7 @@ def long_run(name, python, path):
     table, spec = case(name)
     if name in GROUPED:
         write_table(table, path)
-        return peer_draws(python, "grouped", GROUPED[name], path, "P2", 25, 1)["draws"]
+        return peer_draws(python, "grouped", GROUPED[name], path, "P2", 90, 1)["draws"]
     model = prepare(coexpo.read_table(table), spec).model
     units = np.r_[np.ones(4), model.shrunk.units]
     columns = {f"{'xc'[j >= 4]}{j:02}": column for j, column in enumerate((model.copies[0].x * units).T)}
@@ -41,8 +41,8 @@ def long_run(name, python, path):
 
 
 if __name__ == "__main__":
-    found = {}
-    for name in "surface", *GROUPED:
+    found = json.loads(STORED.read_text())
+    for name in sys.argv[2:] or ("surface", *GROUPED):
         with tempfile.TemporaryDirectory() as folder:
             draws = long_run(name, sys.argv[1], Path(folder, "study.csv"))
         ends = np.quantile(draws, [0.1, 0.5, 0.9], axis=0).round(5).tolist()

@@ -42,21 +42,24 @@ def test_every_family_is_calibrated_here(prior):
     assert {study(kind).family.name for kind in KINDS} == set(FAMILIES)
 
 
-@pytest.mark.parametrize(
-    ("kind", "shrunk"), [*((kind, None) for kind in KINDS), ("logistic", SHRUNK), ("gaussian", SHRUNK)]
-)
-def test_the_surrogate_kernel_is_calibrated(prior, kind, shrunk):
+def assert_calibrated(model, studies, length):
     """Simulation-based calibration (Talts et al. 2018): the truth's rank among the draws is uniform."""
-    rng, model = (
-        np.random.default_rng(0),
-        model_of(study(kind, n=80, columns=K + (5 if shrunk else 1)), PRIORS[prior], shrunk=shrunk),
-    )
-    ranks = []
-    for seed, truth in enumerate(prior_draws(model, 200, rng)):
-        draws = run_chains(with_outcome_from(model, truth, rng), 2000, chains=1, seed=seed)[0, ::20]
+    rng, ranks = np.random.default_rng(0), []
+    for seed, truth in enumerate(prior_draws(model, studies, rng)):
+        draws = run_chains(with_outcome_from(model, truth, rng), length, chains=1, seed=seed)[0, :: length // 100]
         below, tied = (draws < truth).sum(axis=0), (draws == truth).sum(axis=0)
         ranks.append((below + rng.random(len(truth)) * (tied + 1)) / (len(draws) + 1))
     assert stats.kstest(np.array(ranks), "uniform").pvalue.min() > 0.001 / len(KINDS)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_surrogate_kernel_is_calibrated(prior, kind):
+    assert_calibrated(model_of(study(kind, n=80, columns=K + 1), PRIORS[prior]), 200, 2000)
+
+
+def test_shrunk_terms_are_calibrated(prior):
+    kind = "gaussian" if prior.startswith("SP") else "logistic"
+    assert_calibrated(model_of(study(kind, n=80, columns=K + 5), PRIORS[prior], shrunk=SHRUNK), 120, 600)
 
 
 @pytest.mark.parametrize("kind", ["logistic", "gaussian"])

@@ -39,7 +39,7 @@ def known(kind, prior, shrunk=False):
     rows = study(kind, n={"merged": 30, "logistic": 8, "few rows": 5}.get(kind, 20), columns=K + 1 + 4 * shrunk)
     rows = replace(rows, x=4 * rows.x) if kind == "logistic" else rows  # nearly separated, and so far from normal
     model = model_of(rows, PRIORS[prior], shrunk=SHRUNK if shrunk else None)
-    draws = prior_draws(model, 200_000 * (1 + 2 * shrunk), np.random.default_rng(0))
+    draws = prior_draws(model, 200_000 * (1 + shrunk * (5 if kind == "poisson" else 2)), np.random.default_rng(0))
     rows, eta = model.copies[0], predictor(model, draws)
     if rows.family.name == "gaussian":
         log_weights = log_likelihood(rows, eta, draws[:, -1]) - len(rows.y) / 2 * np.log(draws[:, -1])

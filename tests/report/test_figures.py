@@ -21,7 +21,7 @@ from coexpo.report.requests import FigureName
 from tests.report.conftest import NAMES
 from tests.support.faults import refused
 from tests.support.servers import program
-from tests.support.studies import fitted, study
+from tests.support.studies import OF_SHAPES, SHAPED, fitted, study
 
 
 def texts(picture):
@@ -135,8 +135,13 @@ def test_figures_are_legible_with_few_and_many_long_names(count):
     table = study(600, [0.5, *[0] * (count - 1)])
     table.columns = [f"x_serum_lipid_adjusted_congener_{name}" if name[0] == "x" else name for name in table]
     fit = fitted(table, "SP2", sampling={"draws": 100})
-    for name in get_args(FigureName) if count in (1, 300) else ("forest", "densities", "correlations"):
+    plain = [name for name in get_args(FigureName) if name not in (*OF_SHAPES, "profile_contrast")]
+    for name in plain if count in (1, 300) else ("forest", "densities", "correlations"):
         assert_legible(fit.figure(name))
+    if count in (2, 18):
+        shaped = fitted(table, sampling={"draws": 50}, **SHAPED)
+        for name in OF_SHAPES:
+            assert_legible(shaped.figure(name))
 
 
 def test_choosing_exposures(fit_of):

@@ -5,6 +5,7 @@ from statsmodels.discrete.conditional_models import ConditionalLogit
 
 import coexpo
 from coexpo.report.findings import findings
+from coexpo.results.fit_set import FitSet
 from coexpo.results.maximum_likelihood import rubin
 from coexpo.results.registry import overview
 from tests.support.studies import OUTCOMES, PRIORS, fitted, study
@@ -146,7 +147,7 @@ def test_another_event_or_transform_is_another_outcome(family, other, names):
 
 def test_the_findings_name_an_event_that_is_the_absence_of_the_outcome():
     fit = fitted(study(effects=(0.6,)), outcome={"column": "case", "event": 0})
-    assert "lower odds of case=0," in findings(fit.summary, fit.joint())[0]
+    assert "lower odds of case=0," in findings(FitSet(fit), 0.95)[0]
 
 
 @pytest.mark.parametrize("repeats", [1, 7])

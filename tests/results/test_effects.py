@@ -6,7 +6,17 @@ from coexpo import InputError
 from coexpo.fitting import Fit
 from coexpo.results.clusters import grouping
 from coexpo.results.registry import SERVED
-from tests.support.studies import OUTCOMES, REQUIRED_OPTIONS, designed, fitted, from_draws, independent_draws, study
+from tests.support.studies import (
+    OF_GROUPS,
+    OF_SHAPES,
+    OUTCOMES,
+    REQUIRED_OPTIONS,
+    designed,
+    fitted,
+    from_draws,
+    independent_draws,
+    study,
+)
 
 CLASSES = [{"columns": ["x1", "x2"], "class": "active"}, {"columns": ["x3", "x4"], "class": "inert"}]
 
@@ -144,8 +154,8 @@ def test_every_result_is_given_or_refused_with_the_reason(family, prior):
         except InputError as error:
             refused[name] = str(error)
     unchecked, unclustered = ["loo", "predictive", "ranking"], ["selection", "clusters"]
-    assert set(refused) == {*unchecked * (family == "cox"), *unclustered * (prior == "P2")}
-    assert all("Cox" in reason or "Under P2" in reason for reason in refused.values())
+    assert set(refused) == {*unchecked * (family == "cox"), *unclustered * (prior == "P2"), *OF_SHAPES, *OF_GROUPS}
+    assert all("Cox" in reason or "Under P2" in reason or ", set " in reason for reason in refused.values())
 
 
 def test_a_fit_loads_only_what_a_result_needs(fit):

@@ -23,7 +23,7 @@ from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from coexpo.schemas.design import Dropped, Flow, Term
 from tests.support.faults import refused
-from tests.support.studies import REQUIRED_OPTIONS, fitted, spec, study
+from tests.support.studies import OF_GROUPS, OF_SHAPES, REQUIRED_OPTIONS, fitted, spec, study
 
 SHORT = {"draws": 50}
 
@@ -213,7 +213,8 @@ def test_a_few_events_are_masked_and_every_table_and_figure_is_still_made_or_ref
                 make(name, **REQUIRED_OPTIONS.get(name, {}))
             except coexpo.InputError:
                 refusals.add(name)
-    assert refusals - {"loo", "ranking"} == {"predictive", "selection", "clusters", "same_effect"}
+    other_models = {"selection", "clusters", "same_effect", "curve_points", *OF_SHAPES, *OF_GROUPS}
+    assert refusals - {"loo", "ranking"} == {"predictive", "surface", *other_models}
 
 
 def test_fits_of_nearly_the_same_rows_cannot_be_subtracted(tmp_path):

@@ -19,12 +19,15 @@ OUTCOMES = {
     "logistic": "case",
     "gaussian": "measure",
     "poisson": {"column": "count", "person_time": "years"},
-    "negative_binomial": {"column": "count", "person_time": "years"},
     "conditional_logistic": {"column": "case", "matched_set": "set"},
     "cox": {"column": "case", "time": "time"},
 }
 SHAPED = {"exposures": [{"columns": "x*", "spline": 4}], "interactions": "all", "modifier": "age"}
 """Keys that give a fit every kind of shrunk term, and so every result."""
+OF_SHAPES = "curves", "interactions", "conditional", "pair_surfaces", "modification"
+"""The results that need such terms."""
+OF_GROUPS = "random_intercepts", "group_estimates"
+"""The results that need random intercepts, under which some others are refused."""
 REQUIRED_OPTIONS = {"contrast": {"weights": {"x1": 1, "x2": -1}}, "profile_contrast": {"profile": {"x1": "p75"}}}
 """For the tests that ask for every result of the registry."""
 
@@ -47,7 +50,12 @@ def study(rows=400, effects=(0.6, 0.6, 0, 0), correlation=0.5, seed=1):
 
 
 def spec(prior="P2", family="logistic", sampling=(), **changes):
-    common = {"family": family, "outcome": OUTCOMES[family], "exposures": ["x*"], "covariates": ["age"]}
+    common = {
+        "family": family,
+        "outcome": OUTCOMES.get(family, OUTCOMES["poisson"]),
+        "exposures": ["x*"],
+        "covariates": ["age"],
+    }
     return common | {"prior": prior, "sampling": {"seed": 1, **dict(sampling)}} | changes
 
 

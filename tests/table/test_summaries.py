@@ -223,3 +223,11 @@ def test_public_tables_are_read(public_data):
     paths = [path for path in public_data.rglob("*") if path.suffix.lower() in (".csv", ".gz", ".xpt", ".dta", ".sav")]
     assert len(paths) > 20
     assert all(read_table(path).description.rows for path in paths)
+
+
+def test_replicate_weights_are_no_summary():
+    rng = np.random.default_rng(0)
+    weight, unit = rng.lognormal(3, 0.7, 3000), np.arange(3000) // 50
+    factors = rng.choice([0.3, 1.7], (60, 32))[unit]
+    sheet = pd.DataFrame(weight[:, None] * factors).add_prefix("rep").assign(weight=weight)
+    assert coexpo.read_table(as_file(sheet)).description.rows == 3000

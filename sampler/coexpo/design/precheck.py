@@ -53,7 +53,9 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
     selection = select(spec, profiles, findings)
 
     def known(variable: Variable) -> Profile | None:
-        changed = spec.filter or spec.survey or spec.imputation or variable.recoded or variable.name in (spec.derived or ())
+        changed = (
+            spec.filter or spec.survey or spec.imputation or variable.recoded or variable.name in (spec.derived or ())
+        )
         return (
             None
             if changed or (profiles[variable.name].type == "date" and variable.role in ("time", "entry"))

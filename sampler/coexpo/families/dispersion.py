@@ -9,6 +9,7 @@ from coexpo.families.base import Rows
 from coexpo.families.likelihood import Likelihood
 from coexpo.families.maximum_likelihood import Maximum, climb_with_ridge
 from coexpo.numerics.arrays import Floats, renumbered
+from coexpo.numerics.distributions import student_widening
 
 _ONE_SIDED_FIVE_PERCENT, _ONE_SIDED_ONE_PERCENT = 1.645, 2.326
 _ROWS_AT_ONCE = 8192
@@ -57,14 +58,16 @@ def estimate_dispersion(rows: Rows, exposures: range, variance: float) -> float:
         return 1.0
     if used:
         return max(found.ratio, 1.0)
-    leverages, sums = np.empty(len(mean)), np.zeros((2, len(exposures)))
+    leverages, sums = np.empty(len(mean)), np.zeros((3, len(exposures)))
     for start in range(0, len(mean), _ROWS_AT_ONCE):
         some = slice(start, start + _ROWS_AT_ONCE)
         influence = (x := np.c_[rows.x[some] - likelihood.centre, np.ones(len(mean[some]))]) @ inverse
         leverages[some] = np.minimum(mean[some] * np.sum(influence * x, axis=1), 0.95)
-        sums += [mean[some], mean[some] ** 2] @ influence[:, exposures] ** 2
+        parts = mean[some, None] * influence[:, exposures] ** 2
+        sums += [parts.sum(axis=0), mean[some] @ parts, mean[some] ** 2 @ parts**2]
     level, slope = _variance_ratio(mean, squares / mean / (1 - leverages))
-    return level + slope * float(np.max(sums[1] / sums[0]))
+    degrees = sums[1] ** 2 / sums[2]  # few, if the sandwich rests on a few large counts
+    return level + slope * float(np.max(sums[1] / sums[0] * student_widening(degrees)))
 
 
 def _mode(rows: Rows, ridge: Floats) -> tuple[Likelihood, Maximum, Floats]:

@@ -16,10 +16,10 @@ from coexpo.families.maximum_likelihood import climb_with_ridge, fit_block
 from coexpo.families.sandwich import row_scores, score_variance
 from coexpo.numerics.arrays import Floats
 from coexpo.numerics.blas import one_thread
+from coexpo.numerics.distributions import student_widening
 
 _WEAK = 0.25  # the precision of the prior that keeps a peak finite, for a column of about one SD
 _MOST_LEVERAGE = 0.8
-_STUDENT = 2.8  # (t / z)^2 at 95% is about 1 plus this over the degrees of freedom
 _FEW_DEGREES = 20  # beyond the number of terms. With many more, the sandwich is trusted as it is
 _JITTER = 1e-9
 
@@ -68,7 +68,9 @@ def _design_effects(observed: Floats, clustered: Floats, degrees: int, caution: 
     expected = np.eye(terms) + max(np.trace(observed) - terms, 0) / max(np.trace(clustered), 1e-300) * clustered
     values, vectors = np.linalg.eigh(observed + 0.7 * caution * (expected - observed))
     return (
-        vectors * (np.maximum(values, (1 + caution) / 2) + np.maximum(values - 1, 0) * _STUDENT / degrees) @ vectors.T
+        vectors
+        * (np.maximum(values, (1 + caution) / 2) + np.maximum(values - 1, 0) * (student_widening(degrees) - 1))
+        @ vectors.T
     )
 
 

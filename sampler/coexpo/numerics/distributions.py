@@ -5,7 +5,7 @@ if it is a probability.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,11 @@ class HalfT(NamedTuple):
 
 
 Distribution = Normal | Gamma | InverseGamma | Beta | BetaPrime | HalfT
+
+
+def student_widening(degrees: Any) -> Any:
+    """About the factor on a variance that widens a normal 95% interval to Student's."""
+    return 1 + 2.8 / degrees
 
 
 def quantile(distribution: float | Distribution, probability: Floats) -> Floats:

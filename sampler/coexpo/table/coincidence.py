@@ -43,6 +43,11 @@ def rounding(cells: Floats) -> Floats:
     return np.maximum(0.500001 * (fits * UNITS).max(-1), 1e-7 * size)
 
 
+def _nearly_equal(rows: Floats) -> Bools:
+    """For each row, each pair of its cells."""
+    return np.isclose(rows[:, None], rows[..., None], rtol=0.03, atol=0)
+
+
 class Ordinary:
     """What the cells of some columns are like, from a sample of their rows."""
 
@@ -82,6 +87,10 @@ class Ordinary:
         ranks /= np.maximum(1, np.linalg.norm(ranks, axis=1, keepdims=True))
         return np.abs(ranks @ ranks.T)
 
+    @cached_property
+    def _often_equal(self) -> Bools:
+        return _nearly_equal(np.column_stack([cells[:: 1 + len(cells) // 200] for cells in self.sample])).mean(0) > 0.2
+
     def total(self, evidence: Floats, power: int = 8) -> Floats:
         """The sum over columns, the last axis, in which those that agree and are correlated count as one."""
         alike = (evidence > 0) @ self._correlations**power
@@ -103,9 +112,8 @@ class Ordinary:
         # A person's visits, or imputed copies, repeat cells, which are then their own mean.
         repeated = (rows == [cells[-1] for cells in block]) | ((rows == expected[-1]) & (rows == expected[-2]))
         evidence = np.where(repeated, np.minimum(evidence, 0), evidence)
-        # Cells that are nearly equal, as a person's replicate weights are, are one coincidence. Counts may well be
-        # equal.
-        alike = np.maximum(np.isclose(rows[:, None], rows[..., None], rtol=0.03, atol=0).sum(-1), 1)
+        # A person's replicate weights repeat each other, and are one coincidence. Counts may well be equal.
+        alike = np.maximum((_nearly_equal(rows) & self._often_equal).sum(-1), 1)
         evidence = np.where(
             (evidence > 0) & (np.array(STATISTICS) != "count")[:, None, None], evidence / alike, evidence
         )

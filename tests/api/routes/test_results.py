@@ -15,10 +15,10 @@ from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from tests.support.http import ended, fitted, ok, problem, submit, upload
 from tests.support.servers import Site, program
-from tests.support.studies import REQUIRED_OPTIONS, SHAPED, STUDY_CSV, csv_spec, study
+from tests.support.studies import OF_GROUPS, REQUIRED_OPTIONS, SHAPED, STUDY_CSV, csv_spec, spec, study
 
 PRIORS = ["P2", "SP2"]
-EVERY_TERM = SHAPED | {"modifier": "c1"}
+EVERY_TERM = SHAPED | {"exposures": [{"columns": "x1", "spline": 3}, "x*"], "modifier": "c1"}
 INPUTS = Path(__file__).parents[2] / "inputs"
 
 
@@ -47,7 +47,7 @@ def untimed(answer):
     return {key: value for key, value in answer.items() if key not in ("timing", "provenance")}
 
 
-@pytest.mark.parametrize("kind", SERVED)
+@pytest.mark.parametrize("kind", [name for name in SERVED if name not in OF_GROUPS])
 def test_every_result_is_the_librarys(owner, paths, fits, kind):
     result = SERVED[kind]
     fields = {"level": 0.8} if "level" in result.request.model_fields else {}
@@ -58,6 +58,15 @@ def test_every_result_is_the_librarys(owner, paths, fits, kind):
     else:
         response = owner.get(f"{path}/{kind}", params=fields)
     assert untimed(ok(response)) == untimed(FitSet(of).answer(result, **fields).model_dump(mode="json"))
+
+
+def test_the_results_of_groups_are_the_librarys(owner, tmp_path):
+    study().to_csv(path := tmp_path / "sets.csv", index=False)
+    model = spec(random_intercepts="set", sampling={"draws": 60})
+    job, fit = fitted(owner, model, ok(upload(owner, path))["id"]), coexpo.fit(path, model)
+    for name in OF_GROUPS:
+        assert ok(owner.get(f"/v1/jobs/{job}/{name}")) == fit.result(name).model_dump(mode="json")
+        assert "NOT CONVERGED" in str(fit.table(name))
 
 
 def test_a_table_takes_the_options_of_its_result(owner, paths, fits):

@@ -39,8 +39,7 @@ def test_repeated_people_stop_a_fit_until_the_rows_are_called_independent():
     fit, text = said(visits, MODEL | {"random_intercepts": []})
     assert (fit.summary.spec.model_dump()["random_intercepts"], fit.design.cautions) == ([], ())
     assert "rows were taken as independent" in text
-    with refused("/random_intercepts", "cannot be fitted yet"):
-        prepare(visits, MODEL | {"random_intercepts": ["id"]})
+    assert prepare(visits, MODEL | {"random_intercepts": ["id"]}).cautions == ()
 
 
 @pytest.mark.parametrize(

@@ -344,3 +344,16 @@ def test_curves_interactions_a_modifier_and_profiles(page, server, key):
     page.keyboard.press("Enter")
     expect(page.get_by_role("row", name="x1 -1")).to_contain_text("(p90)")
     assert b"All together" in download(page, "Download profile_contrast as CSV")
+
+
+@pytest.mark.parametrize(
+    ("label", "said"), [("Sampling units", "allow for the survey's design"), ("Groups", "Variation between groups")]
+)
+def test_a_survey_or_groups(page, label, said):
+    describe(page, study().assign(area=np.arange(400) // 20))
+    page.get_by_text("Survey or groups", exact=True).click()
+    choose(page, label, "area")
+    run(page)
+    forest(page)
+    expect(page.get_by_role("tabpanel")).to_contain_text(said)
+    visit_every_tab(page)

@@ -18,6 +18,7 @@ from coexpo.numerics.arrays import Floats
 from coexpo.numerics.distributions import HalfT
 
 _SAMPLES, _TRIES = 24, 16
+_QUADRATIC_STRIDE = 3  # there theta hardly depends on the intercepts, and one move renews them
 _SUSPECT = 0.5  # of what is surprising
 
 
@@ -63,7 +64,7 @@ class GroupPilot(Pilot):
             signs=self.shifts[1],
             prior=np.array(self.prior, float),
             settings=self.settings,
-            stride=STRIDE or (1 if likelihood.separable else 3),
+            stride=1 if likelihood.separable else _QUADRATIC_STRIDE,
         )
         plan = GroupPlan(likelihood, groups, follow, sds, intercepts - follow @ theta)
         self.walker = GroupWalker(plan, old.parameters, old.frame, old.z, old.rng)
@@ -112,9 +113,6 @@ class GroupPilot(Pilot):
             if not (poor := accepted < 0.7 * _TRIES).any():
                 break
             kicks[poor] = np.ceil(1.3 * kicks[poor] + 0.1 + 2 * (accepted[poor] < 0.3 * _TRIES))
-
-
-STRIDE = 0
 
 
 def conflict_with_groups(pilot: GroupPilot) -> Conflict | None:

@@ -32,6 +32,7 @@ function panels(show, batch, summaries) {
     JSON.stringify([spec.outcome, spec.exposures, spec.covariates, spec.filter, provenance.data_hash]),
   );
   const ranked = sameRows && !families[family].unchecked;
+  const sampled = summaries.some(({ data }) => data.survey || data.groupings);
   return {
     effects: [
       "Effects",
@@ -44,7 +45,7 @@ function panels(show, batch, summaries) {
       () => [show.table("changes"), show.figure("sensitivity", "Each effect under every model")],
     ],
     data: few && dataPanel(show, sameRows && exposures.length > 1),
-    checks: ["Checks", () => [show.table("convergence"), ranked && show.table("ranking")]],
+    checks: ["Checks", () => [show.table("convergence"), ranked && !sampled && show.table("ranking")]],
     fits: ["Each fit", () => [h("p", "Each fit has its own tables, figures, spec and command."), members(batch, true)]],
   };
 }

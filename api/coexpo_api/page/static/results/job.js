@@ -52,7 +52,7 @@ function panels(show, summary, rerun) {
       () => [
         show.table("convergence"),
         show.figure("trace", "Traces of the chains"),
-        !families[family].unchecked && show.figure("predictive", "Predictive check"),
+        !families[family].unchecked && !summary.data.survey && show.figure("predictive", "Predictive check"),
         show.table("diagnostics"),
         show.section("checks"),
       ],
