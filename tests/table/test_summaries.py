@@ -230,4 +230,4 @@ def test_replicate_weights_are_no_summary():
     weight, unit = rng.lognormal(3, 0.7, 3000), np.arange(3000) // 50
     factors = rng.choice([0.3, 1.7], (60, 32))[unit]
     sheet = pd.DataFrame(weight[:, None] * factors).add_prefix("rep").assign(weight=weight)
-    assert coexpo.read_table(as_file(sheet)).description.rows == 3000
+    assert read_table(as_file(sheet)).description.rows == 3000

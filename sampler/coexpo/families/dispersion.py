@@ -13,7 +13,7 @@ from coexpo.numerics.distributions import student_widening
 
 _ONE_SIDED_FIVE_PERCENT, _ONE_SIDED_ONE_PERCENT = 1.645, 2.326
 _ROWS_AT_ONCE = 8192
-FEWEST_DEGREES = 3
+FEWEST_DEGREES, _MANY_DEGREES = 3, 30
 
 
 class Pearson(NamedTuple):
@@ -66,8 +66,9 @@ def estimate_dispersion(rows: Rows, exposures: range, variance: float) -> float:
         parts = mean[some, None] * influence[:, exposures] ** 2
         sums += [parts.sum(axis=0), mean[some] @ parts, mean[some] ** 2 @ parts**2]
     level, slope = _variance_ratio(mean, squares / mean / (1 - leverages))
-    degrees = sums[1] ** 2 / sums[2]  # few, if the sandwich rests on a few large counts
-    return level + slope * float(np.max(sums[1] / sums[0] * student_widening(degrees)))
+    # A sandwich that rests on a few large counts has few degrees of freedom.
+    widening = np.maximum(student_widening(sums[1] ** 2 / sums[2]) / student_widening(_MANY_DEGREES), 1)
+    return level + slope * float(np.max(sums[1] / sums[0] * widening))
 
 
 def _mode(rows: Rows, ridge: Floats) -> tuple[Likelihood, Maximum, Floats]:
