@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from coexpo.errors import refusal
 from coexpo.families import FAMILIES
+from coexpo.numerics.blas import one_thread
 from coexpo.presentation import formatting as fmt
 from coexpo.results import masking
 from coexpo.results.base import Result, require
@@ -59,6 +60,7 @@ class FitSet(dict[str, Posterior]):
         one._answers = self._answers
         return one
 
+    @one_thread
     def answer(self, result: Result, **options: Any) -> Any:
         """Of them all or, by the result's scope, of the first. One with a table is kept, as a figure may share it."""
         request, together = result.request.parse(options), result.scope == "batch"
