@@ -23,7 +23,8 @@ import coexpo
 from benchmarks import workloads
 from coexpo.mcmc.compiling import compile_all
 from coexpo.schemas.design import Size
-from coexpo_api.submission import memory_needed
+from coexpo.spec import parse_spec
+from coexpo_store import memory
 from tests.support.http import ended, fitted, ok, submit, upload
 from tests.support.servers import Postgres, Redis, Server, Site, eventually
 from tests.support.studies import STUDY_CSV, csv_spec
@@ -43,11 +44,11 @@ def timed(action: Callable[..., Any], *arguments: Any, **options: Any) -> float:
 
 
 @contextmanager
-def shared(folder: Path, workers: int) -> Iterator[Server]:
+def shared(folder: Path, workers: int, **settings: Any) -> Iterator[Server]:
     """PostgreSQL, Redis, one API process and workers of one slot each, with default settings otherwise."""
     with ExitStack() as stack:
         database, broker = stack.enter_context(Postgres()), stack.enter_context(Redis(folder))
-        site = Site(folder, slots=1, database_url=database.url(), broker_url=broker.url)
+        site = Site(folder, slots=1, database_url=database.url(), broker_url=broker.url, **settings)
         site.run("migrate")
         for _ in range(workers):
             stack.enter_context(site.worker())
@@ -207,7 +208,7 @@ def large(folder: Path) -> None:
         [worker] = [p for p in psutil.Process().children() if p.cmdline()[-1:] == ["worker"]]
         with peak_memory([worker, *(p for helper in worker.children() for p in helper.children())]) as peaks:
             seconds = timed(fitted, client, csv_spec(draws=100) | {"covariates": []}, dataset["id"])
-        estimate = memory_needed(Size(dataset["rows"], 40, 1)) / 1e6
+        estimate = memory.needed(Size(dataset["rows"], 40, 1), parse_spec(csv_spec())) / 1e6
         print(f"a short fit in {seconds:.1f} s; the worker and its process at {peaks()}, estimated {estimate:.0f} MB")
 
 

@@ -10,6 +10,7 @@ import coexpo
 from coexpo_api import error_responses, openapi, page
 from coexpo_api.metrics import ServiceCollector
 from coexpo_api.middleware.auth import AuthMiddleware
+from coexpo_api.middleware.hang_up import HangUpMiddleware
 from coexpo_api.middleware.logging import LoggingMiddleware
 from coexpo_api.routes import batches, combining, datasets, draws, jobs, models, monitoring, results
 from coexpo_api.service import Service
@@ -38,6 +39,7 @@ def create_app(service: Service) -> FastAPI:
     openapi.install(app)
     page.mount(app)
     error_responses.handle_errors(app)
+    app.add_middleware(HangUpMiddleware)
     app.add_middleware(AuthMiddleware, service=service)
     app.add_middleware(LoggingMiddleware, registry=registry)
     return app

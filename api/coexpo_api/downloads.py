@@ -1,6 +1,6 @@
 """Files as responses."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Any
 
 from fastapi.responses import StreamingResponse
@@ -25,7 +25,7 @@ def openapi_options(*extensions: str) -> dict[str, Any]:
     return {"response_class": StreamingResponse, "responses": {200: {"description": "The result", "content": content}}}
 
 
-def attachment(pieces: Iterator[bytes], stem: str, extension: str) -> StreamingResponse:
+def attachment(pieces: AsyncIterator[bytes], stem: str, extension: str) -> StreamingResponse:
     """`stem` is made of ids and fixed words, never of a user's text."""
     headers = {"Content-Disposition": f'attachment; filename="{stem}.{extension}"'}
     return StreamingResponse(pieces, headers=headers, media_type=MEDIA_TYPES[extension])

@@ -23,7 +23,7 @@ PATTERNS = {
 
 
 def respond(error: Exception) -> Response:
-    failure = _translate(error)
+    failure = translate(error)
     headers = dict(getattr(error, "headers", None) or {})
     if failure.retry_after is not None:
         headers["Retry-After"] = str(failure.retry_after)
@@ -34,7 +34,7 @@ def respond(error: Exception) -> Response:
     return Response(failure.problem.model_dump_json(), failure.problem.status, headers, MEDIA_TYPE)
 
 
-def _translate(error: BaseException) -> ProblemError:
+def translate(error: BaseException) -> ProblemError:
     match error:
         case ProblemError():
             return error
@@ -45,10 +45,10 @@ def _translate(error: BaseException) -> ProblemError:
                 415, "not_json", "Send the body as JSON, with the header Content-Type: application/json."
             )
         case RequestValidationError():
-            return _translate(InputError(*map(_fault, error.errors())))
+            return translate(InputError(*map(_fault, error.errors())))
         case HTTPException(__cause__=cause) if isinstance(cause, ProblemError) or disk_is_full(cause):
             assert cause is not None
-            return _translate(cause)  # FastAPI wraps whatever is raised while it reads a body
+            return translate(cause)  # FastAPI wraps whatever is raised while it reads a body
         case HTTPException(__cause__=RecursionError()):
             return ProblemError.of(400, "invalid_syntax", "The body is nested far deeper than any valid request.")
         case HTTPException(__cause__=UnicodeDecodeError()):

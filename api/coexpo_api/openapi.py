@@ -6,8 +6,10 @@ from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic.json_schema import models_json_schema
 
 from coexpo.schemas.service import Problem
+from coexpo_api import bodies
 from coexpo_api.error_responses import MEDIA_TYPE
 
 DESCRIPTION = """
@@ -27,7 +29,7 @@ def install(app: FastAPI) -> None:
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
-        return app.openapi_schema or _with_blank_options(_with_problems(generate()))
+        return app.openapi_schema or _with_blank_options(_with_problems(_with_bodies(generate())))
 
     async def swagger_ui() -> HTMLResponse:
         return get_swagger_ui_html(
@@ -42,6 +44,13 @@ def install(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
     app.add_api_route("/docs", swagger_ui, include_in_schema=False)
     app.mount("/docs/assets", StaticFiles(packages=[("fastapi_swagger", "resources")]))
+
+
+def _with_bodies(document: dict[str, Any]) -> dict[str, Any]:
+    template = "#/components/schemas/{model}"
+    _, declared = models_json_schema([(model, "validation") for model in bodies.DECLARED], ref_template=template)
+    document["components"]["schemas"] = declared["$defs"] | document["components"]["schemas"]
+    return document
 
 
 def _with_problems(document: dict[str, Any]) -> dict[str, Any]:

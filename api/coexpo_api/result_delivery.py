@@ -1,9 +1,8 @@
 """Serves a computed result: from the cache, or else by queueing it for a worker and waiting."""
 
-from functools import partial
+import time
 from itertools import chain
 
-from anyio import to_thread
 from fastapi import Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
@@ -12,26 +11,43 @@ from coexpo.schemas.summary import LEVEL
 from coexpo_api import downloads
 from coexpo_api.service import Service
 from coexpo_store import audit, files, results
-from coexpo_store.errors import ProblemError
+from coexpo_store.errors import ProblemError, StateConflict
 from coexpo_store.ownership import User
 from coexpo_store.queue.task_types import MIN_CELL_KEY, ResultQuery
-from coexpo_store.tables import result_chunks
+from coexpo_store.tables import DbRow, result_chunks
 
 WAIT_SECONDS = 120.0
+WANTED_SECONDS, ASK_AGAIN_SECONDS = 12.0, 120.0
+"""Work on a result stops this long after its last waiter hung up, or was told to ask again and did not."""
 PENDING = {"model": Pending, "description": "Not ready after `wait` seconds. Repeat the request."}
+
+
+async def _computed(service: Service, user: User, query: ResultQuery, id: str, wait: float) -> DbRow:
+    await service.write(results.enqueue, service.settings, user, query, WANTED_SECONDS)
+    renewed = time.monotonic()
+
+    async def fetch() -> DbRow:
+        nonlocal renewed
+        if time.monotonic() > renewed + WANTED_SECONDS / 6:
+            renewed = time.monotonic()
+            await service.write(results.want, id, WANTED_SECONDS)
+        if (state := await service.read(results.find, user, query)) is None:
+            raise StateConflict("no_result", "The work on this result was stopped. Ask again to start it afresh.")
+        return state
+
+    return await service.long_polls.wait(id, wait, fetch, lambda state: state.finished)
 
 
 async def deliver(service: Service, user: User, query: ResultQuery, wait: float) -> Response:
     """Answer with JSON, or with a download if the request names another `format`."""
     if min_cell := service.settings.min_cell:  # part of the cache key, so that no unmasked result is served
         query = query._replace(request=query.request | {MIN_CELL_KEY: min_cell})
-    id = results.result_id(user, query)
-    fetch = partial(service.read, results.find, user, query)
-    result = await fetch()
+    id = await service.in_thread(results.result_id, user, query)
+    result = await service.read(results.find, user, query)
     if result is None or not result.finished:
-        await service.write(results.enqueue, service.settings, user, query)
-        result = await service.long_polls.wait(id, wait, fetch, lambda state: state is None or state.finished)
-    if result is None or not result.finished:
+        result = await _computed(service, user, query, id, wait)
+    if not result.finished:
+        await service.write(results.want, id, ASK_AGAIN_SECONDS)
         return JSONResponse(Pending().model_dump(), 202, {"Retry-After": "1"})
     if result.error:
         problem = Problem.model_validate(result.error)
@@ -39,7 +55,7 @@ async def deliver(service: Service, user: User, query: ResultQuery, wait: float)
             await service.write(results.remove, id)
         raise ProblemError(problem)
     rest = files.read(service.database, result_chunks, id)
-    chunks = chain([await to_thread.run_sync(next, rest)], rest)
+    chunks = service.stream(chain([await service.in_thread(lambda: next(rest))], rest))
     if (format := query.request.get("format", "json")) == "json":
         response = StreamingResponse(chunks, media_type="application/json")
     else:

@@ -19,6 +19,7 @@ class Server(uvicorn.Server):
             create_app(service),
             lifespan="off",
             ws="none",
+            root_path=service.settings.root_path,
             log_config=None,
             access_log=False,
             server_header=False,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coexpo_api.service import Service
-from coexpo_store import retention, scratch
+from coexpo_store import results, retention, scratch
 from coexpo_store.errors import StorageUnavailable
 from coexpo_store.logs import exception_fields, log
 from coexpo_store.queue import commits, steps
@@ -19,12 +19,14 @@ def sweep(service: Service) -> None:
     for lease in service.database.query(steps.expired_leases):
         service.database.transact(commits.release_if_expired, lease)
         log.warning("a lease lapsed", extra={"step": lease.kind, "job": lease.job_id, "result": lease.result_id})
+    if service.database.query(results.any_unwanted):
+        service.database.transact(results.drop_unwanted)
     service.broker.wake_idle_slots()
 
 
 def clean_up(service: Service) -> None:
     scratch.remove_orphans()
-    service.database.transact(retention.delete_stale)
+    service.database.free(retention.delete_stale)
     if days := service.settings.retention_days:
         log.info("retention", extra=retention.purge(service.database, days)._asdict())
 

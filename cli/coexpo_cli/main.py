@@ -1,6 +1,7 @@
 """The `coexpo` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -53,6 +54,7 @@ app.add_typer(admin.admin, name="admin", rich_help_panel=SERVICE)
 
 
 def main() -> None:
+    os.environ["PYTHONSAFEPATH"] = "1"  # so that no child process imports a user's file from the working folder
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a file or a pipe would get a code page
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     app(prog_name="coexpo", windows_expand_args=False)  # 'pcb_*' means columns, never files

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import ssl
 from collections.abc import Callable, Iterator
 from copy import copy
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 import httpx
 import tenacity
+import truststore
 from pydantic import BaseModel, ValidationError
 
 from coexpo import __version__
@@ -39,7 +41,7 @@ class Connection:
             base_url=address.copy_with(path=address.path.rstrip("/") + "/v1"),
             headers={"Authorization": f"Bearer {key}", "User-Agent": f"coexpo/{__version__}"},
             trust_env=address.host not in LOOPBACK,  # a proxy cannot reach this machine's own service
-            verify=address.scheme == "https",  # plain HTTP has no use for certificates, which are slow to load
+            verify=address.scheme == "https" and truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # the system's own
         )
 
     def close(self) -> None:

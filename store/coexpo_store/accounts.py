@@ -25,7 +25,7 @@ def create_key(tx: Connection, name: str, days: float | None = None) -> str:
     """Make a key, and its user if need be. The key's second part is its id, which is no secret."""
     user_id = tx.scalar(select(users.c.id).filter_by(name=name))
     if user_id is None:
-        user_id = tx.scalar(insert(users).values(name=name).returning(users.c.id))
+        user_id = tx.execute(insert(users).values(name=name)).inserted_primary_key[0]  # type: ignore[index]
     key_id = secrets.token_hex(4)
     key = f"cx_{key_id}_{secrets.token_hex(32)}"
     expires_at = None if days is None else Now() + days * DAY

@@ -56,7 +56,9 @@ def entry(db: Connection, user: User, id: str) -> BatchEntry:
 
 def get(db: Connection, user: User, id: str) -> Batch:
     head = entry(db, user, id)
-    rows = db.execute(select(*(c for c in _JOB if c.name != "spec")).filter_by(batch_id=id).order_by(_JOB.id))
+    rows = db.execute(
+        select(*(c for c in _JOB if c.name not in ("spec", "preparation"))).filter_by(batch_id=id).order_by(_JOB.id)
+    )
     return Batch(**dict(head), jobs=[JobEntry.model_validate(jobs.resource_fields(row)) for row in rows])
 
 
@@ -81,6 +83,7 @@ def require_results(db: Connection, user: User, id: str) -> None:
 def cancel(tx: Connection, user: User, id: str) -> None:
     ownership.find(tx, batches, user, id)
     steps.finish_jobs(tx, _JOB.batch_id == id, "cancelled")
+    steps.drop_results(tx, tables.results.c.batch_id == id, tables.results.c.user_id == user.id)
 
 
 def remove(tx: Connection, user: User, id: str) -> None:

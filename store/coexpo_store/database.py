@@ -1,5 +1,6 @@
 """Transactions, the clock and notifications: all that differs between PostgreSQL and SQLite."""
 
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,12 +12,15 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from coexpo_store.errors import StorageUnavailable
+from coexpo_store.reserve import OPENING_BYTES, RESERVE_BYTES, Reserve
 from coexpo_store.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
 DAY = 86_400
 CHANNEL = "coexpo"
+_INCREMENTAL = 2
+_PAGES_AT_ONCE = 500
 _TRANSIENT_STATES = ("25006", "25P03", "42P01")  # a read-only standby, a transaction timed out, not migrated yet
 
 
@@ -64,25 +68,32 @@ class Database:
         self._throwaway = throwaway
         options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
         if self.is_sqlite:
-            file = Path(url.database or "")
+            self._file = file = Path(url.database or "")
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not file.exists():  # closing a handle on an open database would drop this process's locks on it
                 file.touch(mode=0o600)
+            self._reserve = Reserve(file)
+            if self._reserve.free_bytes() < OPENING_BYTES:
+                self._reserve.release(OPENING_BYTES)
             self.engine = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, **options)
             event.listen(self.engine, "connect", self._set_pragmas)
-            self._writer = threading.Lock()  # hands over at once, where SQLite's own busy handler sleeps
+            self._writer = threading.RLock()  # hands over at once, where SQLite's own busy handler sleeps
+            self._begin = "BEGIN IMMEDIATE"
         else:
-            # A process that freezes inside a transaction must not keep its row locks.
-            idle = f"-c idle_in_transaction_session_timeout={1000 * max(settings.lease_seconds, 10):.0f}"
-            timeouts = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 30, "options": idle}
+            # A process that freezes inside a transaction must not keep its row locks. Nothing is set or prepared for
+            # a whole session, so that a pooler may share it.
+            idle = 1000 * max(settings.lease_seconds, 10)
+            self._begin = f"SET LOCAL idle_in_transaction_session_timeout = {idle:.0f}"
+            session = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 30}
+            options["connect_args"] = session | {"client_encoding": "utf8", "prepare_threshold": None}
             url = url.set(drivername="postgresql+psycopg")
-            self.engine = create_engine(url, connect_args=timeouts, pool_pre_ping=True, **options)
+            self.engine = create_engine(url, pool_pre_ping=True, **options)
 
     def _set_pragmas(self, connection: Any, _: Any) -> None:
-        if not connection.execute("PRAGMA page_count").fetchone()[0]:
-            connection.execute("PRAGMA auto_vacuum=FULL")
+        if connection.execute("PRAGMA auto_vacuum").fetchone()[0] != _INCREMENTAL:
+            connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
         flushes = "OFF" if self._throwaway else "FULL"
-        for pragma in (f"synchronous={flushes}", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        for pragma in (f"synchronous={flushes}", "journal_mode=WAL", "foreign_keys=ON", "secure_delete=FAST"):
             connection.execute(f"PRAGMA {pragma}")
 
     @contextmanager
@@ -109,9 +120,10 @@ class Database:
         """A transaction, committed unless the block raises."""
         notified: set[str] = set()
         with self._writer, self._connect() as tx, tx.execution_options(notified=notified).begin():
-            if self.is_sqlite:
-                tx.exec_driver_sql("BEGIN IMMEDIATE")
+            tx.exec_driver_sql(self._begin)
             yield tx
+            if self.is_sqlite:
+                self._require_room(tx)
         for subject in notified:
             for listener in self._listeners:
                 listener(subject)
@@ -124,11 +136,57 @@ class Database:
         with self.write() as tx:
             return function(tx, *args, **kwargs)
 
-    def erase_deleted(self) -> None:
-        """Empty SQLite's write-ahead log, which would keep copies of deleted rows."""
+    def _require_room(self, tx: Connection) -> None:
+        """A log that could not be copied into the file could never be emptied, and nothing could then be deleted."""
+        size = tx.exec_driver_sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").scalar_one()
+        if size - self._file.stat().st_size > self._reserve.free_bytes():
+            raise StorageUnavailable("the disk is full")
+
+    def require_writable(self) -> None:
+        """Raise StorageUnavailable unless new data could be stored now."""
         if self.is_sqlite:
-            with self._writer, self._connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            if self._reserve.free_bytes() < 4 * OPENING_BYTES:
+                raise StorageUnavailable("the disk is full")
+            return
+        with self.write() as tx:
+            tx.exec_driver_sql("DELETE FROM workers WHERE false")
+            tx.exec_driver_sql("SET LOCAL work_mem = '64kB'")  # so that these rows are written to the disk
+            tx.exec_driver_sql("SELECT count(*) FROM generate_series(1, 30000)")
+
+    def keep_reserve(self) -> None:
+        if self.is_sqlite and not self._throwaway:
+            self._reserve.fill()
+
+    def free(self, function: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a change that stops or deletes work, even on a full disk, and erase what it deleted."""
+        if not self.is_sqlite:
+            return self.transact(function, *args, **kwargs)
+        with self._writer:  # no waiting worker may take the room
+            try:
+                if self._reserve.free_bytes() < RESERVE_BYTES:
+                    self._reserve.release()
+                    self.erase_deleted()
+                done = self.transact(function, *args, **kwargs)
+                self.erase_deleted()
+                return done
+            finally:
+                self.keep_reserve()
+
+    def erase_deleted(self) -> None:
+        """Cut SQLite's free pages off the file, a few at a time, and empty its log. Both would keep deleted rows."""
+        if not self.is_sqlite:
+            return
+        with self._writer, self._connect() as connection:
+            driver: Any = connection.connection.driver_connection
+            try:
+                [free] = driver.execute("PRAGMA freelist_count").fetchone()
+                driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                for _ in range(0, free, _PAGES_AT_ONCE):
+                    driver.executescript(
+                        f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE}); PRAGMA wal_checkpoint(TRUNCATE)"
+                    )
+            except sqlite3.OperationalError as error:
+                raise StorageUnavailable(str(error)) from error
 
     @contextmanager
     def subscribed(self, listener: Callable[[str], None]) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, Text, cast, delete, func, insert, select
 
 from coexpo.errors import remedy
 from coexpo.schemas.service import Dataset, DatasetEntry, Page
@@ -12,7 +12,7 @@ from coexpo_store.database import lock_user
 from coexpo_store.errors import StateConflict
 from coexpo_store.ownership import Idempotency, User
 from coexpo_store.settings import Settings
-from coexpo_store.tables import dataset_chunks, datasets
+from coexpo_store.tables import dataset_chunks, datasets, json_bytes
 
 _ENTRY = [datasets.c[name] for name in DatasetEntry.model_fields]
 
@@ -29,11 +29,12 @@ def create(
     """Store a table that `Table.save` wrote."""
     if earlier := ownership.lock_and_replay(tx, datasets, user, key):
         return earlier
-    size = table.stat().st_size
+    described = description.model_dump(mode="json")
+    size = table.stat().st_size + json_bytes(described)
     quotas.enforce(tx, settings, user.id, new_bytes=size)
     [id] = ownership.new_ids(datasets)
     shape = {"rows": description.rows, "column_count": len(description.columns), "stored_bytes": size}
-    row = {"id": id, "name": name, "description": description.model_dump(mode="json"), **shape}
+    row = {"id": id, "name": name, "description": described, **shape}
     tx.execute(insert(datasets).values(**row, **ownership.new_row(user, key)))
     files.write(tx, dataset_chunks, id, table)
     audit.record(tx, user.name, "upload", id, name)
@@ -43,6 +44,10 @@ def create(
 def get(db: Connection, user: User, id: str) -> Dataset:
     row = ownership.find(db, datasets, user, id)
     return Dataset.model_validate({**row.description, **row._mapping})
+
+
+def description_bytes(db: Connection, user: User, id: str) -> int:
+    return ownership.find(db, datasets, user, id, func.length(cast(datasets.c.description, Text)))[0]
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[DatasetEntry]:

@@ -1,6 +1,7 @@
 """The service's exceptions. Each carries the RFC 9457 problem that the user sees."""
 
 import errno
+from typing import Any
 
 from coexpo.schemas.service import Problem
 
@@ -9,6 +10,9 @@ class ProblemError(Exception):
     def __init__(self, problem: Problem, retry_after: int | None = None) -> None:
         super().__init__(problem.detail)
         self.problem, self.retry_after = problem, retry_after
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProblemError, (self.problem, self.retry_after)
 
     @staticmethod
     def of(status: int, code: str, detail: str, retry_after: int | None = None) -> "ProblemError":

@@ -1,9 +1,23 @@
 """Jobs: submitting, reading, cancelling, extending and deleting them."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple, get_args
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from coexpo.schemas.service import UNFINISHED, Job, Page, Progress, Status
 from coexpo_store import audit, ownership, quotas
@@ -12,7 +26,9 @@ from coexpo_store.errors import NotFound, StateConflict
 from coexpo_store.ownership import Idempotency, User
 from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
-from coexpo_store.tables import DbRow, batches, chains, datasets, draw_chunks, jobs, results, summaries
+from coexpo_store.tables import DbRow, batches, chains, datasets, draw_chunks, jobs, json_bytes, results, summaries
+
+PAGE_BYTES = 2**20
 
 
 class NewJob(NamedTuple):
@@ -30,9 +46,12 @@ def add(
     """Queue jobs, all or none. The caller holds the user's lock."""
     for dataset_id in {job.dataset_id for job in new}:
         ownership.find(tx, datasets, user, dataset_id, datasets.c.id)
-    quotas.enforce(tx, settings, user.id, sum(job.draw_bytes for job in new), len(new))
-    ids = ownership.new_ids(jobs, len(new))
-    rows = [{"id": ids[n], "dataset_id": j.dataset_id, "label": j.label, "spec": j.spec} for n, j in enumerate(new)]
+    ids, sizes = ownership.new_ids(jobs, len(new)), [json_bytes(job.spec) for job in new]
+    quotas.enforce(tx, settings, user.id, sum(sizes) + sum(job.draw_bytes for job in new), len(new))
+    rows = [
+        {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec, "stored_bytes": size}
+        for id, job, size in zip(ids, new, sizes, strict=True)
+    ]
     tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, key)), rows)
     steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
     return ids
@@ -50,14 +69,17 @@ def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: 
     if parent.status in UNFINISHED:
         detail = f"This job is still {parent.status}. Wait for it, or cancel it, before extending it."
         raise StateConflict("not_finished", detail)
-    [id] = add(tx, settings, user, [new], key, None)
+    copied = json_bytes(parent.preparation) + sum(
+        tx.scalar(select(func.sum(func.length(column))).filter_by(job_id=parent_id)) or 0
+        for column in (draw_chunks.c.data, chains.c.checkpoint)
+    )
+    [id] = add(tx, settings, user, [new._replace(draw_bytes=max(new.draw_bytes, copied))], key, None)
     for table in chains, draw_chunks:
         _copy_rows(tx, table, parent_id, id)
-    size = select(func.coalesce(func.sum(func.length(draw_chunks.c.data)), 0)).filter_by(job_id=id).scalar_subquery()
     target = parent.target_draws if new.spec == parent.spec else None  # a resumed job stops where its parent would have
     inherited = {"parent_id": parent_id, "draws": parent.draws, "target_draws": target}
     inherited["preparation"] = parent.preparation
-    tx.execute(update(jobs).filter_by(id=id).values(stored_bytes=size, **inherited))
+    tx.execute(update(jobs).filter_by(id=id).values(stored_bytes=jobs.c.stored_bytes + copied, **inherited))
     return id
 
 
@@ -81,6 +103,9 @@ def get(db: Connection, user: User, id: str) -> Job:
 
 def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
     query = ownership.owned_by(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    sizes = query.with_only_columns(jobs.c.id, func.length(cast(jobs.c.spec, Text)))
+    totals = accumulate(ownership.page(db, sizes, cursor, limit, lambda row: row[1]).items)
+    limit = min(limit, 1 + sum(total <= PAGE_BYTES for total in totals))  # large specs make a short page
     return ownership.page(db, query, cursor, limit, lambda row: Job.model_validate(resource_fields(row)))
 
 
@@ -109,9 +134,14 @@ def summary(db: Connection, user: User, id: str) -> str:
     return body
 
 
+def stored_bytes(db: Connection, user: User, id: str) -> int:
+    return ownership.find(db, jobs, user, id, jobs.c.stored_bytes).stored_bytes
+
+
 def cancel(tx: Connection, user: User, id: str) -> None:
     ownership.find(tx, jobs, user, id, jobs.c.id)
     steps.finish_jobs(tx, jobs.c.id == id, "cancelled")
+    steps.drop_results(tx, results.c.job_id == id, results.c.user_id == user.id)
 
 
 def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None:
@@ -121,8 +151,9 @@ def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None
     tx.execute(delete(results).where(results.c.batch_id.in_(batch_ids)))
     tx.execute(delete(jobs).where(which))
     empty = batches.c.id.in_(batch_ids), ~exists().where(jobs.c.batch_id == batches.c.id)
-    for id in [*(row.id for row in rows), *tx.scalars(delete(batches).where(*empty).returning(batches.c.id))]:
+    for id in [*(row.id for row in rows), *tx.scalars(select(batches.c.id).where(*empty))]:
         audit.record(tx, actor, "delete", id)
+    tx.execute(delete(batches).where(*empty))
     steps.notify_waiters(tx, rows)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ByteSize
 from sqlalchemy import BigInteger, ColumnElement, Connection, Table, cast, func, select
 
+from coexpo.errors import InputError, refusal
 from coexpo.schemas.service import UNFINISHED, Problem
 from coexpo_store.errors import ProblemError
 from coexpo_store.settings import Settings
@@ -18,6 +19,7 @@ def _total(table: Table, value: Any, *conditions: Any) -> ColumnElement[int]:
 
 
 _STORED = [_total(table, func.sum(table.c.stored_bytes)) for table in (datasets, jobs, results)]
+_STORED += [_total(results, func.sum(results.c.request_bytes))]
 _USAGE = select(
     users.c.name.label("user"),
     _total(datasets, func.count()).label("datasets"),
@@ -41,6 +43,7 @@ def format_bytes(size: float) -> str:
 
 
 def enforce(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0, new_jobs: int = 0) -> None:
+    """Call this before storing anything, with the user's lock."""
     used = usage(db, user_id)
     if used.stored_bytes + new_bytes > settings.quota_bytes:
         detail = (
@@ -62,3 +65,10 @@ def time_exceeded(settings: Settings) -> Problem:
         "Ask for fewer draws or fewer exposures, or ask the administrator for more time."
     )
     return Problem.of(403, "compute_quota", detail)
+
+
+def memory_exceeded(settings: Settings, what: str, needed: int | None = None, remedy: str = "") -> InputError:
+    limit = format_bytes(settings.slot_memory)
+    amount = f"about {format_bytes(needed)}, and a worker has {limit}" if needed else f"more than the {limit} allowed"
+    advice = f"{remedy or 'Use fewer columns or rows'}, or ask the administrator to raise COEXPO_SLOT_MEMORY."
+    return refusal("not_enough_memory", f"{what} needs {amount} for one. {advice}")

@@ -3,20 +3,20 @@
 import hashlib
 import json
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 import coexpo
-from coexpo_store import batches, jobs, ownership, quotas
+from coexpo_store import batches, jobs, ownership, quotas, tables
 from coexpo_store.database import Now, lock_user
 from coexpo_store.errors import ProblemError
 from coexpo_store.ownership import User
 from coexpo_store.queue import steps
 from coexpo_store.queue.task_types import ResultQuery
 from coexpo_store.settings import Settings
-from coexpo_store.tables import DbRow, datasets, results
+from coexpo_store.tables import DbRow, datasets, json_bytes, results
 
 MAX_PENDING = 200
-_FINISHED = results.c.stored_bytes.is_not(None) | results.c.error.is_not(None)
+_UNWANTED = results.c.wanted_until < Now()
 
 
 def result_id(user: User, query: ResultQuery) -> str:
@@ -31,21 +31,37 @@ def find(db: Connection, user: User, query: ResultQuery) -> DbRow | None:
         jobs.require_success(db, user, query.job_id)
     if query.batch_id is not None:
         batches.require_results(db, user, query.batch_id)
-    state = select(_FINISHED.label("finished"), results.c.stored_bytes, results.c.error)
+    state = select((~steps.PENDING).label("finished"), results.c.stored_bytes, results.c.error)
     return db.execute(state.filter_by(id=result_id(user, query))).first()
 
 
-def enqueue(tx: Connection, settings: Settings, user: User, query: ResultQuery) -> None:
-    """Queue the step that computes a result, unless it is queued or stored already."""
+def enqueue(tx: Connection, settings: Settings, user: User, query: ResultQuery, seconds: float = 60) -> None:
+    """Queue the step that computes a result, unless it is queued or stored already, and `want` it for `seconds`."""
     lock_user(tx, user.id)
+    id = result_id(user, query)
     if find(tx, user, query) is None:
-        quotas.enforce(tx, settings, user.id)
-        if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, ~_FINISHED)) or 0) >= MAX_PENDING:
+        quotas.enforce(tx, settings, user.id, size := json_bytes(query.request))
+        if (tx.scalar(select(func.count()).where(results.c.user_id == user.id, steps.PENDING)) or 0) >= MAX_PENDING:
             detail = f"You are waiting for {MAX_PENDING} results already. Ask again when some have come."
             raise ProblemError.of(429, "too_many_jobs", detail, retry_after=5)
-        id = result_id(user, query)
-        tx.execute(insert(results).values(id=id, user_id=user.id, created_at=Now(), **query._asdict()))
+        row = {"id": id, "user_id": user.id, "created_at": Now(), "request_bytes": size}
+        tx.execute(insert(results).values(**row, **query._asdict()))
         steps.enqueue(tx, user.id, "result", steps.TOP_PRIORITY, [{"result_id": id}])
+    want(tx, id, seconds)
+
+
+def want(tx: Connection, id: str, seconds: float) -> None:
+    """Keep a result's work going for at least `seconds` more."""
+    sooner = func.coalesce(results.c.wanted_until, 0) < Now() + seconds
+    tx.execute(update(results).where(results.c.id == id, sooner).values(wanted_until=Now() + seconds))
+
+
+def any_unwanted(db: Connection) -> bool:
+    return db.scalar(select(results.c.id).join(tables.steps).where(_UNWANTED).limit(1)) is not None
+
+
+def drop_unwanted(tx: Connection) -> None:
+    steps.drop_results(tx, _UNWANTED)
 
 
 def remove(tx: Connection, id: str) -> None:

@@ -21,8 +21,7 @@ def purge(database: Database, days: float, dry_run: bool = False) -> Purged:
     """Delete the jobs that ended more than `days` ago, and then the datasets of that age that have no job left."""
     with database.read() as db:
         everyone = [User(*row) for row in db.execute(select(users.c.id, users.c.name))]
-    counts = [database.transact(_purge_user, user, days, dry_run) for user in everyone]
-    database.erase_deleted()
+    counts = [database.free(_purge_user, user, days, dry_run) for user in everyone]
     return Purged(sum(count.jobs for count in counts), sum(count.datasets for count in counts))
 
 

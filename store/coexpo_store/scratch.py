@@ -9,6 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from coexpo_store.errors import StorageUnavailable
+
+_LEAST_BYTES = 2**20
 _PREFIX = "coexpo-scratch-"
 _SECONDS_TO_LOCK = 600
 
@@ -22,6 +25,11 @@ def folder() -> Iterator[Path]:
             yield data
         finally:
             shutil.rmtree(data, ignore_errors=True)
+
+
+def require_room() -> None:
+    if shutil.disk_usage(tempfile.gettempdir()).free < _LEAST_BYTES:
+        raise StorageUnavailable("the temporary folder is full")
 
 
 def remove_orphans() -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Literal
 
 import platformdirs
-import psutil
-from pydantic import ByteSize, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import ByteSize, Field, HttpUrl, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from coexpo import limits
+from coexpo_store import memory
 
 
 class Settings(BaseSettings):
@@ -17,9 +17,10 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("coexpo", appauthor=False))
     database_url: str | None = Field(None, repr=False)
     broker_url: str | None = Field(None, repr=False)
+    public_url: HttpUrl | None = None
 
     slots: PositiveInt | None = None
-    slot_memory: ByteSize = Field(default_factory=lambda: ByteSize(psutil.virtual_memory().total // 2))
+    slot_memory: ByteSize = Field(default_factory=lambda: ByteSize(memory.available() // 2))
     slice_seconds: PositiveFloat = 1.0
     lease_seconds: PositiveFloat = 30.0
 
@@ -37,3 +38,8 @@ class Settings(BaseSettings):
     def embedded(self) -> bool:
         """Whether the API process runs the workers itself."""
         return self.broker_url is None
+
+    @property
+    def root_path(self) -> str:
+        """The path that a proxy puts before every route."""
+        return (self.public_url.path or "").rstrip("/") if self.public_url else ""

@@ -1,5 +1,6 @@
 """The database's tables. Times are seconds since 1970 on the database's clock."""
 
+import json
 from typing import Any
 
 from sqlalchemy import (
@@ -33,6 +34,11 @@ metadata = MetaData(
 DbRow = Row[*tuple[Any, ...]]
 Serial = BigInteger().with_variant(Integer, "sqlite")
 Json = JSON(none_as_null=True)
+
+
+def json_bytes(value: Any) -> int:
+    """The size of a value in a JSON column."""
+    return len(json.dumps(value))
 
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -166,6 +172,8 @@ results = Table(
     Column("stored_bytes", BigInteger, doc="Null until the result is ready."),
     Column("error", Json),
     _required("request", Json),
+    _required("request_bytes", BigInteger, server_default="0", doc="Of the request, and of any error."),
+    Column("wanted_until", Double, doc="When the work stops, unless someone has asked for it again."),
 )
 result_chunks = _chunks("result_chunks", "results")
 

@@ -20,7 +20,7 @@ SLOW = csv_spec("SP2", chains=2, draws=5000, kernel="gibbs")
 
 @pytest.fixture
 def temporary():
-    """A folder for TMPDIR. It will hold a Unix socket, whose path must be shorter than pytest's are."""
+    """A folder for TMPDIR. Its path is short, so that it holds the Unix socket too."""
     with tempfile.TemporaryDirectory() as folder:
         yield folder
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import event, func, select
 
 from coexpo.table.description import Description, Reading
 from coexpo_migrations.runner import migrate
@@ -82,12 +82,20 @@ class Store:
             return {name for name in names if db.scalar(select(func.count()).select_from(tables.metadata.tables[name]))}
 
 
+def refuse_returning(_connection, _cursor, statement, *_):
+    assert "RETURNING" not in statement
+
+
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def migrated(request, tmp_path_factory):
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
     settings = Settings(home=tmp_path_factory.mktemp("home"), database_url=url)
     with closing(Database(settings, throwaway=True)) as database:
         migrate(database)
+        if database.is_sqlite:  # as on SQLite 3.34
+            dialect = database.engine.dialect
+            dialect.insert_returning = dialect.update_returning = dialect.delete_returning = False
+            event.listen(database.engine, "before_cursor_execute", refuse_returning)
         yield settings, database
 
 

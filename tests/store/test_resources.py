@@ -15,7 +15,20 @@ from sqlalchemy import select, update
 
 from coexpo.errors import InputError
 from coexpo_migrations.runner import migrate
-from coexpo_store import accounts, audit, batches, codec, datasets, files, jobs, results, retention, scratch, tables
+from coexpo_store import (
+    accounts,
+    audit,
+    batches,
+    codec,
+    datasets,
+    files,
+    jobs,
+    quotas,
+    results,
+    retention,
+    scratch,
+    tables,
+)
 from coexpo_store.errors import NotFound, ProblemError, StateConflict, StorageUnavailable
 from coexpo_store.jobs import NewJob
 from coexpo_store.ownership import Idempotency
@@ -199,3 +212,53 @@ def test_the_databases_own_report_of_a_full_disk_is_a_passing_fault(store, ada):
     store.database.close()  # SQLite's cap lasts as long as its connection
     assert "full" in caught.value.cause
     assert store.read(audit.latest, 9, "ada") == []
+
+
+def stored(store, user):
+    return store.read(quotas.usage, user.id).stored_bytes
+
+
+def test_requests_and_results_are_counted_before_they_are_stored(store, ada):
+    dataset = store.dataset(ada)
+    store.configure(quota_bytes=stored(store, ada) + 5000)
+    with pytest.raises(ProblemError, match="quota"):
+        store.write(results.enqueue, store.settings, ada, ResultQuery("check", {"a": 6000 * "x"}, dataset))
+    queries = [ResultQuery("check", {"a": number}, dataset) for number in range(3)]
+    for query in queries:
+        store.write(results.enqueue, store.settings, ada, query)
+    (store.folder / "result").write_bytes(bytes(3000))
+    for lease in [store.claim() for _ in queries]:
+        store.commit(lease, ResultWritten(store.folder / "result"))
+    codes = [(store.read(results.find, ada, query).error or {}).get("code", "") for query in queries]
+    assert sorted(codes) == ["", "storage_quota", "storage_quota"]
+    assert stored(store, ada) <= store.settings.quota_bytes
+
+
+def test_small_jobs_and_extensions_cannot_pass_the_quota(store, ada):
+    parent = store.job(ada, dataset := store.dataset(ada))
+    store.drain(target=500, at_once=100)
+    store.configure(quota_bytes=int(1.5 * stored(store, ada)))
+    with pytest.raises(ProblemError, match="quota"):
+        store.write(jobs.extend, store.settings, ada, parent, NewJob(dataset, "P2", {}), None)
+    batch = store.batch(ada, 5, dataset)
+    store.drain(target=500, at_once=100)
+    assert {job.error.code for job in store.read(batches.get, ada, batch).jobs} == {"storage_quota"}
+    assert stored(store, ada) <= store.settings.quota_bytes
+
+
+def test_a_result_that_nobody_wants_loses_its_lease(store, ada):
+    for seconds in -1, 60:
+        store.write(results.enqueue, store.settings, ada, ResultQuery("preview", {"a": seconds}), seconds)
+    leases = [store.claim(), store.claim()]
+    assert store.read(results.any_unwanted)
+    store.write(results.drop_unwanted)
+    assert [store.commit(lease, Failed(time_exceeded(store.settings))) for lease in leases] == [False, True]
+
+
+def test_large_specs_make_short_pages_that_miss_nothing(store, ada):
+    new = 5 * [NewJob(store.dataset(ada), "P2", {"a": jobs.PAGE_BYTES // 2 * "x"})]
+    store.write(batches.create, store.settings, ada, "batch", new)
+    pages = [store.read(jobs.page, ada, None, 50)]
+    while cursor := pages[-1].next_cursor:
+        pages.append(store.read(jobs.page, ada, cursor, 50))
+    assert [len(page.items) for page in pages] == [2, 2, 1]

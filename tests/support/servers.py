@@ -42,7 +42,9 @@ def eventually(condition, seconds=PATIENCE):
 def program(name):
     """The path of a program, or else a skip. Debian keeps PostgreSQL's off the PATH."""
     folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    return shutil.which(name, path=os.pathsep.join([*folders, os.environ["PATH"]])) or pytest.skip(f"needs {name}")
+    return shutil.which(name, path=os.pathsep.join([*folders, os.environ["PATH"], "/usr/sbin"])) or pytest.skip(
+        f"needs {name}"
+    )
 
 
 def is_gone(process):

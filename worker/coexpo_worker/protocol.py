@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 from coexpo.schemas.service import Phase
-from coexpo_store.queue.outcomes import StepOutcome
+from coexpo_store.queue.outcomes import Died, StepOutcome
+
+NO_ROOM = Died("the worker's temporary folder was full", "Ask the administrator to give TMPDIR more room.")
 
 
 class FetchTable(NamedTuple):

@@ -3,26 +3,30 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from coexpo.schemas.service import Problem
 from coexpo_store import draws, files, quotas, scratch
 from coexpo_store.database import Database
 from coexpo_store.errors import NotFound, StorageUnavailable, disk_is_full
-from coexpo_store.logs import exception_fields, log
-from coexpo_store.queue import commits
+from coexpo_store.logs import log
+from coexpo_store.queue import commits, steps
 from coexpo_store.queue.outcomes import Abandoned, Died, Failed, StepOutcome
 from coexpo_store.queue.steps import Lease
 from coexpo_store.queue.task_loader import load_task
 from coexpo_store.settings import Settings
 from coexpo_store.tables import dataset_chunks
 from coexpo_worker.compute.slot import Slot
-from coexpo_worker.protocol import FetchDraws, FetchTable, ReportPhase, WorkerRequest
+from coexpo_worker.protocol import NO_ROOM, FetchDraws, FetchTable, ReportPhase, WorkerRequest
 
 T = TypeVar("T")
 RETRY_SECONDS = 0.5
+PATIENCE_SECONDS = 0.3
+"""A step that runs this much longer than a slice looks, this often, whether it should give its slot to another user."""
+CACHE_SHARE = 0.25
 
 
 class Interrupted(Exception):
@@ -36,6 +40,8 @@ class StepRunner:
         self.interrupted = threading.Event()
         self._settings, self._database, self._slot, self._lease = settings, database, slot, lease
         self._started = time.monotonic()
+        self._next_look = self._started + settings.slice_seconds + PATIENCE_SECONDS
+        self._compiles = False
         self._fields = {"step": lease.kind, "job": lease.job_id, "chain": lease.chain, "result": lease.result_id}
 
     def execute(self) -> None:
@@ -67,9 +73,10 @@ class StepRunner:
         except OSError as error:
             if not disk_is_full(error):
                 raise
-            outcome, error_fields = Abandoned(), exception_fields(error)
-        if error_fields and isinstance(outcome, Abandoned):
-            log.warning("the disk is full", extra=self._fields)
+            outcome, error_fields = NO_ROOM, None
+        if self._compiles:
+            self._slot.kill()  # the compiler's memory is never given back
+        if outcome == NO_ROOM:
             self.interrupted.wait(RETRY_SECONDS)
         elif error_fields:
             log.error("step failed", extra=self._fields | error_fields)
@@ -80,6 +87,13 @@ class StepRunner:
             return Abandoned()
         if time.monotonic() - self._started > self._settings.quota_job_seconds + self._settings.slice_seconds:
             return Failed(quotas.time_exceeded(self._settings))
+        if not self._compiles and self._slot.memory() > (1 + CACHE_SHARE) * self._settings.slot_memory:
+            detail = quotas.memory_exceeded(self._settings, "This work").faults[0].detail
+            return Failed(Problem.of(403, "not_enough_memory", detail)) if self._slot.is_fresh else Abandoned()
+        if time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + PATIENCE_SECONDS
+            with suppress(StorageUnavailable):
+                return Abandoned() if self._database.query(steps.should_give_way, self._lease) else None
         return None
 
     def _retrying(self, action: Callable[..., T], *args: Any) -> T:
@@ -97,6 +111,7 @@ class StepRunner:
 
     def _serve(self, folder: Path, request: WorkerRequest) -> Path | None:
         if isinstance(request, ReportPhase):
+            self._compiles = request.phase == "compiling"
             return self._retrying(self._database.transact, commits.report_phase, self._lease, request.phase)
         return self._retrying(self._fetch, request, folder)
 

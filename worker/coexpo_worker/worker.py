@@ -20,7 +20,7 @@ from coexpo_store.queue.broker import Broker
 from coexpo_store.settings import Settings
 from coexpo_worker.celery_app import CeleryConsumer, available_cores
 from coexpo_worker.compute.slot import Slot
-from coexpo_worker.step_runner import StepRunner
+from coexpo_worker.step_runner import CACHE_SHARE, StepRunner
 
 HOST = socket.gethostname()
 GRACE_SECONDS = 20.0
@@ -45,7 +45,7 @@ class Worker:
             self._remove_dead_workers()
         scratch.remove_orphans()
         for _ in range(self.size):
-            self._idle.put(Slot(cache_bytes=self._settings.slot_memory // 4))
+            self._idle.put(Slot(cache_bytes=int(CACHE_SHARE * self._settings.slot_memory)))
         self._heartbeat()
         heartbeats = threading.Thread(target=self._heartbeat_loop, name="heartbeat", daemon=True)
         heartbeats.start()

@@ -2,18 +2,22 @@
 
 import io
 import shutil
-from pathlib import PureWindowsPath
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PureWindowsPath
 from typing import IO, Annotated, Any
 
+import anyio
+import psutil
 from anyio import to_thread
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from pydantic import Field, field_validator, model_validator
 
-from coexpo import example
+from coexpo import example, limits
 from coexpo.errors import InputError, refusal
 from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.spec.base import refuse
-from coexpo.table.description import ReadOptions
+from coexpo.table.description import Description, ReadOptions
 from coexpo.table.isolated import read_and_save
 from coexpo_api.dependencies import Cursor, IdempotencyKey, Limit, ServiceDep, UserDep, idempotency
 from coexpo_api.service import Service
@@ -42,24 +46,35 @@ class Upload(ReadOptions):
         return file
 
 
+async def _read(service: Service, folder: Path, options: ReadOptions, name: str) -> Description:
+    """Read `source` into `table`. If the request is given up, the process that reads it is killed."""
+    source = folder / "source"
+    memory = min(2**30 + limits.UNPACKING_RATIO * source.stat().st_size, service.settings.slot_memory)
+    try:
+        read = partial(read_and_save, source, folder / "table", options, name, memory=memory)
+        return await to_thread.run_sync(read, abandon_on_cancel=True)
+    except InputError as error:
+        raise error.moved(lambda pointer: pointer or "/file") from None
+    except anyio.get_cancelled_exc_class():
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if folder.parent.name in "".join(child.cmdline()):
+                    child.kill()
+        raise
+
+
 async def _store_upload(
     service: Service, user: User, file: IO[bytes], name: str, options: ReadOptions, key: str | None, response: Response
 ) -> Dataset:
-    def run() -> str:
+    async with service.readers.take():
         with scratch.folder() as folder:
-            source, table = folder / "source", folder / "table"
-            with file, source.open("wb") as copy:
-                shutil.copyfileobj(file, copy, 2**20)
-            try:
-                description = read_and_save(source, table, options, name)
-            except InputError as error:
-                raise error.moved(lambda pointer: pointer or "/file") from None
-            source.unlink()
-            request = idempotency(key, name, description.data_hash)
-            return service.database.transact(datasets.create, service.settings, user, name, table, description, request)
-
-    id = await to_thread.run_sync(run, limiter=service.upload_limiter)
-    response.headers["Location"] = f"/v1/datasets/{id}"
+            with file, (folder / "source").open("wb") as copy:
+                await to_thread.run_sync(lambda: shutil.copyfileobj(file, copy, 2**20))
+            description = await _read(service, folder, options, name)
+            (folder / "source").unlink()
+            once = idempotency(key, name, description.data_hash)
+            id = await service.write(datasets.create, service.settings, user, name, folder / "table", description, once)
+    service.locate(response, f"datasets/{id}")
     return await service.read(datasets.get, user, id)
 
 
@@ -84,7 +99,7 @@ async def upload_dataset(
 @router.post("/v1/datasets/example", status_code=201)
 async def add_example(service: ServiceDep, user: UserDep, response: Response, key: IdempotencyKey = None) -> Dataset:
     """Add a simulated cohort with 18 correlated herbicide flags to your datasets."""
-    file = io.BytesIO(await to_thread.run_sync(example.herbicides))
+    file = io.BytesIO(await service.in_thread(example.herbicides))
     return await _store_upload(service, user, file, example.FILE_NAME, ReadOptions(), key, response)
 
 
@@ -107,4 +122,4 @@ async def delete_dataset(
     user: UserDep,
     cascade: Annotated[bool, Query(description="Delete the dataset's jobs too.")] = False,
 ) -> None:
-    await service.delete(datasets.remove, user, id, cascade)
+    await service.free(datasets.remove, user, id, cascade)

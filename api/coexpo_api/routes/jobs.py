@@ -6,11 +6,12 @@ from fastapi import APIRouter, Response
 
 from coexpo.schemas.service import Job, Page, Status
 from coexpo.schemas.summary import Summary
-from coexpo_api import submission
-from coexpo_api.dependencies import Cursor, IdempotencyKey, IdFilter, Limit, ServiceDep, UserDep, Wait, idempotency
+from coexpo_api import bodies
+from coexpo_api.dependencies import Cursor, IdempotencyKey, IdFilter, Limit, ServiceDep, UserDep, Wait
 from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, deliver
 from coexpo_api.schemas import ExtendRequest, JobRequest
 from coexpo_api.service import Service
+from coexpo_api.submission import Screening, screen
 from coexpo_store import jobs
 from coexpo_store.ownership import User
 from coexpo_store.queue.task_types import ResultQuery
@@ -19,17 +20,16 @@ router = APIRouter(tags=["jobs"])
 
 
 async def _accepted(service: Service, user: User, id: str, response: Response) -> Job:
-    response.headers["Location"] = f"/v1/jobs/{id}"
+    service.locate(response, f"jobs/{id}")
     return await service.read(jobs.get, user, id)
 
 
-@router.post("/v1/jobs", status_code=202)
+@router.post("/v1/jobs", status_code=202, **bodies.declare(JobRequest))
 async def submit_job(
-    body: JobRequest, service: ServiceDep, user: UserDep, response: Response, key: IdempotencyKey = None
+    body: bodies.Content, service: ServiceDep, user: UserDep, response: Response, key: IdempotencyKey = None
 ) -> Job:
     """Queue a fit. What the dataset's profile shows to be wrong is refused now; anything else fails the job."""
-    new = await service.read(submission.new_job, service.settings, user, body)
-    id = await service.write(jobs.create, service.settings, user, new, idempotency(key, body.model_dump(mode="json")))
+    id = await screen(service, user, Screening.submit_job, body, key)
     return await _accepted(service, user, id, response)
 
 
@@ -61,8 +61,8 @@ async def get_summary(id: str, service: ServiceDep, user: UserDep, wait: Wait = 
 
 @router.post("/v1/jobs/{id}/cancel")
 async def cancel_job(id: str, service: ServiceDep, user: UserDep) -> Job:
-    """Stop a job, keeping its checkpoints for `extend`. A job that has ended stays as it is."""
-    await service.write(jobs.cancel, user, id)
+    """Stop a job, keeping its checkpoints for `extend`. Of a job that has ended, stop your pending results."""
+    await service.free(jobs.cancel, user, id)
     return await service.read(jobs.get, user, id)
 
 
@@ -76,14 +76,10 @@ async def extend_job(
     key: IdempotencyKey = None,
 ) -> Job:
     """Make a new job that draws on from where this one's chains stopped."""
-    body = body or ExtendRequest()
-    parent = await service.read(jobs.get, user, id)
-    new = await service.read(submission.new_extension, service.settings, user, parent, body)
-    request = idempotency(key, id, body.model_dump())
-    child_id = await service.write(jobs.extend, service.settings, user, id, new, request)
+    child_id = await screen(service, user, Screening.extend_job, id, body or ExtendRequest(), key)
     return await _accepted(service, user, child_id, response)
 
 
 @router.delete("/v1/jobs/{id}", status_code=204)
 async def delete_job(id: str, service: ServiceDep, user: UserDep) -> None:
-    await service.delete(jobs.remove, user, id)
+    await service.free(jobs.remove, user, id)

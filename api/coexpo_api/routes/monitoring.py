@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -11,7 +10,7 @@ from pydantic import Field
 import coexpo
 from coexpo.schemas.service import Account, Resource
 from coexpo_api.dependencies import ServiceDep, UserDep
-from coexpo_store import quotas
+from coexpo_store import quotas, scratch
 from coexpo_store.queue import steps
 
 router = APIRouter(tags=["service"])
@@ -35,9 +34,12 @@ async def get_health() -> Health:
 
 @router.get("/health/ready")
 async def get_readiness(service: ServiceDep) -> Readiness:
-    """Whether this process can serve requests: 503 while the database cannot be used."""
-    workers = await service.read(steps.list_workers)
-    broker = await to_thread.run_sync(service.broker.reachable)
+    """Whether this process can serve requests: 503 while the database or the temporary folder cannot store more."""
+    async with service.probes.take():
+        workers = await service.read(steps.list_workers)
+        await service.in_thread(service.database.require_writable)
+        await service.in_thread(scratch.require_room)
+        broker = await service.in_thread(service.broker.reachable)
     return Readiness(version=coexpo.__version__, broker=broker, workers=sum(worker.alive for worker in workers))
 
 

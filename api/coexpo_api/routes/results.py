@@ -13,10 +13,11 @@ from coexpo.results.base import ResultRequest
 from coexpo.results.prior_preview import Preview, PreviewRequest
 from coexpo.results.registry import SERVED
 from coexpo.schemas.design import Check
-from coexpo_api import downloads, submission
+from coexpo_api import bodies, downloads
 from coexpo_api.dependencies import ServiceDep, UserDep, Wait
 from coexpo_api.result_delivery import PENDING, WAIT_SECONDS, deliver
 from coexpo_api.schemas import CheckRequest
+from coexpo_api.submission import Screening, screen
 from coexpo_store.queue.task_types import ResultQuery
 
 router = APIRouter(tags=["results"])
@@ -34,12 +35,10 @@ def _route_options(request: type[BaseModel], answer: type[BaseModel] | None = No
     return options
 
 
-@router.post("/v1/checks", **_route_options(CheckRequest, Check))
-async def check_spec(body: CheckRequest, service: ServiceDep, user: UserDep, wait: Wait = WAIT_SECONDS) -> Response:
+@router.post("/v1/checks", **_route_options(CheckRequest, Check), **bodies.declare(CheckRequest))
+async def check_spec(body: bodies.Content, service: ServiceDep, user: UserDep, wait: Wait = WAIT_SECONDS) -> Response:
     """What a fit would use, or all that stands in its way, without fitting."""
-    await service.read(submission.validate_check, service.settings, user, body)
-    query = ResultQuery("check", body.spec.model_dump(mode="json"), dataset_id=body.dataset_id)
-    return await deliver(service, user, query, wait)
+    return await deliver(service, user, await screen(service, user, Screening.check, body), wait)
 
 
 @router.post("/v1/priors/preview", **_route_options(PreviewRequest, Preview))

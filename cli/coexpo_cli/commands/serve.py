@@ -30,6 +30,7 @@ def _prepare_process(settings: "Settings", database: "Database") -> None:
     logs.configure(settings.log_level or ("warning" if watched else "info"))
     try:
         require_current(database)
+        database.keep_reserve()
     except StorageUnavailable as error:
         if settings.embedded:
             raise

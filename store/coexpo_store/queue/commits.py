@@ -11,15 +11,15 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from coexpo.schemas.service import Phase, Problem
-from coexpo_store import codec, files, quotas, tables
-from coexpo_store.database import Now, notify
+from coexpo_store import files, quotas, tables
+from coexpo_store.database import Now, lock_user, notify
 from coexpo_store.errors import ProblemError
 from coexpo_store.queue import outcomes
 from coexpo_store.queue import steps as queue
 from coexpo_store.queue.outcomes import StepOutcome
 from coexpo_store.queue.steps import Lease
 from coexpo_store.settings import Settings
-from coexpo_store.tables import DbRow, chains, draw_chunks, result_chunks, results, steps, summaries, users
+from coexpo_store.tables import DbRow, chains, draw_chunks, json_bytes, result_chunks, results, steps, summaries, users
 
 MAX_DEATHS = 5
 _JOB = tables.jobs.c
@@ -41,33 +41,69 @@ def report_phase(tx: Connection, lease: Lease, phase: Phase) -> None:
 
 def release_if_expired(tx: Connection, lease: Lease) -> None:
     if held := _lock_lease(tx, lease, steps.c.lease_until < Now()):
-        _count_death(tx, lease, held[1], "its worker stopped answering")
+        _count_death(tx, lease, held[1], outcomes.Died("its worker stopped answering"))
 
 
 def commit(tx: Connection, settings: Settings, lease: Lease, outcome: StepOutcome, seconds: float = 0.0) -> bool:
     """Apply an outcome that took `seconds` to compute. Return False, changing nothing, if the lease has been lost."""
+    lock_user(tx, lease.user_id)
     if not (held := _lock_lease(tx, lease)):
         return False
     subject, step = held
+    growth = _growth(tx, lease, subject, outcome)
+    if problem := _past_a_limit(tx, settings, lease, outcome, growth):
+        outcome = outcomes.Failed(problem)
+    elif lease.job_id and growth:
+        _update_job(tx, lease, stored_bytes=subject.stored_bytes + growth)
     match outcome:
         case outcomes.Abandoned():
             queue.requeue(tx, lease)
-        case outcomes.Died(reason):
-            _count_death(tx, lease, step, reason)
+        case outcomes.Died():
+            _count_death(tx, lease, step, outcome)
         case outcomes.Failed(problem):
             _fail(tx, lease, problem)
         case outcomes.ResultWritten(file):
             files.write(tx, result_chunks, subject.id, file)
-            _finish_result(tx, lease, stored_bytes=file.stat().st_size)
+            _finish_result(tx, lease, stored_bytes=growth)
         case outcomes.Summarised(summary, converged):
             tx.execute(insert(summaries).values(job_id=subject.id, body=summary))
-            totals = {"stored_bytes": subject.stored_bytes + len(summary), "fraction": 1.0, "converged": converged}
             _update_job(tx, lease, compute_seconds=subject.compute_seconds + seconds)
-            queue.finish_jobs(tx, _JOB.id == subject.id, "succeeded", None, **totals)
+            queue.finish_jobs(tx, _JOB.id == subject.id, "succeeded", None, fraction=1.0, converged=converged)
         case _:
             _advance(tx, settings, lease, subject, outcome, subject.compute_seconds + seconds)
     tx.execute(update(users).filter_by(id=lease.user_id).values(compute_seconds=users.c.compute_seconds + seconds))
     return True
+
+
+def _growth(tx: Connection, lease: Lease, subject: DbRow, outcome: StepOutcome) -> int:
+    """How many more bytes would be stored."""
+    match outcome:
+        case outcomes.ResultWritten(file):
+            return file.stat().st_size
+        case outcomes.Summarised(summary):
+            return len(summary.encode())
+        case outcomes.Sampled(chain, chunks):
+            before = select(func.length(chains.c.checkpoint)).filter_by(job_id=subject.id, number=lease.chain)
+            return sum(map(len, chunks.values())) + len(chain["checkpoint"]) - (tx.scalar(before) or 0)
+        case outcomes.Prepared(spec, preparation=preparation):
+            submitted = json_bytes(tx.scalar(select(_JOB.spec).filter_by(id=subject.id)))
+            return json_bytes(spec) - submitted + (0 if subject.preparation else json_bytes(preparation))
+    return 0
+
+
+def _past_a_limit(
+    tx: Connection, settings: Settings, lease: Lease, outcome: StepOutcome, growth: int
+) -> Problem | None:
+    if isinstance(outcome, outcomes.Prepared) and outcome.memory > settings.slot_memory:
+        return Problem.invalid(
+            quotas.memory_exceeded(settings, "This fit", outcome.memory, outcome.memory_remedy), "/spec"
+        )
+    try:
+        if growth > 0:
+            quotas.enforce(tx, settings, lease.user_id, growth)
+    except ProblemError as error:
+        return error.problem
+    return None
 
 
 def _update_job(tx: Connection, lease: Lease, **values: Any) -> None:
@@ -82,19 +118,17 @@ def _finish_result(tx: Connection, lease: Lease, **values: Any) -> None:
 
 def _fail(tx: Connection, lease: Lease, problem: Problem) -> None:
     if lease.result_id:
-        _finish_result(tx, lease, error=problem.model_dump())
+        error = problem.model_dump()
+        _finish_result(tx, lease, error=error, request_bytes=results.c.request_bytes + json_bytes(error))
     else:
         queue.finish_jobs(tx, _JOB.id == lease.job_id, "failed", problem)
 
 
-def _count_death(tx: Connection, lease: Lease, step: DbRow, reason: str) -> None:
+def _count_death(tx: Connection, lease: Lease, step: DbRow, death: outcomes.Died) -> None:
     if step.deaths + 1 < MAX_DEATHS:
         queue.requeue(tx, lease, deaths=step.deaths + 1)
     else:
-        detail = (
-            f"The work was lost {MAX_DEATHS} times running, the last time because {reason}. "
-            "The usual cause is too little memory: fit a smaller model, or tell the administrator."
-        )
+        detail = f"The work was lost {MAX_DEATHS} times running, the last time because {death.reason}. {death.remedy}"
         _fail(tx, lease, Problem.of(500, "internal_error", detail))
 
 
@@ -117,7 +151,6 @@ def _advance(
             for first, data in chunks.items():
                 row = {"job_id": job.id, "chain": lease.chain, "first_draw": first, "data": data}
                 tx.execute(insert(draw_chunks), row)
-            changes["stored_bytes"] = job.stored_bytes + sum(map(len, chunks.values()))
 
     target = changes["target_draws"]
     counters = (column for column in chains.c if column.name not in ("checkpoint", "conflict"))
@@ -137,11 +170,6 @@ def _advance(
 
     if behind and compute_seconds > settings.quota_job_seconds:
         _fail(tx, lease, quotas.time_exceeded(settings))
-    elif behind and job.stored_bytes > codec.CHUNK_BYTES:  # a small job is not worth the query
-        try:
-            quotas.enforce(tx, settings, lease.user_id)
-        except ProblemError as error:
-            _fail(tx, lease, error.problem)
 
 
 def _progress(job: DbRow, states: Sequence[DbRow], target: int) -> dict[str, Any]:

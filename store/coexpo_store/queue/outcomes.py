@@ -11,6 +11,8 @@ class Prepared(NamedTuple):
     chains: int
     target_draws: int
     preparation: dict[str, Any] | None = None
+    memory: int = 0  # what the fit needs, now that its rows are known
+    memory_remedy: str = ""
 
 
 class Sampled(NamedTuple):
@@ -41,6 +43,7 @@ class Died(NamedTuple):
     """The process died or the lease expired. It counts towards the step's limit of deaths."""
 
     reason: str
+    remedy: str = "The usual cause is too little memory: fit a smaller model, or tell the administrator."
 
 
 class Abandoned(NamedTuple):

@@ -10,12 +10,13 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, fun
 
 from coexpo.schemas.service import UNFINISHED, Problem, Status
 from coexpo_store.database import Now, notify
-from coexpo_store.tables import DbRow, jobs, steps, users, workers
+from coexpo_store.tables import DbRow, jobs, results, steps, users, workers
 
 StepKind = Literal["prepare", "chain", "review", "result"]
 TOP_PRIORITY = -1
 
 READY, LEASED = steps.c.token.is_(None), steps.c.token.is_not(None)
+PENDING = results.c.stored_bytes.is_(None) & results.c.error.is_(None)
 _OF_USER = steps.c.user_id == users.c.id
 _USERS_BY_FAIR_SHARE = (
     select(users.c.id)
@@ -82,10 +83,29 @@ def claim(tx: Connection, worker: str, seconds: float, loaded: str | None = None
     for user_id, query in product(tx.scalars(_USERS_BY_FAIR_SHARE).all(), _PREFERENCES):
         if (step_id := tx.scalar(query, {"user": user_id, "loaded": loaded})) is not None:
             lease = {"token": secrets.token_hex(16), "worker": worker, "lease_until": Now() + seconds}
-            row = tx.execute(update(steps).filter_by(id=step_id).values(lease).returning(*_LEASE)).one()
+            tx.execute(update(steps).filter_by(id=step_id).values(lease))
+            row = tx.execute(select(*_LEASE).filter_by(id=step_id)).one()
             tx.execute(update(users).filter_by(id=user_id).values(served_at=Now()))
             return Lease(*row)
     return None
+
+
+def should_give_way(db: Connection, lease: Lease) -> bool:
+    """Whether another user waits, with no slot free, while this step's user holds at least two slots more.
+
+    Only the user's newest step gives way, so the oldest always ends.
+    """
+    own = db.scalars(select(steps.c.token).where(LEASED, steps.c.user_id == lease.user_id).order_by(steps.c.id)).all()
+    if len(own) < 2 or own[-1] != lease.token or slots_to_wake(db):
+        return False
+    return any(row.waiting_steps and row.running_steps + 2 <= len(own) for row in queue_by_user(db))
+
+
+def drop_results(tx: Connection, *which: ColumnElement[bool]) -> None:
+    """Stop computing results. Their steps go with them, so the workers lose their leases."""
+    for id in tx.scalars(select(results.c.id).where(*which, PENDING).order_by(results.c.id)).all():
+        tx.execute(delete(results).where(results.c.id == id, *which, PENDING))
+        notify(tx, id)
 
 
 def requeue(tx: Connection, lease: Lease, **values: Any) -> None:

@@ -203,3 +203,17 @@ def test_the_end_of_a_job_is_announced(store, ada):
             ended.append(store.job(ada))
             store.drain()
     assert heard[0] in ended
+
+
+def test_only_the_newest_step_gives_way_and_only_to_a_user_with_two_fewer(store, ada, bo):
+    store.batch(ada, 3)
+    leases = [store.claim(), store.claim()]
+
+    def giving_way():
+        return [store.read(steps.should_give_way, lease) for lease in leases]
+
+    assert giving_way() == [False, False]
+    store.batch(bo, 2)
+    assert giving_way() == [False, True]
+    store.claim()
+    assert giving_way() == [False, False]

@@ -11,10 +11,10 @@ from coexpo.errors import InputError
 from coexpo.numerics.blas import one_thread
 from coexpo.schemas.service import Problem
 from coexpo_store import logs, scratch
-from coexpo_store.errors import disk_is_full
-from coexpo_store.queue.outcomes import Abandoned, Died, Failed
+from coexpo_store.errors import ProblemError, disk_is_full
+from coexpo_store.queue.outcomes import Died, Failed
 from coexpo_store.queue.task_types import ResultTask, Task
-from coexpo_worker.protocol import TaskReply, WorkerRequest
+from coexpo_worker.protocol import NO_ROOM, TaskReply, WorkerRequest
 from coexpo_worker.tasks import sampling
 from coexpo_worker.tasks.job_cache import JobCache
 
@@ -57,11 +57,13 @@ def _run_task(cache: JobCache, task: Task) -> TaskReply:
         return TaskReply(sampling.run(cache, task))
     except InputError as error:
         return TaskReply(Failed(Problem.invalid(error, "" if isinstance(task, ResultTask) else "/spec")))
+    except ProblemError as error:
+        return TaskReply(Failed(error.problem))
     except MemoryError:
         cache.clear()
         return TaskReply(Died("it ran out of memory"))
     except Exception as error:
         if disk_is_full(error):
-            return TaskReply(Abandoned(), logs.exception_fields(error))
+            return TaskReply(NO_ROOM)
         detail = f"coexpo met an error of its own ({type(error).__name__}). The service's log shows where."
         return TaskReply(Failed(Problem.of(500, "internal_error", detail)), logs.exception_fields(error))

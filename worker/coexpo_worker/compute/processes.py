@@ -2,16 +2,29 @@
 
 import multiprocessing
 import sys
-from multiprocessing import forkserver
+import tempfile
+from multiprocessing import forkserver, util
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
 _FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
+_LONGEST_SOCKET_FOLDER = 60
+
+
+def _make_socket_folder() -> None:
+    """A socket's path has at most 107 bytes, so under a long TMPDIR the socket, which holds no data, goes elsewhere."""
+    if len((usual := tempfile.gettempdir()).encode()) > _LONGEST_SOCKET_FOLDER:
+        tempfile.tempdir = "/tmp"
+        try:
+            util.get_temp_dir()
+        finally:
+            tempfile.tempdir = usual
 
 
 def start_fork_server() -> None:
     """Import the library once, in the background, so that every compute process is a quick fork."""
     if _FORKS:
+        _make_socket_folder()
         forkserver.set_forkserver_preload(["coexpo_worker.compute.preload"])
         forkserver.ensure_running()
 

@@ -2,11 +2,15 @@
 
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
+import psutil
+
+from coexpo_store import memory
 from coexpo_store.queue.outcomes import Died, StepOutcome
 from coexpo_store.queue.task_types import Task
 from coexpo_worker.compute import processes
@@ -30,6 +34,16 @@ class Slot:
             self.kill()
             self._child, self._tasks_run = processes.start(self._cache_bytes), 0
         return self._child[1]
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the process holds nothing from earlier tasks."""
+        return self._tasks_run <= 1
+
+    def memory(self) -> int:
+        with suppress(psutil.Error):
+            return memory.in_use(psutil.Process(self._child[0].pid)) if self._child else 0
+        return 0
 
     def kill(self) -> None:
         if self._child:

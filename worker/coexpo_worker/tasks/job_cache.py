@@ -13,8 +13,10 @@ from coexpo.design.preparing import prepare
 from coexpo.mcmc import compiling
 from coexpo.mcmc.sampler import Sampler
 from coexpo.numerics.arrays import Floats
+from coexpo.numerics.jit import cache_folder
 from coexpo.spec import parse_spec
 from coexpo.table import Table
+from coexpo_store.errors import ProblemError
 from coexpo_store.queue.task_types import JobInput
 from coexpo_worker.protocol import FetchDraws, FetchTable, ReportPhase, WorkerRequest
 
@@ -52,7 +54,13 @@ class JobCache:
     def require_kernels(self) -> None:
         if not compiling.compiled():
             self._call_worker(ReportPhase("compiling"))
-            compiling.compile_all()
+            try:
+                compiling.compile_all()
+            except OSError as error:
+                detail = f"The compiled kernels cannot be kept in {cache_folder()}. Set NUMBA_CACHE_DIR to a folder"
+                raise ProblemError.of(
+                    500, "cannot_write", f"{detail} with room that the worker can write to."
+                ) from error
 
     def table(self, dataset_id: str) -> Table:
         return Table.load(self._call_worker(FetchTable(dataset_id)))

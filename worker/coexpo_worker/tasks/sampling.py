@@ -1,19 +1,35 @@
 """A job's prepare, sample and review tasks, made of the functions that the library's own `fit` drives."""
 
+import numpy as np
+
+from coexpo.design.design import Design
 from coexpo.diagnostics.modes import Conflict
 from coexpo.mcmc.chain import advance, start
 from coexpo.mcmc.checkpoint import State
 from coexpo.mcmc.stopping import check_progress, first_target
 from coexpo.results.summary.summarise import summarise
+from coexpo.schemas.design import Size
 from coexpo.schemas.summary import Timing
-from coexpo_store import codec
+from coexpo_store import codec, memory
 from coexpo_store.queue.outcomes import Continued, Prepared, Sampled, StepOutcome, Summarised
 from coexpo_store.queue.task_types import PrepareTask, ReviewTask, SampleTask
 from coexpo_worker.tasks.job_cache import JobCache
 
 SLICE_BYTES = 16 * 2**20
 """A quick chain ends its slice at this many bytes of draws, so memory does not grow with the length of a run."""
+LARGE_SETS = "Its matched sets are very large: make that column a covariate instead, or match more finely"
 _COUNTERS = "draws", "warmup_done", "warmup_total", "warmup_seconds", "sampling_seconds"
+
+
+def memory_needed(design: Design) -> tuple[int, str]:
+    """The bytes, and the remedy if matched sets take most of them: each has tables of its size by its cases."""
+    copies, tables = design.model.copies, 0
+    size = Size(sum(len(rows.y) for rows in copies), copies[0].x.shape[1], len(copies))
+    for rows in copies if design.spec.outcome.matched_set else ():
+        cells = rows.per_group(rows.y) + 2  # summed over a set's members, this is the size of its table
+        tables += int(8 * cells.sum() + 3 * 8 * (cells * rows.per_group(np.ones(len(cells)))).max())
+    rest = memory.needed(size, design.spec)
+    return rest + tables, LARGE_SETS * (tables > rest - memory.LIBRARIES_BYTES)
 
 
 def run(cache: JobCache, task: PrepareTask | SampleTask | ReviewTask) -> StepOutcome:
@@ -23,7 +39,8 @@ def run(cache: JobCache, task: PrepareTask | SampleTask | ReviewTask) -> StepOut
     match task:
         case PrepareTask():
             chains = sampling.chains * len(design.model.copies)
-            return Prepared(design.spec.model_dump(mode="json"), chains, first_target(design), design.preparation)
+            spec = design.spec.model_dump(mode="json")
+            return Prepared(spec, chains, first_target(design), design.preparation, *memory_needed(design))
         case SampleTask(job, chain, checkpoint, target, seconds):
             assert sampling.seed is not None
             sampler = cache.sampler(job, chain // sampling.chains)
