@@ -12,7 +12,7 @@ from coexpo_api.metrics import ServiceCollector
 from coexpo_api.middleware.auth import AuthMiddleware
 from coexpo_api.middleware.hang_up import HangUpMiddleware
 from coexpo_api.middleware.logging import LoggingMiddleware
-from coexpo_api.routes import batches, combining, datasets, draws, jobs, models, monitoring, results
+from coexpo_api.routes import batches, combining, datasets, draws, jobs, models, monitoring, projects, results
 from coexpo_api.service import Service
 
 
@@ -34,7 +34,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.registry = registry = CollectorRegistry()
     registry.register(ServiceCollector(service.database))
     ProcessCollector(registry=registry)
-    for routes in datasets, combining, jobs, draws, batches, results, models, monitoring:
+    for routes in datasets, combining, jobs, draws, batches, results, projects, models, monitoring:
         app.include_router(routes.router)
     openapi.install(app)
     page.mount(app)

@@ -19,8 +19,8 @@ Upload a file to `/v1/datasets`, post a spec to `/v1/jobs`, wait on `/v1/jobs/{i
 `/v1/jobs/{id}/summary`. Errors are RFC 9457 problems, with a pointer to each bad field.
 """
 ERROR_RESPONSES = {
-    "4XX": "Refused: a bad key (401), a quota (403, 429), no such resource (404), no result yet (409), too large (413) "
-    "or bad input (422).",
+    "4XX": "Refused: a bad key (401), a role or a quota (403, 429), no such resource (404), no result yet (409), "
+    "too large (413) or bad input (422).",
     "503": "The database or the disk cannot be used just now. Retry after `Retry-After` seconds.",
 }
 

@@ -9,6 +9,7 @@ from coexpo.spec import Grid, Spec
 from coexpo.spec.base import Maybe, Part, refuse
 from coexpo.spec.spec import Draws
 from coexpo_api.dependencies import PRINTABLE
+from coexpo_store.schemas import Role
 
 Label = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
 DatasetId = Annotated[str, Field(max_length=100, description="The id that the upload returned.")]
@@ -68,3 +69,16 @@ class ExtendRequest(Part):
     draws: Maybe[Draws] = Field(None, description="Draws a chain in all, those already made included.")
     target_ess: Maybe[Annotated[int, Field(ge=10, le=limits.TARGET_ESS)]] = None
     max_draws: Maybe[Draws] = None
+
+
+class ProjectRequest(Part):
+    name: Label
+
+
+class MemberRequest(Part):
+    user: Label = Field(description="The name that `/v1/me` shows them.")
+    role: Role
+
+
+class MoveRequest(Part):
+    project_id: Annotated[str, Field(max_length=100)] | None = Field(description="Null makes the dataset private.")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from coexpo import __version__
-from coexpo_cli.commands import admin, check, combine, datasets, fit, jobs, results, serve
+from coexpo_cli.commands import admin, check, combine, datasets, fit, jobs, projects, results, serve
 from coexpo_cli.runtime import UserCommand
 
 app = typer.Typer(
@@ -45,6 +45,7 @@ for command in fit.fit, fit.compare, fit.batch, results.results:
 STORED = "Your work on a service"
 app.add_typer(jobs.app, name="jobs", rich_help_panel=STORED)
 app.add_typer(datasets.app, name="datasets", rich_help_panel=STORED)
+app.add_typer(projects.app, name="projects", rich_help_panel=STORED)
 
 SERVICE = "Run the service"
 for command in serve.serve, serve.worker, serve.migrate:

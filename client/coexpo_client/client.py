@@ -22,6 +22,7 @@ from coexpo_client.errors import ClientError
 from coexpo_client.fit import RemoteFit
 from coexpo_client.progress import upload_progress
 from coexpo_client.remote import RemoteFigure
+from coexpo_store.schemas import Project, ProjectEntry, Role
 
 SpecLike = Spec | Mapping[str, Any]
 FOUR_PRIORS = {"priors": list(get_args(ModelName))}
@@ -89,14 +90,42 @@ class Client:
     def dataset(self, id: str) -> Dataset:
         return self._connection.call(Dataset, "GET", _path("datasets", id))
 
-    def datasets(self) -> Iterator[DatasetEntry]:
-        """Yours, newest first."""
-        return self._connection.items(DatasetEntry, "/datasets")
+    def datasets(self, *, project_id: str | None = None) -> Iterator[DatasetEntry]:
+        """Yours, or a project's, newest first."""
+        return self._connection.items(DatasetEntry, "/datasets", project_id=project_id)
 
-    def delete_dataset(self, dataset: DatasetEntry | str, *, cascade: bool = False) -> None:
-        """Remove a dataset. One that has jobs is refused, unless `cascade` removes them too."""
+    def delete_dataset(self, dataset: DatasetEntry | str, *, cascade: bool = False, others: bool = False) -> None:
+        """Remove a dataset. One that has jobs is refused, unless `cascade` removes yours too, and `others` theirs."""
         id = dataset if isinstance(dataset, str) else dataset.id
-        self._connection.delete(_path("datasets", id), params={"cascade": cascade})
+        self._connection.delete(_path("datasets", id), params={"cascade": cascade, "others": others})
+
+    def move_dataset(self, dataset: DatasetEntry | str, project_id: str | None) -> None:
+        """Share a dataset, with its jobs and batches, by moving it into a project. None makes it private again."""
+        id = dataset if isinstance(dataset, str) else dataset.id
+        self._connection.send("POST", f"{_path('datasets', id)}/move", json={"project_id": project_id})
+
+    def create_project(self, name: str) -> Project:
+        return self._connection.without_retries().call(Project, "POST", "/projects", json={"name": name})
+
+    def project(self, id: str) -> Project:
+        return self._connection.call(Project, "GET", _path("projects", id))
+
+    def projects(self) -> Iterator[ProjectEntry]:
+        """Those that you are a member of, newest first."""
+        return self._connection.items(ProjectEntry, "/projects")
+
+    def share(self, project_id: str, user: str, role: Role = "viewer") -> Project:
+        """Add a member to a project, or change one's role."""
+        path = f"{_path('projects', project_id)}/members"
+        return self._connection.call(Project, "POST", path, json={"user": user, "role": role})
+
+    def unshare(self, project_id: str, user: str) -> None:
+        """Remove a member. What they made stays in the project."""
+        self._connection.delete(f"{_path('projects', project_id)}/members", params={"user": user})
+
+    def delete_project(self, id: str) -> None:
+        """Remove a project that has no datasets."""
+        self._connection.delete(_path("projects", id))
 
     @contextmanager
     def as_dataset(
@@ -178,18 +207,25 @@ class Client:
         return RemoteFit(self._connection, self._connection.call(Job, "GET", _path("jobs", id)), self._progress)
 
     def jobs(
-        self, *, status: Status | None = None, dataset_id: str | None = None, batch_id: str | None = None
+        self,
+        *,
+        status: Status | None = None,
+        dataset_id: str | None = None,
+        batch_id: str | None = None,
+        project_id: str | None = None,
     ) -> Iterator[RemoteFit]:
-        """Yours, newest first."""
-        jobs = self._connection.items(Job, "/jobs", status=status, dataset_id=dataset_id, batch_id=batch_id)
+        """Yours, or everyone's of a dataset, a batch or a project, newest first."""
+        jobs = self._connection.items(
+            Job, "/jobs", status=status, dataset_id=dataset_id, batch_id=batch_id, project_id=project_id
+        )
         return (RemoteFit(self._connection, job, self._progress) for job in jobs)
 
     def batch(self, id: str) -> RemoteBatch:
         return RemoteBatch(self._connection, self._connection.call(Batch, "GET", _path("batches", id)), self._progress)
 
-    def batches(self) -> Iterator[BatchEntry]:
-        """Yours, newest first. `batch(entry.id)` has the jobs and the results."""
-        return self._connection.items(BatchEntry, "/batches")
+    def batches(self, *, project_id: str | None = None) -> Iterator[BatchEntry]:
+        """Yours, or a project's, newest first. `batch(entry.id)` has the jobs and the results."""
+        return self._connection.items(BatchEntry, "/batches", project_id=project_id)
 
     def preview(self, **fields: Any) -> Preview:
         """What a prior says before any data, as in `preview(prior="SP2", exposures=18)`."""

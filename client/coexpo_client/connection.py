@@ -53,9 +53,11 @@ class Connection:
         other.patience, other._timeout = 0, httpx.Timeout(10)
         return other
 
+    def send(self, method: str, path: str, **request: Any) -> bytes:
+        return self._retrying(lambda: self._send(httpx.Response.read, method, path, **request))
+
     def call(self, answer: type[Model], method: str, path: str, **request: Any) -> Model:
-        content = self._retrying(lambda: self._send(httpx.Response.read, method, path, **request))
-        return self._parsed(answer, content)
+        return self._parsed(answer, self.send(method, path, **request))
 
     def create(self, answer: type[Model], path: str, key: str | None = None, **request: Any) -> Model:
         """Every attempt has the same idempotency key, so one whose answer was lost creates nothing twice."""

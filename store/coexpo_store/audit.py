@@ -1,4 +1,4 @@
-"""The audit log of uploads, downloads, deletions and key changes. An entry outlives its subject."""
+"""The audit log of uploads, downloads, deletions, sharing and key changes. An entry outlives its subject."""
 
 from collections.abc import Sequence
 

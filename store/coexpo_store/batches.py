@@ -10,7 +10,7 @@ from coexpo_store import jobs, ownership, tables
 from coexpo_store.database import lock_user
 from coexpo_store.errors import StateConflict
 from coexpo_store.jobs import NewJob
-from coexpo_store.ownership import Idempotency, User
+from coexpo_store.ownership import Idempotency, Need, User
 from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, batches
@@ -29,7 +29,8 @@ def create(
     if earlier := ownership.lock_and_replay(tx, batches, user, key):
         return earlier
     [id] = ownership.new_ids(batches)
-    tx.execute(insert(batches).values(id=id, label=label, **ownership.new_row(user, key)))
+    project_id = ownership.project_of(tx, user, (job.dataset_id for job in new))
+    tx.execute(insert(batches).values(id=id, label=label, project_id=project_id, **ownership.new_row(user, key)))
     jobs.add(tx, settings, user, new, None, id)
     return id
 
@@ -56,9 +57,8 @@ def entry(db: Connection, user: User, id: str) -> BatchEntry:
 
 def get(db: Connection, user: User, id: str) -> Batch:
     head = entry(db, user, id)
-    rows = db.execute(
-        select(*(c for c in _JOB if c.name not in ("spec", "preparation"))).filter_by(batch_id=id).order_by(_JOB.id)
-    )
+    columns = (column for column in _JOB if column.name not in ("spec", "preparation"))
+    rows = db.execute(ownership.listed_for(tables.jobs, user, *columns, batch_id=id).order_by(_JOB.id))
     return Batch(**dict(head), jobs=[JobEntry.model_validate(jobs.resource_fields(row)) for row in rows])
 
 
@@ -67,12 +67,13 @@ def finished(db: Connection, user: User, id: str) -> bool:
     return not db.scalar(select(exists().where(_JOB.batch_id == id, _JOB.status.in_(UNFINISHED))))
 
 
-def page(db: Connection, user: User, cursor: str | None, limit: int) -> Page[BatchEntry]:
-    return ownership.page(db, ownership.owned_by(batches, user), cursor, limit, lambda row: _entry(db, row))
+def page(db: Connection, user: User, cursor: str | None, limit: int, project_id: str | None = None) -> Page[BatchEntry]:
+    query = ownership.listed_for(batches, user, project_id=project_id)
+    return ownership.page(db, query, cursor, limit, lambda row: _entry(db, row))
 
 
-def require_results(db: Connection, user: User, id: str) -> None:
-    batch = entry(db, user, id)
+def require_results(db: Connection, user: User, id: str, need: Need = "viewer") -> None:
+    batch = _entry(db, ownership.find(db, batches, user, id, need=need))
     if not batch.finished:
         detail = f"This batch is still {batch.status}. Wait for it, or cancel the rest of it."
         raise StateConflict("not_finished", detail)
@@ -81,12 +82,13 @@ def require_results(db: Connection, user: User, id: str) -> None:
 
 
 def cancel(tx: Connection, user: User, id: str) -> None:
-    ownership.find(tx, batches, user, id)
+    if not finished(tx, user, id):
+        ownership.find(tx, batches, user, id, need="maker")
     steps.finish_jobs(tx, _JOB.batch_id == id, "cancelled")
     steps.drop_results(tx, tables.results.c.batch_id == id, tables.results.c.user_id == user.id)
 
 
 def remove(tx: Connection, user: User, id: str) -> None:
     lock_user(tx, user.id)
-    ownership.find(tx, batches, user, id)
+    ownership.find(tx, batches, user, id, need="maker")
     jobs.remove_where(tx, user.name, _JOB.batch_id == id)

@@ -24,6 +24,11 @@ class NotFound(ProblemError):
         super().__init__(Problem.of(404, "not_found", f"There is no such {noun}. It may have been deleted."))
 
 
+class Forbidden(ProblemError):
+    def __init__(self, text: str) -> None:
+        super().__init__(Problem.of(403, "forbidden", text))
+
+
 class StateConflict(ProblemError):
     def __init__(self, code: str, text: str, pointer: str = "") -> None:
         super().__init__(Problem.of(409, code, text, pointer))

@@ -23,10 +23,10 @@ from coexpo.schemas.service import UNFINISHED, Job, Page, Progress, Status
 from coexpo_store import audit, ownership, quotas
 from coexpo_store.database import lock_user
 from coexpo_store.errors import NotFound, StateConflict
-from coexpo_store.ownership import Idempotency, User
+from coexpo_store.ownership import Idempotency, Need, User
 from coexpo_store.queue import steps
 from coexpo_store.settings import Settings
-from coexpo_store.tables import DbRow, batches, chains, datasets, draw_chunks, jobs, json_bytes, results, summaries
+from coexpo_store.tables import DbRow, batches, chains, draw_chunks, jobs, json_bytes, results, summaries
 
 PAGE_BYTES = 2**20
 
@@ -44,15 +44,14 @@ def add(
     tx: Connection, settings: Settings, user: User, new: Sequence[NewJob], key: Idempotency | None, batch_id: str | None
 ) -> list[str]:
     """Queue jobs, all or none. The caller holds the user's lock."""
-    for dataset_id in {job.dataset_id for job in new}:
-        ownership.find(tx, datasets, user, dataset_id, datasets.c.id)
+    project_id = ownership.project_of(tx, user, (job.dataset_id for job in new))
     ids, sizes = ownership.new_ids(jobs, len(new)), [json_bytes(job.spec) for job in new]
     quotas.enforce(tx, settings, user.id, sum(sizes) + sum(job.draw_bytes for job in new), len(new))
     rows = [
         {"id": id, "dataset_id": job.dataset_id, "label": job.label, "spec": job.spec, "stored_bytes": size}
         for id, job, size in zip(ids, new, sizes, strict=True)
     ]
-    tx.execute(insert(jobs).values(batch_id=batch_id, **ownership.new_row(user, key)), rows)
+    tx.execute(insert(jobs).values(batch_id=batch_id, project_id=project_id, **ownership.new_row(user, key)), rows)
     steps.enqueue(tx, user.id, "prepare", steps.priority(0, batch_id), [{"job_id": id} for id in ids])
     return ids
 
@@ -92,9 +91,19 @@ def _copy_rows(tx: Connection, table: Table, source_id: str, target_id: str) -> 
     tx.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c.job_id == source_id)))
 
 
+def _error(row: DbRow) -> Any:
+    """A refusal may quote cells, so a viewer is told only that there was one."""
+    withheld = row.role == "viewer" and row.error and row.error["status"] == 422
+    return (
+        row.error | {"detail": "The data do not suit this model. An editor can see why.", "errors": []}
+        if withheld
+        else row.error
+    )
+
+
 def resource_fields(row: DbRow) -> dict[str, Any]:
-    """A row of `jobs` in the shape of the resource."""
-    return {**row._mapping, "progress": Progress.model_validate(row._mapping)}
+    """A row of `jobs`, as `ownership.visible_to` gives it, in the shape of the resource."""
+    return {**row._mapping, "progress": Progress.model_validate(row._mapping), "error": _error(row)}
 
 
 def get(db: Connection, user: User, id: str) -> Job:
@@ -102,7 +111,7 @@ def get(db: Connection, user: User, id: str) -> Job:
 
 
 def page(db: Connection, user: User, cursor: str | None, limit: int, **filters: str | None) -> Page[Job]:
-    query = ownership.owned_by(jobs, user).filter_by(**{name: value for name, value in filters.items() if value})
+    query = ownership.listed_for(jobs, user, **filters)
     sizes = query.with_only_columns(jobs.c.id, func.length(cast(jobs.c.spec, Text)))
     totals = accumulate(ownership.page(db, sizes, cursor, limit, lambda row: row[1]).items)
     limit = min(limit, 1 + sum(total <= PAGE_BYTES for total in totals))  # large specs make a short page
@@ -114,21 +123,21 @@ def count_by_status(db: Connection) -> dict[Status, int]:
     return dict.fromkeys(get_args(Status), 0) | dict(counts.all())
 
 
-def require_success(db: Connection, user: User, id: str) -> None:
-    job = ownership.find(db, jobs, user, id, jobs.c.status, jobs.c.error)
+def require_success(db: Connection, user: User, id: str, need: Need = "viewer") -> None:
+    job = ownership.find(db, jobs, user, id, jobs.c.status, jobs.c.error, need=need)
     if job.status in UNFINISHED:
         detail = f"This job is still {job.status}, so it has no results yet. Wait for it to succeed."
         raise StateConflict("not_finished", detail)
     if job.status == "failed":
-        raise StateConflict("no_result", f"This job failed, so it has no results. {job.error['detail']}")
+        raise StateConflict("no_result", f"This job failed, so it has no results. {_error(job)['detail']}")
     if job.status == "cancelled":
         detail = "This job was cancelled, so it has no results. Extend it to go on from where it stopped."
         raise StateConflict("no_result", detail)
 
 
-def summary(db: Connection, user: User, id: str) -> str:
+def summary(db: Connection, user: User, id: str, need: Need = "viewer") -> str:
     """The summary's JSON, exactly as the worker wrote it."""
-    require_success(db, user, id)
+    require_success(db, user, id, need)
     if (body := db.scalar(select(summaries.c.body).filter_by(job_id=id))) is None:
         raise NotFound("job")
     return body
@@ -139,7 +148,8 @@ def stored_bytes(db: Connection, user: User, id: str) -> int:
 
 
 def cancel(tx: Connection, user: User, id: str) -> None:
-    ownership.find(tx, jobs, user, id, jobs.c.id)
+    if ownership.find(tx, jobs, user, id, jobs.c.status).status in UNFINISHED:
+        ownership.find(tx, jobs, user, id, jobs.c.id, need="maker")
     steps.finish_jobs(tx, jobs.c.id == id, "cancelled")
     steps.drop_results(tx, results.c.job_id == id, results.c.user_id == user.id)
 
@@ -159,5 +169,5 @@ def remove_where(tx: Connection, actor: str, which: ColumnElement[bool]) -> None
 
 def remove(tx: Connection, user: User, id: str) -> None:
     lock_user(tx, user.id)
-    ownership.find(tx, jobs, user, id, jobs.c.id)
+    ownership.find(tx, jobs, user, id, jobs.c.id, need="maker")
     remove_where(tx, user.name, jobs.c.id == id)

@@ -9,7 +9,7 @@ import coexpo
 from coexpo_store import batches, jobs, ownership, quotas, tables
 from coexpo_store.database import Now, lock_user
 from coexpo_store.errors import ProblemError
-from coexpo_store.ownership import User
+from coexpo_store.ownership import Need, User
 from coexpo_store.queue import steps
 from coexpo_store.queue.task_types import ResultQuery
 from coexpo_store.settings import Settings
@@ -23,14 +23,14 @@ def result_id(user: User, query: ResultQuery) -> str:
     return hashlib.sha256(json.dumps([coexpo.__version__, user.id, *query]).encode()).hexdigest()
 
 
-def find(db: Connection, user: User, query: ResultQuery) -> DbRow | None:
-    """The result's state, if it was queued. Raises if its dataset, job or batch is another's or has no results."""
+def find(db: Connection, user: User, query: ResultQuery, need: Need = "viewer") -> DbRow | None:
+    """The result's state, if it was queued. Raises if its source is not the user's to see, or has no results."""
     if query.dataset_id is not None:
-        ownership.find(db, datasets, user, query.dataset_id, datasets.c.id)
+        ownership.find(db, datasets, user, query.dataset_id, datasets.c.id, need="editor")
     if query.job_id is not None:
-        jobs.require_success(db, user, query.job_id)
+        jobs.require_success(db, user, query.job_id, need)
     if query.batch_id is not None:
-        batches.require_results(db, user, query.batch_id)
+        batches.require_results(db, user, query.batch_id, need)
     state = select((~steps.PENDING).label("finished"), results.c.stored_bytes, results.c.error)
     return db.execute(state.filter_by(id=result_id(user, query))).first()
 

@@ -35,13 +35,15 @@ def _purge_user(tx: Connection, user: User, days: float, dry_run: bool) -> Purge
     old = (job.user_id == user.id) & job.finished_at.is_not(None) & (job.finished_at < cutoff) & alone_or_with_batch
     in_use = exists().where(job.dataset_id == dataset.id, ~old)
     unused = tx.scalars(
-        select(dataset.id).where(dataset.user_id == user.id, dataset.created_at < cutoff, ~in_use)
+        select(dataset.id)
+        .where(dataset.user_id == user.id, dataset.created_at < cutoff, ~in_use)
+        .with_for_update(skip_locked=True)
     ).all()
     purged = Purged(tx.execute(select(func.count()).select_from(tables.jobs).where(old)).scalar_one(), len(unused))
     if not dry_run:
         jobs.remove_where(tx, audit.RETENTION, old)
         for id in unused:
-            datasets.remove(tx, user, id, cascade=False, actor=audit.RETENTION)
+            datasets.remove_with_jobs(tx, audit.RETENTION, id)
     return purged
 
 

@@ -50,12 +50,16 @@ def _foreign_key(name: str, table: str, **options: Any) -> Column[Any]:
 
 
 def _owned(name: str, *items: Any) -> Table:
-    """A table of resources that users own. `request_key` is the Idempotency-Key that created the row."""
+    """A table of resources that users own. `request_key` is the Idempotency-Key that created the row.
+
+    The user made it, and pays for it. With no project, it is private to that user.
+    """
     return Table(
         name,
         metadata,
         Column("id", Text, primary_key=True),
         _foreign_key("user_id", "users", nullable=False),
+        Column("project_id", ForeignKey("projects.id"), index=True),
         _required("created_at", Double),
         Column("request_key", Text),
         Column("request_hash", Text),
@@ -94,6 +98,23 @@ keys = Table(
     _required("created_at", Double),
     Column("expires_at", Double),
     Column("revoked_at", Double),
+)
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _foreign_key("user_id", "users", nullable=False, doc="Who made it."),
+    _required("name", Text),
+    _required("created_at", Double),
+)
+
+members = Table(
+    "members",
+    metadata,
+    _foreign_key("project_id", "projects", primary_key=True),
+    _foreign_key("user_id", "users", primary_key=True, index=True),
+    _required("role", Text),
 )
 
 datasets = _owned(

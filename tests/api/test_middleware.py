@@ -1,70 +1,15 @@
-"""Every route as nobody and as another user, the limits on requests, and what the logs may hold."""
+"""The limits on requests, the metrics, and what the logs may hold."""
 
 import json
 import re
 
-import pytest
-
-from tests.support.http import ended, ok, problem, upload
+from tests.support.http import fitted, ok, problem, upload
 from tests.support.servers import Site, eventually
 from tests.support.studies import csv_spec
 
-OPEN = {"/health", "/health/ready"}
 
-
-@pytest.fixture(scope="module")
-def owner(server):
-    return server.client(server.new_key())
-
-
-@pytest.fixture(scope="module")
-def requests(owner):
-    """For each operation in the OpenAPI document: its template, and a request that is valid for the owner."""
-    dataset = ok(upload(owner))["id"]
-    fit = {"dataset_id": dataset, "spec": csv_spec("SP2", draws=100)}
-    grid = fit | {"grid": {"priors": ["P1", "SP2"]}}
-    ids = {"datasets": dataset, "jobs": ok(owner.post("/v1/jobs", json=fit))["id"]}
-    ids["batches"] = ok(owner.post("/v1/batches", json=grid))["id"]
-    assert [ended(owner, ids[kind], kind)["status"] for kind in ("jobs", "batches")] == 2 * ["succeeded"]
-    bodies = {"/v1/jobs": fit, "/v1/checks": fit, "/v1/batches": grid, "/v1/jobs/{id}/contrast": {"weights": {"x1": 1}}}
-    names = {"figures": "forest", "tables": "comparison"}
-    return [
-        (
-            template,
-            method,
-            template.format(id=ids.get((template + "/").split("/")[2]), name=names.get(template.split("/")[-2])),
-            bodies.get(template) if method == "post" else None,
-        )
-        for template, operations in ok(owner.get("/openapi.json"))["paths"].items()
-        for method in operations
-    ]
-
-
-@pytest.mark.parametrize("key", [None, "cx_00000000_wrong"])
-def test_nobody_gets_in_without_a_valid_key(server, requests, key):
-    nobody = server.client(key)
-    for template, method, path, body in requests:
-        response = nobody.request(method, path, json=body)
-        if template in OPEN:
-            assert response.is_success
-        else:
-            problem(response, 401)
-            assert response.headers["www-authenticate"] == "Bearer"
-
-
-def test_another_user_finds_nothing_and_changes_nothing(owner, client, requests):
-    lists = [f"/v1/{kind}" for kind in ("datasets", "jobs", "batches")]
-    before = [ok(owner.get(path)) for path in lists]
-    personal = [request for request in requests if "{id}" in request[0] or request[3]]
-    assert len(personal) > 30
-    for _, method, path, body in personal:
-        assert "There is no such" in problem(client.request(method, path, json=body), 404)["detail"], path
-    for path in [*lists, f"/v1/jobs?dataset_id={before[0]['items'][0]['id']}"]:
-        assert ok(client.get(path))["items"] == []
-    assert [ok(owner.get(path)) for path in lists] == before
-
-
-def test_metrics_count_requests_and_work(client, requests):
+def test_metrics_count_requests_and_work(client):
+    fitted(client, csv_spec(draws=100))
     text = client.get("/metrics").text
     assert re.search(r'coexpo_requests_total\{method="POST",route="/v1/jobs",status="202"\} [1-9]', text)
     assert re.search(r'coexpo_jobs\{status="succeeded"\} [1-9]', text)

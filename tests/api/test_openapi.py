@@ -41,6 +41,7 @@ def test_no_request_causes_a_server_error(tmp_path):
         grid = {"dataset_id": dataset, "spec": SPEC, "grid": {"priors": ["P1", "SP2"]}}
         batch = ended(client, ok(client.post("/v1/batches", json=grid))["id"], "batches")
         ids = {"datasets": dataset, "batches": batch["id"], "jobs": batch["jobs"][1]["id"]}
+        ids["projects"] = ok(client.post("/v1/projects", json={"name": "PCBs"}))["id"]
         (tmp_path / "hooks.py").write_text(HOOKS.format(ids=ids))
         (tmp_path / "schemathesis.toml").write_text('hooks = "hooks"\n[parameters]\n"query.wait" = 0\n')
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--seed=1"]

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from coexpo.schemas.service import Batch, BatchEntry, Page
 from coexpo_api import bodies
-from coexpo_api.dependencies import Cursor, IdempotencyKey, Limit, ServiceDep, UserDep, Wait
+from coexpo_api.dependencies import Cursor, IdempotencyKey, IdFilter, Limit, ServiceDep, UserDep, Wait
 from coexpo_api.schemas import BatchRequest
 from coexpo_api.submission import Screening, screen
 from coexpo_store import batches
@@ -26,9 +26,10 @@ async def submit_batch(
 
 @router.get("/v1/batches")
 async def list_batches(
-    service: ServiceDep, user: UserDep, cursor: Cursor = None, limit: Limit = 50
+    service: ServiceDep, user: UserDep, project_id: IdFilter = None, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[BatchEntry]:
-    return await service.read(batches.page, user, cursor, limit)
+    """Those that you submitted, or all of a project's."""
+    return await service.read(batches.page, user, cursor, limit, project_id)
 
 
 @router.get("/v1/batches/{id}")

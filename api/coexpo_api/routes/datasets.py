@@ -19,7 +19,8 @@ from coexpo.schemas.service import Dataset, DatasetEntry, Page
 from coexpo.spec.base import refuse
 from coexpo.table.description import Description, ReadOptions
 from coexpo.table.isolated import read_and_save
-from coexpo_api.dependencies import Cursor, IdempotencyKey, Limit, ServiceDep, UserDep, idempotency
+from coexpo_api.dependencies import Cursor, IdempotencyKey, IdFilter, Limit, ServiceDep, UserDep, idempotency
+from coexpo_api.schemas import MoveRequest
 from coexpo_api.service import Service
 from coexpo_store import datasets, scratch
 from coexpo_store.ownership import User
@@ -105,14 +106,22 @@ async def add_example(service: ServiceDep, user: UserDep, response: Response, ke
 
 @router.get("/v1/datasets")
 async def list_datasets(
-    service: ServiceDep, user: UserDep, cursor: Cursor = None, limit: Limit = 50
+    service: ServiceDep, user: UserDep, project_id: IdFilter = None, cursor: Cursor = None, limit: Limit = 50
 ) -> Page[DatasetEntry]:
-    return await service.read(datasets.page, user, cursor, limit)
+    """Those that you uploaded, or all of a project's."""
+    return await service.read(datasets.page, user, cursor, limit, project_id)
 
 
 @router.get("/v1/datasets/{id}")
 async def get_dataset(id: str, service: ServiceDep, user: UserDep) -> Dataset:
+    """For a viewer, `columns` is empty."""
     return await service.read(datasets.get, user, id)
+
+
+@router.post("/v1/datasets/{id}/move", status_code=204)
+async def move_dataset(id: str, body: MoveRequest, service: ServiceDep, user: UserDep) -> None:
+    """Share a dataset, with its jobs and batches, by moving it into a project."""
+    await service.write(datasets.move, user, id, body.project_id)
 
 
 @router.delete("/v1/datasets/{id}", status_code=204)
@@ -121,5 +130,6 @@ async def delete_dataset(
     service: ServiceDep,
     user: UserDep,
     cascade: Annotated[bool, Query(description="Delete the dataset's jobs too.")] = False,
+    others: Annotated[bool, Query(description="For an owner, with `cascade`: other people's jobs too.")] = False,
 ) -> None:
-    await service.free(datasets.remove, user, id, cascade)
+    await service.free(datasets.remove, user, id, cascade, others)

@@ -25,7 +25,7 @@ EXTENSIONS = {format: extension for extension, format in DRAWS_EXTENSIONS.items(
 
 
 def _summary(database: Database, settings: Settings, user: User, id: str) -> Summary:
-    summary = Summary.model_validate_json(database.query(jobs.summary, user, id))
+    summary = Summary.model_validate_json(database.query(jobs.summary, user, id, "editor"))
     return masking.for_draws(summary, settings.min_cell)
 
 

@@ -38,12 +38,15 @@ async def list_jobs(
     service: ServiceDep,
     user: UserDep,
     status: Status | None = None,
+    project_id: IdFilter = None,
     dataset_id: IdFilter = None,
     batch_id: IdFilter = None,
     cursor: Cursor = None,
     limit: Limit = 50,
 ) -> Page[Job]:
-    return await service.read(jobs.page, user, cursor, limit, status=status, dataset_id=dataset_id, batch_id=batch_id)
+    """Those that you submitted, or everyone's of a project, a dataset or a batch."""
+    filters = {"status": status, "project_id": project_id, "dataset_id": dataset_id, "batch_id": batch_id}
+    return await service.read(jobs.page, user, cursor, limit, **filters)
 
 
 @router.get("/v1/jobs/{id}")

@@ -27,10 +27,12 @@ def list_datasets(limit: Limit = 20, as_json: AsJson = False) -> None:
 
 @app.command("delete", cls=UserCommand)
 def delete_datasets(
-    ids: Ids, cascade: Annotated[bool, typer.Option("--cascade", help="Delete their jobs too.")] = False
+    ids: Ids,
+    cascade: Annotated[bool, typer.Option("--cascade", help="Delete their jobs too.")] = False,
+    others: Annotated[bool, typer.Option("--others", help="For a project's owner: other people's jobs too.")] = False,
 ) -> None:
     """Delete datasets."""
     with connect(needs_server=True) as client:
         for id in ids:
-            client.delete_dataset(id, cascade=cascade)
+            client.delete_dataset(id, cascade=cascade, others=others)
             typer.echo(f"Deleted {id}.")

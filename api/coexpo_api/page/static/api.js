@@ -64,6 +64,13 @@ export async function json(path, options) {
   return response.status === 204 ? null : response.json();
 }
 
+/** A whole list. */
+export async function all(path, filters = {}) {
+  const query = new URLSearchParams({ ...filters, limit: 1000 });
+  const { items, next_cursor: cursor } = await json(`${path}?${query}`);
+  return cursor ? [...items, ...(await all(path, { ...filters, cursor }))] : items;
+}
+
 export const text = async (path) => (await send(path)).text();
 
 /** An image that the service draws, at `scale` times its printed size. */

@@ -1,110 +1,16 @@
 // The first screen: a new file, and past work.
 
-import * as api from "./api.js";
-import { action, fill, h, heading, loading } from "./dom.js";
-import { badge, follow, jobTitle } from "./results/status.js";
+import { h, heading } from "./dom.js";
+import { workLists } from "./lists.js";
 import { uploader } from "./upload.js";
-import { counted, when } from "./words.js";
-
-const PAGE_SIZE = 8;
-const LISTS = {
-  datasets: {
-    title: "Datasets",
-    empty: "Files that you upload appear here.",
-    name: (dataset) => dataset.name,
-    about: (dataset) => `${counted(dataset.rows, "row")}, ${counted(dataset.column_count, "column")}`,
-    deleting: ["?cascade=true", " and all its fits"],
-  },
-  jobs: {
-    title: "Single fits",
-    empty: "A model under one prior appears here.",
-    name: jobTitle,
-    about: (job) => job.parent_id && "Extended",
-    shown: (job) => !job.batch_id,
-  },
-  batches: {
-    title: "Batches",
-    empty: "Several fits side by side appear here.",
-    name: (batch) => batch.label,
-    about: (batch) =>
-      counted(
-        Object.values(batch.counts).reduce((sum, each) => sum + each, 0),
-        "fit",
-      ),
-    deleting: ["", " and all its fits"],
-  },
-};
-
-function entry(kind, item, errors, refresh) {
-  const { name, about, deleting: [query, also] = ["", ""] } = LISTS[kind];
-  const remove = action("button.link", "Delete", errors, async () => {
-    if (!confirm(`Delete ${name(item)}${also}? This cannot be undone.`)) return;
-    await api.json(`${kind}/${item.id}${query}`, { method: "DELETE" });
-    refresh();
-  });
-  remove.ariaLabel = `Delete ${name(item)}`;
-  const state = h("span", item.status && badge(item));
-  return {
-    state,
-    element: h(
-      "li",
-      h("a", { href: `#/${kind}/${item.id}` }, name(item)),
-      state,
-      h(
-        "span.hint.about",
-        [about(item), when(item.created_at)].map((each) => each && h("span", each)),
-      ),
-      remove,
-    ),
-  };
-}
-
-/** Badges of unfinished work are kept true one at a time, so that a long list holds one connection. */
-async function watch(kind, unfinished) {
-  for (const [item, state] of unfinished)
-    fill(state, badge(await follow(kind, item, (now) => fill(state, badge(now)), 5)));
-}
-
-async function listing(kind, refresh) {
-  const { shown = () => true, empty } = LISTS[kind];
-  const [list, errors, found] = [h("ul.entries"), h("div"), []];
-  let cursor = "";
-
-  async function showMore() {
-    for (let limit = 50; cursor !== null && found.length <= PAGE_SIZE; limit = 1000) {
-      const page = await api.json(`${kind}?limit=${limit}${cursor && `&cursor=${cursor}`}`);
-      found.push(...page.items.filter(shown));
-      cursor = page.next_cursor;
-    }
-    const entries = found.splice(0, PAGE_SIZE).map((item) => [item, entry(kind, item, errors, refresh)]);
-    list.append(...entries.map(([, each]) => each.element));
-    more.hidden = cursor === null && !found.length;
-    watch(
-      kind,
-      entries.filter(([item]) => item.status).map(([item, each]) => [item, each.state]),
-    ).catch(() => {});
-  }
-
-  const more = action("button.link", "Show more", errors, showMore);
-  await showMore();
-  return list.children.length ? [list, errors, more] : h("p.empty", empty);
-}
 
 export function homeScreen({ account, refresh }) {
-  const lists = Object.entries(LISTS).map(([kind, { title }]) =>
-    h(
-      "section.card",
-      { "aria-label": title },
-      h("h2", title),
-      loading("Loading", () => listing(kind, refresh)),
-    ),
-  );
   return [
     heading(
       "Estimate the effects of correlated exposures",
       h("p", "Give a file, say which columns are which, and get the tables and figures for your paper."),
     ),
     uploader(account),
-    h("div.lists", lists),
+    workLists(refresh),
   ];
 }

@@ -5,12 +5,14 @@ import { failure, fill, h, heading, waiting } from "./dom.js";
 import { datasetScreen } from "./form/screen.js";
 import { homeScreen } from "./home.js";
 import { families, keepModels } from "./models.js";
+import { projectScreen, projectsScreen } from "./projects.js";
 import { batchScreen } from "./results/batch.js";
 import { jobScreen } from "./results/job.js";
 import * as session from "./session.js";
 import { signInScreen } from "./sign-in.js";
 
-const SCREENS = { "": homeScreen, datasets: datasetScreen, jobs: jobScreen, batches: batchScreen };
+const SCREENS = { "": homeScreen, projects: projectsScreen };
+const SCREENS_OF_ONE = { datasets: datasetScreen, jobs: jobScreen, batches: batchScreen, projects: projectScreen };
 const [screen, accountBar, userName, signOut] = ["screen", "account", "user", "sign-out"].map((id) =>
   document.getElementById(id),
 );
@@ -43,9 +45,10 @@ async function show() {
     account ??= await api.json("me");
     if (!families) keepModels(await api.json("models"));
     [userName.textContent, accountBar.hidden] = [account.user, false];
-    if (!Object.hasOwn(SCREENS, kind) || (kind && !/^\w+$/.test(id)))
+    const screens = id ? SCREENS_OF_ONE : SCREENS;
+    if (!Object.hasOwn(screens, kind) || !/^\w*$/.test(id))
       throw new api.ApiError({ status: 404, detail: "There is no such page." });
-    const content = await SCREENS[kind]({ id, tab, account, refresh: show });
+    const content = await screens[kind]({ id, tab, account, refresh: show });
     if (!signal.aborted) fill(screen, content);
   } catch (error) {
     if (signal.aborted) return;

@@ -90,6 +90,8 @@ function formOf(dataset, suggested, problems) {
 
 export async function datasetScreen({ id }) {
   const [dataset, { suggested }] = await Promise.all([api.json(`datasets/${id}`), api.json(`models?dataset_id=${id}`)]);
+  if (!dataset.columns.length)
+    return [heading(dataset.name), notice("plain", h("p", "As a viewer you see this dataset's fits, and not its contents."))];
   const problems = problemPlaces();
   const form = formOf(dataset, new Map(Object.entries(suggested)), problems);
   const steps = STEPS.map(([title, about, step], at) =>
