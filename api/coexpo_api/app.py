@@ -12,7 +12,19 @@ from coexpo_api.metrics import ServiceCollector
 from coexpo_api.middleware.auth import AuthMiddleware
 from coexpo_api.middleware.hang_up import HangUpMiddleware
 from coexpo_api.middleware.logging import LoggingMiddleware
-from coexpo_api.routes import batches, combining, datasets, draws, jobs, models, monitoring, projects, results
+from coexpo_api.routes import (
+    account,
+    batches,
+    combining,
+    datasets,
+    draws,
+    jobs,
+    models,
+    monitoring,
+    projects,
+    results,
+    sign_on,
+)
 from coexpo_api.service import Service
 
 
@@ -34,8 +46,13 @@ def create_app(service: Service) -> FastAPI:
     app.state.registry = registry = CollectorRegistry()
     registry.register(ServiceCollector(service.database))
     ProcessCollector(registry=registry)
-    for routes in datasets, combining, jobs, draws, batches, results, projects, models, monitoring:
+    for routes in datasets, combining, jobs, draws, batches, results, projects, models, account, monitoring, sign_on:
         app.include_router(routes.router)
+    if service.settings.oidc_issuer:
+        from coexpo_api.auth.provider import Provider  # Authlib is slow to load
+
+        app.state.provider = Provider(service.settings)
+        app.include_router(sign_on.with_provider)
     openapi.install(app)
     page.mount(app)
     error_responses.handle_errors(app)

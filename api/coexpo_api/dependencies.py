@@ -13,7 +13,9 @@ from coexpo_store.ownership import ID_PATTERN, Idempotency, User
 MAX_WAIT_SECONDS = 600
 PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 
-_bearer = HTTPBearer(scheme_name="key", description="An API key, from `coexpo keys create`.", auto_error=False)
+_bearer = HTTPBearer(
+    scheme_name="key", description="An API key, from `coexpo login` or the administrator.", auto_error=False
+)
 
 
 async def _service(request: Request) -> Service:

@@ -9,6 +9,7 @@ from coexpo.spec import Grid, Spec
 from coexpo.spec.base import Maybe, Part, refuse
 from coexpo.spec.spec import Draws
 from coexpo_api.dependencies import PRINTABLE
+from coexpo_store.key_format import FINGERPRINT_PATTERN
 from coexpo_store.schemas import Role
 
 Label = Annotated[str, Field(min_length=1, max_length=200, pattern=PRINTABLE)]
@@ -82,3 +83,11 @@ class MemberRequest(Part):
 
 class MoveRequest(Part):
     project_id: Annotated[str, Field(max_length=100)] | None = Field(description="Null makes the dataset private.")
+
+
+class KeyRequest(Part):
+    label: Label = Field(description="What the key is for.")
+    days: Maybe[Annotated[float, Field(gt=0)]] = Field(None, description="By default, and at most, `key_days`.")
+    fingerprint: Maybe[Annotated[str, Field(pattern=FINGERPRINT_PATTERN)]] = Field(
+        None, description="Of a key that `coexpo login` made, and which never leaves that computer."
+    )

@@ -34,7 +34,14 @@ def private_service() -> Iterator[Endpoint]:
     with ExitStack() as stack:
         home = stack.enter_context(scratch.folder())
         quotas = dict.fromkeys(("quota_bytes", "quota_jobs", "quota_job_seconds", "max_upload_bytes"), UNLIMITED)
-        own = {"home": home, "database_url": None, "broker_url": None, "retention_days": None, "public_url": None}
+        own = {
+            "home": home,
+            "database_url": None,
+            "broker_url": None,
+            "retention_days": None,
+            "public_url": None,
+            "oidc_issuer": None,
+        }
         settings = read_settings(requests_per_minute=0, **own, **quotas)
         database = stack.enter_context(closing(Database(settings, throwaway=True)))
         with database.write() as tx:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from coexpo import __version__
-from coexpo_cli.commands import admin, check, combine, datasets, fit, jobs, projects, results, serve
+from coexpo_cli.commands import admin, check, combine, datasets, fit, jobs, login, projects, results, serve
 from coexpo_cli.runtime import UserCommand
 
 app = typer.Typer(
@@ -43,6 +43,8 @@ for command in fit.fit, fit.compare, fit.batch, results.results:
     app.command(cls=UserCommand, rich_help_panel="Fit")(command)
 
 STORED = "Your work on a service"
+for command in login.login, login.logout:
+    app.command(cls=UserCommand, rich_help_panel=STORED)(command)
 app.add_typer(jobs.app, name="jobs", rich_help_panel=STORED)
 app.add_typer(datasets.app, name="datasets", rich_help_panel=STORED)
 app.add_typer(projects.app, name="projects", rich_help_panel=STORED)

@@ -22,7 +22,8 @@ def read_settings(**fixed: Any) -> Settings:
     try:
         return Settings(**fixed)
     except ValidationError as error:
-        fail("\n".join(f"COEXPO_{str(each['loc'][0]).upper()}: {each['msg']}." for each in error.errors()))
+        faults = [(f"COEXPO_{each['loc'][0]}: ".upper() if each["loc"] else "", each["msg"]) for each in error.errors()]
+        fail("\n".join(f"{name}{text.removeprefix('Value error, ')}." for name, text in faults))
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from coexpo.spec import Grid, Spec
 from coexpo.spec.prior import ModelName
 from coexpo.table.description import ReadOptions
 from coexpo.wording import quoted
-from coexpo_client import uploads
+from coexpo_client import saved_keys, uploads
 from coexpo_client.batch import RemoteBatch
-from coexpo_client.connection import Connection, Queued
+from coexpo_client.connection import Connection, Queued, normalised
 from coexpo_client.errors import ClientError
 from coexpo_client.fit import RemoteFit
 from coexpo_client.progress import upload_progress
@@ -29,7 +29,7 @@ FOUR_PRIORS = {"priors": list(get_args(ModelName))}
 
 
 class Client:
-    """A service's address and a key, by default from `COEXPO_SERVER` and `COEXPO_API_KEY`.
+    """A service's address and a key, by default from `COEXPO_SERVER`, and `COEXPO_API_KEY` or `coexpo login`.
 
     Wherever `data` is asked for, give a dataset, or anything that `upload` takes. While the service is busy or away, a
     call is repeated for up to `patience` seconds. `progress=False` keeps standard error quiet.
@@ -38,7 +38,10 @@ class Client:
     def __init__(
         self, url: str | None = None, key: str | None = None, *, progress: bool = True, patience: float = 120
     ) -> None:
-        url, key = _setting(url, "COEXPO_SERVER", "service's address"), _setting(key, "COEXPO_API_KEY", "API key")
+        if not (url := _setting(url, "COEXPO_SERVER")):
+            raise ClientError("The service's address is missing. Set COEXPO_SERVER.")
+        if not (key := _setting(key, "COEXPO_API_KEY") or saved_keys.load().get(normalised(url))):
+            raise ClientError("The API key is missing. Set COEXPO_API_KEY, or run `coexpo login`.")
         self._connection, self._progress = Connection(url, key, patience), progress
 
     def close(self) -> None:
@@ -238,10 +241,8 @@ class Client:
         return RemoteFigure(self._connection, "/priors/figure", {"json": body})
 
 
-def _setting(given: str | None, variable: str, what: str) -> str:
-    if value := (given or os.environ.get(variable, "")).strip():
-        return value
-    raise ClientError(f"The {what} is missing. Set {variable}.")
+def _setting(given: str | None, variable: str) -> str:
+    return (given or os.environ.get(variable, "")).strip()
 
 
 def _path(collection: str, id: str) -> str:

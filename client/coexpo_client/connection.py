@@ -35,7 +35,7 @@ class Connection:
         address = _address(url)
         if not (key.isascii() and key.isprintable()):
             raise ClientError("The API key has characters that no key has. Copy it again.")
-        self.url, self.patience, self._has_answered = str(address).rstrip("/"), patience, False
+        self.url, self.patience, self._has_answered = normalised(url), patience, False
         self._timeout = TIMEOUT
         self._http = httpx.Client(
             base_url=address.copy_with(path=address.path.rstrip("/") + "/v1"),
@@ -187,6 +187,10 @@ class Connection:
 
     def _not_coexpo(self) -> Unreachable:
         return Unreachable(f"What answers at {self.url} is not a service of coexpo {__version__}.")
+
+
+def normalised(url: str) -> str:
+    return str(_address(url)).rstrip("/")
 
 
 def _address(url: str) -> httpx.URL:

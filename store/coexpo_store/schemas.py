@@ -1,4 +1,4 @@
-"""What the service and its clients exchange about sharing. Clients import this, so it imports no SQL."""
+"""What the service and its clients exchange about projects and keys. Clients import this, so it imports no SQL."""
 
 from datetime import datetime
 from typing import Literal
@@ -29,3 +29,16 @@ class Project(ProjectEntry):
     """Datasets, with their jobs and batches, that several people share."""
 
     members: list[Member]
+
+
+class Key(Resource):
+    """An API key that works."""
+
+    id: str = Field(description="The key's second part.", examples=["5f0c1e2a"])
+    label: str | None = Field(description="Null if the administrator made it.")
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewKey(Key):
+    key: str | None = Field(description="Shown this once. Null if the request gave a `fingerprint`.")

@@ -1,14 +1,33 @@
 """The service's settings, each read from the environment as COEXPO_<NAME>."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import ByteSize, Field, HttpUrl, NonNegativeInt, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    HttpUrl,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from coexpo import limits
 from coexpo_store import memory
+
+LOCAL_USER = "local"
+"""Whom an embedded service makes for the person who starts it."""
+
+
+def _split(names: Any) -> Any:
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -32,7 +51,32 @@ class Settings(BaseSettings):
     retention_days: PositiveFloat | None = None
     min_cell: int | None = Field(None, ge=limits.MIN_CELL)
 
+    oidc_issuer: HttpUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = Field(None, repr=False)
+    oidc_scopes: str = "openid email profile"
+    oidc_domains: Names = []
+    oidc_groups: Names = []
+    oidc_groups_claim: str = "groups"
+    session_hours: PositiveFloat = 12.0
+    key_days: PositiveFloat = 90.0
+    administrators: Names = []
+
     log_level: Literal["debug", "info", "warning", "error"] | None = None
+
+    @model_validator(mode="after")
+    def _sign_on_is_whole(self) -> Self:
+        if self.oidc_issuer and not (self.public_url and self.oidc_client_id):
+            raise ValueError("COEXPO_OIDC_ISSUER needs COEXPO_PUBLIC_URL and COEXPO_OIDC_CLIENT_ID")
+        if self.oidc_issuer and not (self.oidc_domains or self.oidc_groups):
+            raise ValueError("say who may sign in, with COEXPO_OIDC_DOMAINS or COEXPO_OIDC_GROUPS")
+        for url in (self.oidc_issuer, self.public_url) if self.oidc_issuer else ():
+            if url and url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
+                raise ValueError("for sign-on, COEXPO_OIDC_ISSUER and COEXPO_PUBLIC_URL must begin with https://")
+        return self
+
+    def is_administrator(self, name: str) -> bool:
+        return name in self.administrators or (self.embedded and name == LOCAL_USER)
 
     @property
     def embedded(self) -> bool:

@@ -87,6 +87,15 @@ users = Table(
     _required("name", Text, unique=True),
     _required("served_at", Double, default=0.0, doc="When a worker last took one of this user's steps."),
     _required("compute_seconds", Double, default=0.0),
+    Column("subject", Text, unique=True, index=True, doc="The provider, and its lasting name for one who signs on."),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    _foreign_key("user_id", "users", nullable=False, index=True),
+    _required("expires_at", Double),
 )
 
 keys = Table(
@@ -98,6 +107,7 @@ keys = Table(
     _required("created_at", Double),
     Column("expires_at", Double),
     Column("revoked_at", Double),
+    Column("label", Text),
 )
 
 projects = Table(

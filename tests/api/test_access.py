@@ -9,7 +9,8 @@ from tests.support.studies import REQUIRED_OPTIONS, csv_spec
 
 OPEN = {"/health", "/health/ready"}
 ABOUT_NOTHING_SHARED = re.compile(
-    r"GET /v1/\w+|POST /v1/(priors/\w+|projects|datasets(/example)?)|GET /(health.*|metrics)"
+    r"GET /v1/(\w+|admin/.*)|DELETE /v1/keys/.*|POST /v1/(priors/\w+|keys|projects|datasets(/example)?)"
+    r"|GET /(health.*|metrics)"
 )
 OWNERS_ONLY = re.compile(r"DELETE .*|POST .*/(members|move)")
 EDITORS_TOO = re.compile(
@@ -137,3 +138,13 @@ def test_a_viewer_gets_no_cell_from_a_description_or_a_refusal(people, ids):
             path
         )
     assert ok(people["viewer"].get(f"/v1/datasets/{dataset}"))["columns"] == []
+
+
+def test_keys_and_the_overview_are_for_their_owners_and_administrators(server, people):
+    [key] = ok(people["owner"].get("/v1/keys"))["items"]
+    for name in "stranger", "removed", "viewer", "editor":
+        problem(people[name].delete(f"/v1/keys/{key['id']}"), 404)
+        problem(people[name].post("/v1/keys", json={"label": "another"}), 403)
+        problem(people[name].get("/v1/admin/overview"), 403)
+    overview = ok(server.client(server.new_key("local")).get("/v1/admin/overview"))
+    assert name_of(people["owner"]) in [each["user"] for each in overview["people"]]

@@ -77,7 +77,7 @@ class Store:
 
     def occupied(self):
         """The names of the tables that hold any of a user's work."""
-        names = set(tables.metadata.tables) - {"users", "keys", "audit", "workers"}
+        names = set(tables.metadata.tables) - {"users", "keys", "sessions", "audit", "workers"}
         with self.database.read() as db:
             return {name for name in names if db.scalar(select(func.count()).select_from(tables.metadata.tables[name]))}
 

@@ -3,10 +3,11 @@
 from contextlib import nullcontext
 
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coexpo import limits
-from coexpo_api.auth.keys import authenticate
+from coexpo_api.auth.credentials import authenticate
 from coexpo_api.auth.rate_limit import RateLimiter
 from coexpo_api.service import Service
 from coexpo_api.turns import Turns, caller
@@ -30,7 +31,7 @@ class AuthMiddleware:
         caller.set(None)
         if not path.startswith(PROTECTED):
             return await self._app(scope, receive, send)
-        user = await authenticate(self._service, headers := Headers(scope=scope))
+        user, headers = await authenticate(self._service, HTTPConnection(scope)), Headers(scope=scope)
         if self._limiter:
             address = (scope.get("client") or [""])[0]
             name = f"user {user.id}" if isinstance(user, User) else f"address {address}"

@@ -1,5 +1,6 @@
-"""Health, readiness, metrics and the caller's own account."""
+"""Health, readiness, metrics and the administrator's overview."""
 
+from datetime import datetime
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -8,9 +9,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import Field
 
 import coexpo
-from coexpo.schemas.service import Account, Resource
+from coexpo.schemas.service import Resource
 from coexpo_api.dependencies import ServiceDep, UserDep
 from coexpo_store import quotas, scratch
+from coexpo_store.errors import Forbidden
 from coexpo_store.queue import steps
 
 router = APIRouter(tags=["service"])
@@ -24,6 +26,36 @@ class Health(Resource):
 class Readiness(Health):
     broker: bool = Field(description="Whether the broker answers. Without it jobs are accepted, and wait.")
     workers: int = Field(description="How many are alive.")
+
+
+class Usage(Resource):
+    user: str
+    datasets: int
+    jobs: int
+    unfinished_jobs: int
+    stored_bytes: int
+    compute_seconds: float
+
+
+class QueueShare(Resource):
+    user: str
+    running_steps: int
+    waiting_steps: int
+    longest_wait_seconds: float
+
+
+class WorkerEntry(Resource):
+    name: str
+    alive: bool
+    slots: int
+    busy: int
+    started_at: datetime
+
+
+class Overview(Resource):
+    people: list[Usage]
+    queue: list[QueueShare]
+    workers: list[WorkerEntry]
 
 
 @router.get("/health")
@@ -49,7 +81,12 @@ def get_metrics(request: Request, _: UserDep) -> Response:
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-@router.get("/v1/me")
-async def get_account(service: ServiceDep, user: UserDep) -> Account:
-    used = await service.read(quotas.usage, user.id)
-    return Account.model_validate({**service.settings.model_dump(), **used._mapping})
+@router.get("/v1/admin/overview")
+async def get_overview(service: ServiceDep, user: UserDep) -> Overview:
+    """For administrators: everyone's usage, the queue and the workers. It shows nothing of anyone's data or results."""
+    if not service.settings.is_administrator(user.name):
+        raise Forbidden("Only the users named in COEXPO_ADMINISTRATORS may see this.")
+    lists = {"people": quotas.usage_by_user, "queue": steps.queue_by_user, "workers": steps.list_workers}
+    return Overview.model_validate(
+        {name: [row._mapping for row in await service.read(query)] for name, query in lists.items()}
+    )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from coexpo_store.tables import DbRow
 
 keys = typer.Typer(help="Create, list, expire and revoke API keys.", no_args_is_help=True)
-admin = typer.Typer(help="Usage, workers, the queue, the audit record and retention.", no_args_is_help=True)
+admin = typer.Typer(help="Users, usage, workers, the queue, the audit record and retention.", no_args_is_help=True)
 
 KeyId = Annotated[str, typer.Argument(metavar="ID", help="From `coexpo keys list`. The key itself will do too.")]
 
@@ -66,6 +66,11 @@ def _key_id(id_or_key: str) -> str:
     return id_or_key.split("_")[1] if id_or_key.startswith("cx_") else id_or_key
 
 
+def _require_name(user: str) -> None:
+    if not (user[:1].isalnum() and user.isprintable() and user == user.strip() and len(user) <= 100):
+        raise typer.BadParameter("Use at most 100 printable characters, starting with a letter or a digit.")
+
+
 @keys.command("create")
 def create_key(
     user: Annotated[str, typer.Argument(help="Whose key it is. A new name makes a new user.")],
@@ -74,8 +79,7 @@ def create_key(
     """Print a new key. It is stored hashed, so it cannot be shown again."""
     from coexpo_store import accounts
 
-    if not (user[:1].isalnum() and user.isprintable() and user == user.strip() and len(user) <= 100):
-        raise typer.BadParameter("Use at most 100 printable characters, starting with a letter or a digit.")
+    _require_name(user)
     with _database() as database:
         key = database.transact(accounts.create_key, user, days)
     typer.echo(key)
@@ -118,6 +122,27 @@ def usage(as_json: AsJson = False) -> None:
 
     with _database() as database:
         _print_rows(database.query(quotas.usage_by_user), as_json, "There are no users.")
+
+
+@admin.command()
+def rename(user: str, new_name: str) -> None:
+    """Rename a user. Give one their address, in lower case, and their first sign-on finds their work."""
+    from coexpo_store import accounts
+
+    _require_name(new_name)
+    with _database() as database:
+        database.transact(accounts.rename, user, new_name)
+    typer.echo("The user is renamed.")
+
+
+@admin.command()
+def sign_out(user: str) -> None:
+    """End all of a user's sessions, and revoke all their keys. Their data stay."""
+    from coexpo_store import accounts
+
+    with _database() as database:
+        database.transact(accounts.sign_out_everywhere, user)
+    typer.echo("Their sessions and keys have ended.")
 
 
 @admin.command()

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from coexpo_store.database import Database
     from coexpo_store.settings import Settings
 
-LOCAL_USER = "local"
 LINK_DAYS = 1
 
 
@@ -40,6 +39,7 @@ def _prepare_process(settings: "Settings", database: "Database") -> None:
 def _print_sign_in(database: "Database", listener: socket.socket) -> None:
     """Keys are stored hashed, so a link that signs in needs a new one. Only the first is printed off a terminal."""
     from coexpo_store import accounts
+    from coexpo_store.settings import LOCAL_USER
 
     host, port = listener.getsockname()[:2]
     url = f"http://{'localhost' if host in ('0.0.0.0', '::', '::1') else f'[{host}]' if ':' in host else host}:{port}"

@@ -1,4 +1,4 @@
-"""Add projects, and count and time the requests for results. Earlier work is in no project, so it stays private."""
+"""Add projects, sign-on and limits on results. Earlier work is in no project, so it stays private."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -35,3 +35,13 @@ def upgrade() -> None:
     for table in "datasets", "jobs", "batches":  # SQLite takes a foreign key only with its column
         op.execute(f"ALTER TABLE {table} ADD project_id TEXT CONSTRAINT fk_{table}_project_id REFERENCES projects (id)")
         op.create_index(f"ix_{table}_project_id", table, ["project_id"])
+    op.add_column("users", sa.Column("subject", sa.Text(), nullable=True))
+    op.create_index("ix_users_subject", "users", ["subject"], unique=True)
+    op.add_column("keys", sa.Column("label", sa.Text(), nullable=True))
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), primary_key=True),
+        user_id("sessions"),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+    )
+    op.create_index("ix_sessions_user_id", "sessions", ["user_id"])

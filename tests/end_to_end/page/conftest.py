@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.servers import PATIENCE, program
 
 REFUSED = re.compile(r"Failed to load resource: the server responded with a status of (4\d\d)")
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"  # the provider's page links a style sheet
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,10 @@ def browser():
     """Playwright's event loop is closed again before another module's tests start one."""
     path = program("chromium")
     expect.set_options(timeout=1000 * PATIENCE)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as running:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=[ONLY_LOOPBACK, "--no-proxy-server"]) as running,
+    ):
         yield running
 
 

@@ -46,7 +46,7 @@ function problemOf(status, text, ofSession = true) {
 
 /** A result that a worker is still computing comes as a 202 with no Location, and is asked for again. */
 async function send(path, { method, body, key, idempotencyKey, signal = screen.signal } = {}) {
-  const headers = { Authorization: `Bearer ${key ?? session.key()}` };
+  const headers = key ? { Authorization: `Bearer ${key}` } : session.credentials();
   if (body) headers["Content-Type"] = "application/json";
   if (idempotencyKey) headers["Idempotency-Key"] = idempotencyKey;
   const request = { method: method ?? (body ? "POST" : "GET"), headers, body: body && JSON.stringify(body), signal };
@@ -99,7 +99,7 @@ export function upload(form, progress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", new URL("datasets", ROUTES));
-    request.setRequestHeader("Authorization", `Bearer ${session.key()}`);
+    for (const header of Object.entries(session.credentials())) request.setRequestHeader(...header);
     request.upload.onprogress = (event) => progress(event.loaded / event.total);
     request.onabort = () => reject(new DOMException("The user left.", "AbortError"));
     request.onerror = () => reject(problemOf(0));

@@ -1,21 +1,29 @@
 // From the address to a screen. The address holds all that a reload needs.
 
+import { adminScreen } from "./admin.js";
 import * as api from "./api.js";
 import { failure, fill, h, heading, waiting } from "./dom.js";
 import { datasetScreen } from "./form/screen.js";
 import { homeScreen } from "./home.js";
+import { keysScreen, loginScreen } from "./keys.js";
 import { families, keepModels } from "./models.js";
 import { projectScreen, projectsScreen } from "./projects.js";
 import { batchScreen } from "./results/batch.js";
 import { jobScreen } from "./results/job.js";
 import * as session from "./session.js";
-import { signInScreen } from "./sign-in.js";
+import { refusalText, signInScreen } from "./sign-in.js";
 
-const SCREENS = { "": homeScreen, projects: projectsScreen };
-const SCREENS_OF_ONE = { datasets: datasetScreen, jobs: jobScreen, batches: batchScreen, projects: projectScreen };
-const [screen, accountBar, userName, signOut] = ["screen", "account", "user", "sign-out"].map((id) =>
-  document.getElementById(id),
-);
+const SCREENS = { "": homeScreen, projects: projectsScreen, keys: keysScreen, admin: adminScreen };
+const SCREENS_OF_ONE = {
+  datasets: datasetScreen,
+  jobs: jobScreen,
+  batches: batchScreen,
+  projects: projectScreen,
+  login: loginScreen,
+};
+const ELEMENTS = ["screen", "account", "user", "admin", "sign-out"];
+const [screen, accountBar, userName, adminLink, signOut] = ELEMENTS.map((id) => document.getElementById(id));
+const otherTabs = new BroadcastChannel(`coexpo ${location.pathname}`);
 let account = null;
 
 function askForKey(message) {
@@ -34,15 +42,27 @@ function takeKeyFromAddress() {
   account = null;
 }
 
+/** What a return from the provider left: the code of a refusal, or else the place to go on to. */
+function takeSignOnFromAddress() {
+  const refused = new URLSearchParams(location.hash.slice(1)).get("refused");
+  const destination = session.recall("destination");
+  if (refused || destination) history.replaceState(null, "", `${location.pathname}${destination ?? "#/"}`);
+  if (destination) session.keep("destination", null);
+  return refused && refusalText(refused);
+}
+
 async function show() {
   takeKeyFromAddress();
-  if (!session.key()) return askForKey();
+  const refusal = takeSignOnFromAddress();
   api.leaveScreen();
   const signal = api.screenSignal();
   const [, kind = "", id = "", tab] = location.hash.split("/");
   fill(screen, waiting("Loading"));
   try {
+    if (!account) Object.assign(session.signOn, await api.json("../auth/status"));
+    if (!session.key() && !session.signOn.user) return askForKey(refusal);
     account ??= await api.json("me");
+    adminLink.hidden = !account.administrator;
     if (!families) keepModels(await api.json("models"));
     [userName.textContent, accountBar.hidden] = [account.user, false];
     const screens = id ? SCREENS_OF_ONE : SCREENS;
@@ -58,10 +78,19 @@ async function show() {
   }
 }
 
-signOut.onclick = () => {
-  history.replaceState(null, "", location.pathname);
-  askForKey();
+signOut.onclick = async () => {
+  try {
+    if (session.signOn.user) {
+      await api.json("../auth/logout", { method: "POST", signal: null });
+      otherTabs.postMessage("signed out");
+    }
+    history.replaceState(null, "", location.pathname);
+    askForKey();
+  } catch (error) {
+    fill(screen, heading("You are still signed in"), failure(error, signOut.onclick));
+  }
 };
+otherTabs.addEventListener("message", () => session.key() || askForKey());
 addEventListener("keyrefused", (event) => askForKey(event.detail));
 addEventListener("hashchange", () => {
   scrollTo(0, 0);

@@ -1,8 +1,25 @@
-// The screen that asks for a key.
+// The screen that signs in, through the institution or with a key.
 
 import * as api from "./api.js";
 import { checkbox, failure, field, fill, h, heading, notice } from "./dom.js";
 import * as session from "./session.js";
+
+const REFUSALS = {
+  sign_on_stale: "That sign-in was cancelled, took too long or was used before. Sign in again.",
+  sign_on_failed:
+    "Your institution's answer could not be verified, so you are not signed in. Try again, or tell the administrator.",
+  provider_unavailable: "Your institution's sign-on does not answer. Try again shortly. API keys still work.",
+  forbidden:
+    "Your account may not use this service: it has neither a verified address in an allowed domain nor an allowed group. Ask the administrator.",
+  name_taken: "Another account has signed in with your address. Tell the administrator.",
+};
+export const refusalText = (code) =>
+  Object.hasOwn(REFUSALS, code) ? REFUSALS[code] : "The service could not sign you in. Try again shortly.";
+
+function toProvider() {
+  if (location.hash.startsWith("#/")) session.keep("destination", location.hash);
+  location.assign("auth/login");
+}
 
 export function signInScreen(signedIn, message) {
   const key = h("input", { type: "password", required: true, autocomplete: "current-password" });
@@ -22,11 +39,7 @@ export function signInScreen(signedIn, message) {
     }
   }
 
-  queueMicrotask(() => key.focus());
-  return h(
-    "form.card.sign-in",
-    { onsubmit: submit },
-    heading("Sign in", h("p", "Bayesian models for exposures that are too correlated for ordinary regression.")),
+  const withKey = [
     h("input", { autocomplete: "username", value: "coexpo", hidden: true }),
     field(
       "API key",
@@ -34,7 +47,15 @@ export function signInScreen(signedIn, message) {
       "Your administrator gives you one. On your own computer, coexpo serve prints a link that signs you in.",
     ),
     checkbox("Stay signed in on this computer", false, (checked) => (stay = checked)),
-    errors,
-    h("button.primary", "Sign in"),
+  ];
+  const signOn = h("button.primary", { type: "button", onclick: toProvider }, "Sign in with your institution");
+  queueMicrotask(() => (session.signOn.provider ? signOn : key).focus());
+  return h(
+    "form.card.sign-in",
+    { onsubmit: submit },
+    heading("Sign in", h("p", "Bayesian models for exposures that are too correlated for ordinary regression.")),
+    session.signOn.provider
+      ? [errors, signOn, h("details", h("summary", "Use a key instead"), withKey, h("button", "Use this key"))]
+      : [withKey, errors, h("button.primary", "Sign in")],
   );
 }
