@@ -47,6 +47,11 @@ def lock_user(tx: Connection, user_id: int) -> None:
         tx.execute(select(func.pg_advisory_xact_lock(user_id)))
 
 
+def lock_usage(tx: Connection, user_id: int) -> None:
+    """Serialise the last check of a user's quota. Workers take this lock alone, so no long upload holds up a slot."""
+    lock_user(tx, -user_id)
+
+
 def notify(tx: Connection, subject: str) -> None:
     """Once `tx` commits, wake whoever waits for the job, batch or result with this id."""
     if tx.dialect.name == "postgresql":

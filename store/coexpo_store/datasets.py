@@ -43,6 +43,7 @@ def create(
     row = {"id": id, "name": name, "description": described, **shape}
     tx.execute(insert(datasets).values(**row, project_id=project_id, **ownership.new_row(user, key)))
     files.write(tx, dataset_chunks, id, table)
+    quotas.confirm(tx, settings, user.id)
     audit.record(tx, user.name, "upload", id, name)
     return id
 

@@ -79,6 +79,7 @@ def extend(tx: Connection, settings: Settings, user: User, parent_id: str, new: 
     inherited = {"parent_id": parent_id, "draws": parent.draws, "target_draws": target}
     inherited["preparation"] = parent.preparation
     tx.execute(update(jobs).filter_by(id=id).values(stored_bytes=jobs.c.stored_bytes + copied, **inherited))
+    quotas.confirm(tx, settings, user.id)
     return id
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, ColumnElement, Connection, Table, cast, func,
 
 from coexpo.errors import InputError, refusal
 from coexpo.schemas.service import UNFINISHED, Problem
+from coexpo_store.database import lock_usage
 from coexpo_store.errors import ProblemError
 from coexpo_store.settings import Settings
 from coexpo_store.tables import DbRow, datasets, jobs, results, users
@@ -43,7 +44,7 @@ def format_bytes(size: float) -> str:
 
 
 def enforce(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0, new_jobs: int = 0) -> None:
-    """Call this before storing anything, with the user's lock."""
+    """Call this before storing anything."""
     used = usage(db, user_id)
     if used.stored_bytes + new_bytes > settings.quota_bytes:
         detail = (
@@ -57,6 +58,12 @@ def enforce(db: Connection, settings: Settings, user_id: int, new_bytes: int = 0
             f"{settings.quota_jobs:,}. Wait for some, cancel some, or submit fewer at once."
         )
         raise ProblemError.of(429, "too_many_jobs", detail, retry_after=30)
+
+
+def confirm(tx: Connection, settings: Settings, user_id: int) -> None:
+    """End a long transaction with this, since the user's jobs may have stored more meanwhile."""
+    lock_usage(tx, user_id)
+    enforce(tx, settings, user_id)
 
 
 def time_exceeded(settings: Settings) -> Problem:

@@ -61,7 +61,7 @@ async def finish(request: Request, service: ServiceDep, state: str = "", code: s
         ):
             raise ProblemError.of(401, "sign_on_stale", "This sign-in was cancelled, has expired or was used before.")
         identity = await request.app.state.provider.finish(code, *proofs)
-        secret = await service.write(sessions.start, *identity, settings.session_hours)
+        secret = await service.write(sessions.start, identity.subject, identity.name, settings.session_hours)
     except ProblemError as error:
         return _to_page(settings, error)
     response = _to_page(settings)

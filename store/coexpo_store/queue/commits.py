@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from coexpo.schemas.service import Phase, Problem
 from coexpo_store import files, quotas, tables
-from coexpo_store.database import Now, lock_user, notify
+from coexpo_store.database import Now, lock_usage, notify
 from coexpo_store.errors import ProblemError
 from coexpo_store.queue import outcomes
 from coexpo_store.queue import steps as queue
@@ -46,7 +46,7 @@ def release_if_expired(tx: Connection, lease: Lease) -> None:
 
 def commit(tx: Connection, settings: Settings, lease: Lease, outcome: StepOutcome, seconds: float = 0.0) -> bool:
     """Apply an outcome that took `seconds` to compute. Return False, changing nothing, if the lease has been lost."""
-    lock_user(tx, lease.user_id)
+    lock_usage(tx, lease.user_id)
     if not (held := _lock_lease(tx, lease)):
         return False
     subject, step = held
