@@ -43,7 +43,7 @@ def cache(tmp_path, fit):
 
 def test_a_walk_over_a_batch_holds_one_fit_in_memory_and_on_disk(cache, fit):
     jobs = [SucceededJob(JobInput(name, "data", csv_spec()), name, fit.summary.model_dump_json()) for name in "abc"]
-    fits, loaded = lazy_fits(cache, jobs, {}), []
+    fits, loaded = lazy_fits(cache, jobs), []
     for label in "abca":
         loaded += weakref.ref(fits[label].design), weakref.ref(fits[label].draws)
         assert np.array_equal(fits[label].draws, fit.draws)
