@@ -11,7 +11,6 @@ import pytest
 import xarray
 
 import coexpo
-from coexpo.numerics.blas import one_thread
 from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from tests.support.http import ended, fitted, ok, problem, submit, upload
@@ -58,9 +57,7 @@ def test_every_result_is_the_librarys(owner, paths, fits, kind):
         response = owner.post(f"{path}/{kind}", json=fields)
     else:
         response = owner.get(f"{path}/{kind}", params=fields)
-    with one_thread:  # as in a worker: the order of a matrix product's sums follows the number of threads
-        expected = FitSet(of).answer(result, **fields)
-    assert untimed(ok(response)) == untimed(expected.model_dump(mode="json"))
+    assert untimed(ok(response)) == untimed(FitSet(of).answer(result, **fields).model_dump(mode="json"))
 
 
 def test_the_results_of_groups_are_the_librarys(owner, tmp_path):
