@@ -57,6 +57,28 @@ def modified(rng: np.random.Generator, differences: np.ndarray, rows: int = 800)
     return Study(_table(y, x, c, sex=sex), differences, {"modifier": "sex"})
 
 
+def nondetects(rng: np.random.Generator, family: str = "gaussian", rows: int = 4_000) -> Study:
+    """Eight concentrations, up to 70% written as `<limit`; a confounder that is missing more often at high outcomes."""
+    common, c = rng.standard_normal((rows, 1)), rng.standard_normal((rows, 2))
+    logs = 1.2 * (np.sqrt(0.6) * common + np.sqrt(0.15) * c[:, :1] + np.sqrt(0.25) * rng.standard_normal((rows, 8)))
+    effects = np.array([0.4, 0, 0, 0, -0.25, 0, 0, 0])
+    eta, others = logs @ effects + c @ [0.5, 0.2], {}
+    y = eta + rng.standard_normal(rows)
+    if family == "logistic":
+        y = (rng.random(rows) < expit(eta - 0.7)).astype(float)
+    elif family == "cox":
+        event, censoring = rng.exponential(np.exp(-eta)), rng.uniform(0, 1, rows)
+        y, others = (event < censoring).astype(float), {"time": np.minimum(event, censoring)}
+    x = np.exp(logs).round(5).astype(object)
+    for j, share in {0: 0.7, 2: 0.1, 4: 0.5, 6: 0.3}.items():
+        limit = np.quantile(np.exp(logs[:, j]), share).round(3)
+        x[x[:, j] < limit, j] = f"<{limit}"
+    c[rng.random(rows) < expit(-1.3 + 1.2 * y), 0] = np.nan
+    exposures = [{"columns": "x*", "scale": "none", "transform": "log", "detection": {"substitute": "impute"}}]
+    keys = {"outcome": {"column": "y"} | dict.fromkeys(others, "time"), "exposures": exposures, "missing": "impute"}
+    return Study(_table(y, x, c, **others), effects, keys)
+
+
 def grouped(rng: np.random.Generator, groups: int, size: int, shared: float, binary: bool) -> Study:
     """Random intercepts with an SD of 0.8. Of each of 18 exposures' variance, a `shared` part is between groups."""
     group = np.repeat(np.arange(groups), 1 + rng.poisson(size - 1, groups))

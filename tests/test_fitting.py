@@ -91,7 +91,7 @@ def test_the_telomere_table_gives_the_same_draws_in_every_format(public_data):
 def test_the_stroke_study_converges_although_maximum_likelihood_diverges(public_data, prior):
     spec = {
         "outcome": "stroke",
-        "exposures": {"columns": "URXU*", "transform": "log", "detection": {"flag": "URDU*LC"}},
+        "exposures": {"columns": "URXU*", "transform": "log", "detection": {"flag": "URDU*LC", "substitute": "keep"}},
         "covariates": [
             "RIDAGEYR",
             "ever_smoked",

@@ -75,7 +75,7 @@ class SpecFlags:
     levels: Annotated[List, model("COLUMN=A,B", "An exposure's levels, lowest first. Repeat it for each.")] = None
     transform: Annotated[Text, model("NAME", "Of the exposures: log, log2, log10, log1p or sqrt.")] = None
     scale: Annotated[Text, model("UNIT", "What an effect is per: sd (the default), iqr, none or a number.")] = None
-    detection: Annotated[Text, model("RULE", "For cells like <0.05: limit/sqrt2, limit/2, limit or zero.")] = None
+    detection: Annotated[Text, model("RULE", "For cells like <0.05: impute, limit/sqrt2, limit/2, limit, zero.")] = None
     negative_limits: Annotated[bool, model("", "A negative exposure is minus its limit.", "--negative-limits")] = False
     detection_flag: Annotated[Text, model("COLUMN", "Marks non-detects. A * is the exposure's, as in 'LBD*L'.")] = None
     detection_limit: Annotated[Text, model("LIMIT", "A number, or a column of limits, such as '*_lod'.")] = None
@@ -90,7 +90,8 @@ class SpecFlags:
     categorical: Annotated[List, model("A,B,...", "Columns of codes. Any not listed yet become covariates.")] = None
     numeric: Annotated[List, model("A,B,...", "Columns of a few whole numbers that are a trend.")] = None
     by: Annotated[Text, model("COLUMN", "A covariate by which the exposures' effects may differ.")] = None
-    missing: Annotated[Text, model("RULE", "error (the default), or drop to use the complete rows.")] = None
+    missing: Annotated[Text, model("RULE", "error (the default), drop incomplete rows, or impute.")] = None
+    imputed_copies: Annotated[Int, model("N", "How many copies to impute; 20 by default.")] = None
     missing_codes: Annotated[List, model("COLUMN=A,B", "Values that mean missing; without a column, in all.")] = None
     as_recorded: Annotated[List, model("A,B,...", "Columns in which values that look like codes are real.")] = None
     min_cell: Annotated[Int, model("N", "Mask counts under this, and all that would reveal them.")] = None
@@ -128,7 +129,9 @@ class SpecFlags:
 
         spec = load_object(self.spec) | (changes or {})
         spec |= non_empty(family=self.family, missing=self.missing, imputation=self.imputation, min_cell=self.min_cell)
-        spec |= non_empty(near_ties=self.near_ties, as_recorded=split(self.as_recorded))
+        spec |= non_empty(
+            imputed_copies=self.imputed_copies, near_ties=self.near_ties, as_recorded=split(self.as_recorded)
+        )
         spec |= non_empty(missing_codes=self._missing_codes(spec.get("missing_codes")))
         spec |= non_empty(modifier=self.by, interactions=self._interactions())
         if self.derive:

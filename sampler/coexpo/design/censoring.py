@@ -98,3 +98,10 @@ def _flagged(flag: Column, rule: Detection, values: Floats, fault: Complain) -> 
         )
         fault(raised, detail)
     return raised, over
+
+
+def recorded_as(values: Floats, below: Bools, recorded: Bools) -> str:
+    """What flagged cells hold, by the gap up to the lowest measurement. Where limits vary, it is as in NHANES."""
+    flagged, measured = values[recorded & (values > 0)], values[~below & ~np.isnan(values)]
+    gap = measured.min() / flagged.max() if len(flagged) and len(measured) else 0
+    return "limit" if 0.999 < gap < 1.15 else "limit/2" if gap > 1.9 else "limit/sqrt2"

@@ -12,6 +12,11 @@ from coexpo.priors.models import PRIORS
 from coexpo.spec.prior import AlphaBeta, Belief, CovariatePrior, InterceptPrior, MeanVariance, Prior, ShapeScale
 from coexpo.spec.sampling_design import GroupPrior
 
+IMPUTED_COPIES = 20
+MOST_SUBSTITUTED = 0.1
+"""With no substitute stated, a column with a larger share of non-detects is imputed."""
+FEWEST_ESS_IN_A_COPY = 200
+
 FLAG_VARIANCE = 0.35
 PER_SD_VARIANCE = 0.07
 """What P1 fixes, and the others' prior mean: 95% of ratios within 0.31 to 3.2 for a flag, and 0.60 to 1.7 per SD."""

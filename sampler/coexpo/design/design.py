@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from coexpo.design import defaults
 from coexpo.design.groupings import Grouping
+from coexpo.design.imputation.imputing import Gaps
 from coexpo.design.masking import Mask
 from coexpo.design.terms.encodings import EncodedVariable
 from coexpo.design.terms.surface import Surface
@@ -45,6 +46,7 @@ class Design:
     variables: tuple[EncodedVariable, ...]
     surface: Surface
     groupings: tuple[Grouping, ...]
+    imputed: tuple[Gaps, ...]
 
     def _block(self, name: str) -> tuple[Term, ...]:
         return self.terms[self.model.layout[name].start : self.model.layout[name].stop]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coexpo.design import spellings
-from coexpo.design.censoring import SHARE_OF_LIMIT, Complain, censoring
+from coexpo.design.censoring import SHARE_OF_LIMIT, Complain, censoring, recorded_as
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import equal_to
 from coexpo.design.selection import Variable
@@ -21,11 +21,16 @@ from coexpo.wording import counted, quoted
 
 
 class Cleaned(NamedTuple):
-    """If there is a detection `rule`, which has its defaults filled in, `below` marks the cells under the limit."""
+    """If there is a detection `rule`, which has its defaults filled in, `below` marks the cells under the limit.
+
+    `limits` has a lower and an upper row, which are finite for the cells that the rule would have imputed. Until they
+    are, those hold a substitute.
+    """
 
     column: Column
     below: Bools | None = None
     rule: Detection | None = None
+    limits: Floats | None = None
 
 
 def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) -> Cleaned:
@@ -56,8 +61,9 @@ def cleaned(table: Table, variable: Variable, rows: Ints, findings: Findings) ->
             cause = f"{quoted(name)} is zero or negative in data row {rows[wrong.argmax()] + 1:,}, so it cannot divide."
             advice = f"If that is a code, {missing_codes.as_missing(name, [divisor.values[wrong.argmax()]])}."
             findings.fault("negative_value", as_divisor.pointer, cause, advice)
-        values = made.column.values / np.where(divisor.values <= 0, 1.0, divisor.values)
-        made = made._replace(column=replace(made.column, values=values, value_labels={}, shapes=None))
+        by = np.where(divisor.values <= 0, 1.0, divisor.values)
+        column = replace(made.column, values=made.column.values / by, value_labels={}, shapes=None)
+        made = made._replace(column=column, limits=None if made.limits is None else made.limits / by)
     return made
 
 
@@ -104,13 +110,17 @@ def _detected(
     else:
         limits = rule.limit
     flag = _read(table[rule.flag], rows, variable.companions.get(rule.flag, ()))[0] if rule.flag else None
-    values, below, above, limit, _ = censoring(column, rule, limits, flag, variable.exact, fault)
+    values, below, above, limit, recorded = censoring(column, rule, limits, flag, variable.exact, fault)
     below, above = below & ~gone, above & ~gone
     # Files with a 0/1 flag and no limit, such as those of NHANES, have already filled the cells in.
     qualifier = rule.below or (rule.flag and table[rule.flag].words and table[rule.flag].type != "boolean")
     filled_in = rule.flag and rule.limit is None and not (rule.negative_limits or qualifier)
     method = rule.substitute or ("keep" if filled_in else "limit/sqrt2")
-    filled = values if method == "keep" else 0.0 if method == "zero" else limit * SHARE_OF_LIMIT[method]
+    if method == "impute" and filled_in and not rule.recorded_as:
+        rule = rule.replace(recorded_as=recorded_as(values, below, recorded))
+    limit = np.where(recorded, limit / SHARE_OF_LIMIT[rule.recorded_as or "limit"], limit)
+    share = SHARE_OF_LIMIT.get(method, SHARE_OF_LIMIT["limit/sqrt2"])
+    filled = values if method == "keep" else 0.0 if method == "zero" else limit * share
     unknown = below & ~(np.isfinite(filled) & ((filled > 0) | (method in ("keep", "zero"))))
     remedy = 'Give a "substitute" and a "limit".' if method == "keep" else 'Give the "limit", as a number or a column.'
     fault(unknown, f"the value is below the detection limit, and there is no limit above zero to go by. {remedy}")
@@ -121,9 +131,13 @@ def _detected(
             missing_codes.undeclared(variable, replace(column, codes=None, words=()), others, findings)
     rule, values = rule.replace(substitute=method), np.where(below, np.where(unknown, 1.0, filled), values)
     if above.any():
-        rule = rule.replace(above=rule.above or (method if method in SHARE_OF_LIMIT else "limit").replace("/", "*"))
-        values = np.where(above, limit / SHARE_OF_LIMIT[str(rule.above).replace("*", "/")], values)
-    return Cleaned(_with(column, ~np.isnan(values), values), below, rule)
+        rule = rule.replace(above=rule.above or ("limit" if method in ("keep", "zero") else method).replace("/", "*"))
+        values = np.where(above, limit / SHARE_OF_LIMIT.get(str(rule.above).replace("*", "/"), 1), values)
+    bounds = None
+    if "impute" in (method, rule.above):
+        over, under = above & (rule.above == "impute"), below & (method == "impute") & ~unknown
+        bounds = np.array([np.where(over, limit, -np.inf), np.where(under, limit, np.inf)])
+    return Cleaned(_with(column, ~np.isnan(values), values), below, rule, bounds)
 
 
 def _with(column: Column, where: Bools, values: Floats | float) -> Column:

@@ -122,6 +122,10 @@ class Mask:
         cells = [] if cases is None else [*cases, *(people - cases)] if rows.y.max() <= 1 else list(cases)
         return people.min() >= self.fewest and not (self.few_events or self.hides(*cells))
 
+    def shows_shares(self, sizes: Floats) -> bool:
+        """Whether the shares of some levels, with so many people each, may be shown."""
+        return sizes.sum() >= FEWEST_DESCRIBED and not self.hides(*sizes)
+
     def shows_groups(self, group: NDArray[np.intp], rows: Rows) -> bool:
         """Whether the outcome may be averaged in these groups. If all terms are flags, the groups are their levels."""
         sizes, events = np.bincount(group), np.bincount(group, rows.y)
@@ -153,9 +157,12 @@ class Mask:
                 changes |= {"per": "higher value vs lower", "level": None, "reference": None}
         if j in self.unsplit and term.exposed_cases is not None:
             changes["exposed_cases"] = self.blank
+        known = self.rows - (0 if isinstance(term.missing, str) else term.missing or 0)
+        if term.missing and self.hides(term.missing, known):
+            changes |= {"missing": MASKED} | ({} if term.detected is None else {"detected": MASKED})
         if isinstance(term.detected, float):
-            detected = round(term.detected * self.rows)
-            changes |= {"detected": MASKED} if self.hides(detected, self.rows - detected) else {}
+            detected = round(term.detected * known)
+            changes |= {"detected": MASKED} if self.hides(detected, known - detected) else {}
         return term.model_copy(update=changes) if changes else term
 
     def flow(self, flow: Flow) -> Flow:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design.detection import cleaned
+from coexpo.design.imputation.imputing import Imputation
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import shown
 from coexpo.design.selection import Variable
@@ -22,7 +22,7 @@ from coexpo.numerics.arrays import Floats, sorted_with, standard_deviation, two_
 from coexpo.schemas.design import Term
 from coexpo.spec.variables import Detection
 from coexpo.table.column import Column
-from coexpo.table.stored import Table, in_threads
+from coexpo.table.stored import in_threads
 from coexpo.wording import quoted
 
 LARGEST = 1e40
@@ -36,13 +36,12 @@ class DesignMatrix:
     distance.
     """
 
-    def __init__(self, table: Table, variables: list[Variable], study: Rows, findings: Findings) -> None:
-        self.table, self.variables, self.study, self.findings = table, variables, study, findings
+    def __init__(self, source: Imputation, study: Rows, findings: Findings) -> None:
+        self.source, self.study, self.findings = source, study, findings
+        self.variables = variables = source.variables
         self.family = family = study.family
         self.levels = {
-            v.name: levels_of(v, cleaned(table, v, study.row, Findings()).column, findings)
-            for v in variables
-            if v.categorical
+            v.name: levels_of(v, source.read(v, Findings()).column, findings) for v in variables if v.categorical
         }
         self.copies = [slice(*ends) for ends in pairwise([0, *np.cumsum(np.bincount(study.copy)).tolist()])]
         self.first = study.take(self.copies[0])
@@ -59,7 +58,7 @@ class DesignMatrix:
     def _read_modifier(self, variable: Variable) -> bool:
         """Return whether its own effect cancels from the likelihood, as a matching factor's does."""
         column, levels = (
-            cleaned(self.table, variable, self.study.row, Findings()).column,
+            self.source.read(variable, Findings()).column,
             self.levels.get(variable.name),
         )
         self.modifier_values = values = levels.numbers(column) if levels else column.values
@@ -109,7 +108,7 @@ class DesignMatrix:
 
     def _fill(self, variable: Variable, start: int) -> tuple[list[Term], Findings]:
         findings, name = Findings(), quoted(variable.name)
-        column, below, self.rules[variable.name] = cleaned(self.table, variable, self.study.row, findings)
+        column, below, self.rules[variable.name], _ = self.source.read(variable, findings)
         levels, is_exposure = self.levels.get(variable.name), variable.role == "exposures"
         weight = self.study.weight
         ordered, by = (
@@ -120,6 +119,7 @@ class DesignMatrix:
             "column": variable.name,
             "label": column.label,
             "classes": list(dict.fromkeys(variable.coding.classes)) if is_exposure else [],
+            "missing": next((int(gaps.missing.sum()) for gaps in self.source.gaps if gaps.name == variable.name), None),
             "detected": None if below is None else 1 - float(below.mean()),
         }
         if len(levels.terms) == 1 if levels else ordered[0] == ordered[-1]:

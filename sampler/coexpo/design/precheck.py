@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from coexpo import limits
-from coexpo.design import derived
+from coexpo.design import defaults, derived
 from coexpo.design.findings import Findings
 from coexpo.design.groupings import one_group
 from coexpo.design.lookup import listing
@@ -74,7 +74,17 @@ def precheck(description: Description, spec: Spec, accepted: bool = False) -> Si
     if not findings.faults:
         repeated_rows.in_description(description, spec, selection, findings)
     findings.stop_if_faulty()
+    if _surely_imputes(spec, selection, description):
+        copies = spec.imputed_copies or defaults.IMPUTED_COPIES
+        return Size(copies * description.rows, columns, copies)
     return Size(description.rows, columns, copies)
+
+
+def _surely_imputes(spec: Spec, selection: Selection, description: Description) -> bool:
+    strays = {p.name: p.stray.count / (description.rows - p.missing) for p in description.columns if p.stray}
+    rules = ((v.detection.substitute, strays.get(v.name, 0)) for v in selection.terms if v.detection)
+    many = any(way == "impute" or (not way and share > defaults.MOST_SUBSTITUTED) for way, share in rules)
+    return not spec.imputation and (spec.missing == "impute" or many)
 
 
 def plan(

@@ -10,6 +10,7 @@ from coexpo.design.derived import with_derived
 from coexpo.design.design import Design
 from coexpo.design.findings import Findings
 from coexpo.design.groupings import with_groupings
+from coexpo.design.imputation.imputing import Imputation
 from coexpo.design.lookup import shown
 from coexpo.design.matrix import DesignMatrix, moderate
 from coexpo.design.precheck import Prechecked, check_size, plan
@@ -49,7 +50,8 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
         findings.stop_if_faulty()
     assert decided.family
     family = decided.family
-    remaining.drop_incomplete([v for v in selection.design + decided.terms if profiles[v.name].missing])
+    never_imputed = selection.design + [v for v in decided.terms if spec.missing != "impute" or v.modifier]
+    remaining.drop_incomplete([v for v in never_imputed if profiles[v.name].missing])
     study = remaining.study(family, decided.event, spec.outcome.transform)
     if not _informative(study, remaining, family, findings):
         findings.stop_if_faulty()
@@ -57,7 +59,14 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     study, groupings, grouped = with_groupings(study, remaining, findings)
     _codes_beside_the_terms(remaining, bool(decided.event), findings)
     outcome = _outcome_spread(remaining, study, family, findings)
-    matrix = DesignMatrix(table, decided.terms, study, findings)
+    imputation = Imputation(table, decided.terms, study, spec, findings)
+    if imputation.gaps:  # what is too large is refused before the work is spent
+        widths = [v.width(profiles[v.name].distinct if v.categorical else None) for v in decided.terms]
+        check_size(spec, decided.terms, widths, decided.pairs, imputation.copies, findings)
+        remaining.copies = imputation.copies
+        remaining.missing |= {gaps.name: int(gaps.missing.sum()) for gaps in imputation.gaps if gaps.missing.any()}
+    spec = spec.replace(imputed_copies=imputation.copies if imputation.gaps else None)
+    matrix = DesignMatrix(imputation, imputation.run(), findings)
     k, before = matrix.width("exposures"), len(findings.faults)
     _, room = check_size(spec, decided.terms, matrix.widths, decided.pairs, remaining.copies, findings)
     _lost_levels(matrix, profiles, findings)
@@ -81,7 +90,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
 
     duplicates(_named_apart(made, ()), matrix.x[0], findings)
     surface, groups, made = add_shrunk_terms(matrix, made, decided.pairs)
-    spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec.sampling, room))
+    spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec, room))
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], groups, outcome.sd if outcome else None)
     spec, model = with_sampling_design(
         spec, model, [each.name for each in groupings], outcome.sd if outcome else None, findings
@@ -99,7 +108,8 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     encoded = tuple(matrix.encoded[start] for start in sorted(matrix.encoded))
     cautions, unused = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
     source = description.data_hash, description.reading
-    whole = Design(model, spec, terms, flow, cautions, *source, outcome, unused, mask, encoded, surface, groupings)
+    parts = encoded, surface, groupings, imputation.gaps
+    whole = Design(model, spec, terms, flow, cautions, *source, outcome, unused, mask, *parts)
     return whole.masked(mask)
 
 

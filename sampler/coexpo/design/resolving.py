@@ -44,11 +44,12 @@ def with_variables(spec: Spec, decided: Prechecked, variables: list[Variable]) -
     )
 
 
-def with_limits(sampling: Sampling, room: int) -> Sampling:
-    """When to stop, for chains that have room for this many draws."""
-    if sampling.draws:
+def with_limits(spec: Spec, room: int) -> Sampling:
+    """When to stop, for chains that have room for this many draws. Copies that are imputed here share the target."""
+    if (sampling := spec.sampling).draws:
         return sampling
-    target = sampling.target_ess or defaults.TARGET_ESS
+    shared = max(defaults.TARGET_ESS // (spec.imputed_copies or 1), defaults.FEWEST_ESS_IN_A_COPY)
+    target = sampling.target_ess or shared
     return sampling.replace(
         target_ess=target, max_draws=sampling.max_draws or min(defaults.DRAWS_PER_TARGET * target, room)
     )

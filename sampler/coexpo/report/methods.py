@@ -6,6 +6,7 @@ from coexpo.design.design import Design
 from coexpo.design.terms.encodings import PER_UNIT
 from coexpo.presentation.formatting import percent, series, short
 from coexpo.report.design_text import design_sentences
+from coexpo.report.imputation_text import imputation_sentences
 from coexpo.report.prior_text import prior_sentences, wide_priors
 from coexpo.schemas.design import Flow
 from coexpo.schemas.summary import Summary
@@ -27,6 +28,7 @@ SUBSTITUTES = {
     "limit": "replaced by the limit",
     "limit*sqrt2": "replaced by the limit times the square root of 2",
     "limit*2": "replaced by twice the limit",
+    "impute": "imputed",
     "zero": "replaced by zero",
     "keep": "kept as recorded",
 }
@@ -46,6 +48,7 @@ def methods(design: Design, summaries: Mapping[str, Summary], level: float, most
         *_covariates(design),
         *_shrunk(design),
         *_rows(spec, design.flow),
+        *imputation_sentences(design),
     ]
     study += design_sentences(design)
     priors = []
@@ -186,8 +189,6 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
         yield f"All {used} rows were analysed{events}."
     if spec.min_cell:
         yield f"We masked counts from 1 to {spec.min_cell - 1:,}, and numbers that would reveal them."
-    if flow.copies > 1:
-        yield f"The model was fitted to each of {flow.copies} imputed copies, and equal numbers of draws were pooled."
 
 
 def _test(test: Condition | AnyOf) -> str:

@@ -16,6 +16,7 @@ from coexpo.results.posterior import Posterior
 from coexpo.schemas.summary import Estimate, Exposure, Summary
 
 E = TypeVar("E", bound=Estimate)
+MISSING_INFORMATION = "Missing information is the share of an effect's variance that comes from the imputed values."
 TITLES = {
     "variance": "Variance of the effects",
     "variance_multiplier": "Multiplier that the variances share",
@@ -65,6 +66,9 @@ def _estimates_table(summary: Summary) -> ResultTable:
         col.fixed("Exposed cases", "exposed_cases", (each.exposed_cases for each in rows)),
         *col.posterior(summary, rows),
         col.effects("If not zero", summary, [each.if_nonzero for each in rows], "_if_nonzero"),
+        col.numbers(
+            "Missing information", "missing_information", (e.missing_information for e in rows), "{:.0%}".format
+        ),
     ]
     notes = [
         *col.reading_notes(summary),
@@ -72,6 +76,7 @@ def _estimates_table(summary: Summary) -> ResultTable:
         *col.design_notes(summary),
         *col.line_notes(summary),
         *(f"{col.P_ZERO} Before the data it was {fmt.probability(prior or 0)}." for prior in priors),
+        MISSING_INFORMATION if summary.data.copies > 1 else None,
         col.PRIOR_DRIVEN if any(each.prior_driven for each in rows) else None,
     ]
     sections = col.by_class([each.classes for each in rows])

@@ -15,6 +15,7 @@ from coexpo.results import (
     descriptives,
     design_tables,
     estimates,
+    imputed,
     interactions,
     joint,
     loo,
@@ -69,6 +70,7 @@ RESULTS = {
         design_tables.FLOW,
         design_tables.TERMS,
         descriptives.DESCRIPTIVES,
+        imputed.IMPUTED,
         correlations.CORRELATIONS,
     )
 }

@@ -48,7 +48,8 @@ class Term(Record):
     exposed_cases: Maybe[Count] = Field(None, description="Events in those rows.")
     no_exposed_cases: bool = Field(False, description="The posterior of this effect is then driven by the prior.")
     separated: bool = Field(False, description="This term alone sends maximum likelihood to infinity.")
-    detected: Maybe[float | Masked] = Field(None, description="The share at or above the detection limit.")
+    missing: Maybe[Count] = Field(None, description="Missing values that were imputed.")
+    detected: Maybe[float | Masked] = Field(None, description="Of known values, the share not below the limit.")
 
     @property
     def derived(self) -> bool:

@@ -62,6 +62,7 @@ class Parameter(PerStep, Estimate):
     mcse_mean: float | None = Field(description="The Monte Carlo error of `mean`.")
     mcse_prob_zero: float | None = None
     imputation_error: float | None = Field(None, description="The error in `mean` from having few imputed copies.")
+    missing_information: Maybe[float] = Field(None, description="The share of the variance that is between copies.")
     prior: Interval | None = Field(None, description="A hyperparameter's median and 95% range before the data.")
 
 

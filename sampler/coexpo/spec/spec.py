@@ -83,7 +83,12 @@ class Spec(Part):
     filter: Annotated[Many[RowTest], Field(max_length=100), one_or_more(RowTest)] = Field(
         [], description="Keep the rows that pass all of these."
     )
-    missing: Literal["error", "drop"] = Field("error", description="Refuse missing values, or drop their rows.")
+    missing: Literal["error", "drop", "impute"] = Field(
+        "error", description="Refuse missing values, drop their rows, or impute exposures and covariates."
+    )
+    imputed_copies: Maybe[Annotated[int, Field(ge=2, le=limits.COPIES), NUMERIC]] = Field(
+        None, description="How many copies to make, if anything is imputed: 20 by default."
+    )
     missing_codes: Maybe[MissingCodes] = Field(None, description="Values that mean missing: a list, or by column.")
     as_recorded: Names = Field([], description="Columns in which values that look like codes, such as 99, are real.")
     near_ties: Literal["merge", "keep"] = Field(
@@ -113,6 +118,15 @@ class Spec(Part):
             refuse("conflicting_keys", "random_intercepts", detail)
         if self.sampling.kernel == "gibbs" and (key := self.given("survey", "random_intercepts")):
             refuse("unsuitable_kernel", key[0], 'The Gibbs kernel cannot fit this. Remove "kernel".')
+        return self
+
+    @model_validator(mode="after")
+    def _imputed_once(self) -> Self:
+        rules = [each.detection for each in (*self.exposures, *self.covariates) if each.detection]
+        if self.imputation and "impute" in (self.missing, *(way for r in rules for way in (r.substitute, r.above))):
+            refuse(
+                "conflicting_keys", "imputation", 'The table holds imputed copies already. Remove this, or "impute".'
+            )
         return self
 
     @property

@@ -22,7 +22,7 @@ from coexpo.spec.base import (
 )
 
 Transform = Literal["none", "log", "log2", "log10", "log1p", "sqrt"]
-Substitute = Literal["limit/sqrt2", "limit/2", "limit", "zero", "keep"]
+Substitute = Literal["limit/sqrt2", "limit/2", "limit", "zero", "keep", "impute"]
 Names = Annotated[Many[Name], one_or_more(Name)]
 Cells = Annotated[list[Cell], Field(min_length=1), one_or_more(Cell)]
 Scale = Annotated[
@@ -75,9 +75,12 @@ class Detection(Part):
     limit: Maybe[Limit] = Field(None, description="The limit, or a column of limits. A cell like <0.05 has its own.")
     negative_limits: Maybe[bool] = Field(None, description="Whether a negative value is a non-detect: minus its limit.")
     substitute: Maybe[Substitute] = Field(
-        None, description="The value to use. By default limit/sqrt2; with a flag and no limit, keep the cell's value."
+        None, description="The value to use. By default impute if over a tenth are below the limit; else limit/sqrt2."
     )
-    above: Maybe[Literal["limit*sqrt2", "limit*2", "limit"]] = Field(
+    recorded_as: Maybe[Literal["limit/sqrt2", "limit/2", "limit"]] = Field(
+        None, description="With a flag and no limit, what the flagged cells hold. To impute, it is judged from them."
+    )
+    above: Maybe[Literal["limit*sqrt2", "limit*2", "limit", "impute"]] = Field(
         None, description="The value to use for a cell such as >5. By default it mirrors the substitute."
     )
 

@@ -108,9 +108,10 @@ def test_minus_the_limit_is_not_a_concentration():
     laboratory = read_table(INPUTS / "laboratory.csv")
     with refused("/exposures/0", '"minus_limit" has -0.5 in 4. rows.*"negative_limits": true'):
         prepare(laboratory, {"outcome": "y", "exposures": "minus_limit"})
-    expected = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "reference", "detection": {}}})
+    filled = {"substitute": "limit/sqrt2"}
+    expected = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "reference", "detection": filled}})
     for rule in {"negative_limits": True}, {"limit": 0.5}:
-        made = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "minus_limit", "detection": rule}})
+        made = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "minus_limit", "detection": rule | filled}})
         np.testing.assert_allclose(x(made), x(expected), atol=1e-3)
         assert not made.cautions
 
@@ -121,7 +122,8 @@ def test_several_limits_are_found_and_each_is_used(limits):
     columns = {"a": np.where(limits > A, -limits, A)}
     with refused("/exposures/0", "minus a detection limit"):
         design(columns)
-    made = design(columns, exposures={"columns": "a", "scale": "none", "detection": {"negative_limits": True}})
+    rule = {"negative_limits": True, "substitute": "limit/sqrt2"}
+    made = design(columns, exposures={"columns": "a", "scale": "none", "detection": rule})
     np.testing.assert_allclose(x(made)[:, 0], np.where(limits > A, limits / 2**0.5, A))
 
 

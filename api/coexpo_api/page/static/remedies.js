@@ -8,7 +8,8 @@ const FIELDS = {
   missing_codes: (value) =>
     Object.entries(value).map(([name, codes]) => `give "${name}" the codes ${codes.join(", ")} ${CODES}`)[0],
   as_recorded: ([name]) => `say that the odd values of "${name}" are real ${CODES}`,
-  detection: ({ negative_limits: minus }) => (minus ? `say so ${CODES}` : "choose what to use in their place"),
+  detection: ({ negative_limits: minus, substitute }) =>
+    minus ? `say so ${CODES}` : substitute === "impute" ? "choose “Imputed values”" : "choose what to use in their place",
   "detection.limit": () => "write its cell as <LIMIT in the file",
   random_intercepts: (names) =>
     `${names?.length ? `choose "${names.at(-1)}" as “Groups”` : "tick “Take the rows as independent”"} under Survey or groups`,

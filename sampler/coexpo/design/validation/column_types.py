@@ -39,6 +39,8 @@ def complete(pointer: str, profiles: list[Profile], findings: Findings) -> None:
         f"{quoted(first.name)} has {counted(first.missing, 'missing value')}, the first in data row "
         f"{first.first_missing_row:,}.{also} "
         f"Fill them in, or {remedy('missing', 'drop')} to use the complete rows only."
+        + f" To keep the rows, {remedy('missing', 'impute')}."
+        * pointer.startswith(("/exposures", "/covariates"))
     )
     findings.fault("missing_values", pointer, detail)
 
@@ -83,7 +85,7 @@ def _advice(variable: Variable, words: list[str]) -> str:
     word, name, is_term = words[0], variable.name, variable.role in ("exposures", "covariates")
     missing = as_missing(name, [each for each in words if not is_result(each)])
     if is_result(word) and is_term:
-        return f"For values below a detection limit, {remedy('detection', {'substitute': 'limit/sqrt2'}, name)}."
+        return f"For values below a detection limit, {remedy('detection', {'substitute': 'impute'}, name)}, or {remedy('detection', {'substitute': 'limit/sqrt2'}, name)}."
     if is_result(word) and variable.role == "derived":
         return "A formula has no rule for detection limits. Use the column as an exposure, with any divide_by."
     if PUNCTUATED.fullmatch(word):

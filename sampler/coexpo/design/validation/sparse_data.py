@@ -39,7 +39,7 @@ def thin_terms(exposures: Sequence[Term], covariates: Sequence[Term], rows: int,
             detail = f"Separation: cases and non-cases do not overlap in {listed(apart)}. {consequence}"
             findings.warn("separation", at, detail)
     if rare := [term.name for term in exposures if isinstance(term.detected, float) and term.detected < 0.5]:
-        detail = f"Fewer than half of the values are detected for {listed(rare)}, so the substitute matters."
+        detail = f"Fewer than half of the values are detected for {listed(rare)}, so their rule matters."
         findings.warn("rarely_detected", "/exposures", detail)
     if len(exposures) + len(covariates) >= rows:
         detail = f"The model has more terms than its {people(rows, 'row')} can tell apart, so it leans on the prior."

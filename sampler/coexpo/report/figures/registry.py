@@ -1,6 +1,16 @@
 """Every figure by name. The routes, the client, the commands, the report and the folder all read this."""
 
-from coexpo.report.figures import chains, contrasts, curves, densities, forest, heatmaps, predictive, sensitivity
+from coexpo.report.figures import (
+    chains,
+    contrasts,
+    curves,
+    densities,
+    forest,
+    heatmaps,
+    imputed,
+    predictive,
+    sensitivity,
+)
 
 FIGURES = {
     figure.name: figure
@@ -13,6 +23,7 @@ FIGURES = {
         densities.PRIOR_AND_POSTERIOR,
         heatmaps.SAME_EFFECT_MAP,
         heatmaps.CORRELATION_MAP,
+        imputed.BESIDE_OBSERVED,
         chains.TRACE,
         chains.RANK,
         predictive.PREDICTIVE_CHECK,

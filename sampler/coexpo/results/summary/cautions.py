@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coexpo import limits
 from coexpo.diagnostics.modes import WEIGHTY, Visits
 from coexpo.diagnostics.same_effect import largest_cluster
 from coexpo.errors import Caution, remedy
@@ -118,7 +119,9 @@ def about_results(
             f"an error of {share:.2f} posterior SDs, which more draws cannot lower. About {wanted} copies would bring "
             f"it to {NOTABLE_IMPUTATION_ERROR}."
         )
-        yield Caution.of("few_imputations", detail, "/imputation")
+        if design.imputed:
+            detail += f" For that, {remedy('imputed_copies', min(wanted, limits.COPIES))}."
+        yield Caution.of("few_imputations", detail, "/imputed_copies" if design.imputed else "/imputation")
 
 
 def _pooled(design: "Design", draws: Floats) -> float:

@@ -65,7 +65,11 @@ def _precision(values: Floats, mixing: Mixing, copies: int, spike: bool) -> dict
     with np.errstate(over="ignore", invalid="ignore"):
         fields["mcse_mean"] = finite(monte_carlo_error(values, copies))
         if copies > 1:
-            fields["imputation_error"] = finite(values.reshape(copies, -1).mean(axis=1).std(ddof=1) / np.sqrt(copies))
+            by_copy = values.reshape(copies, -1)
+            between, within = by_copy.mean(axis=1).var(ddof=1), by_copy.var(axis=1, ddof=1).mean()
+            fields["imputation_error"] = finite(np.sqrt(between / copies))
+            between = (1 + 1 / copies) * np.maximum(between - copies * (fields["mcse_mean"] or 0) ** 2, 0)
+            fields["missing_information"] = finite(between / (between + within))
     if spike:
         zero = values == 0
         known = copies == 1 and not math.isnan(mixing.ess_zero)

@@ -29,8 +29,9 @@ function lacking(draft) {
 
 /** Missing values are let through here, so that the panel can say what leaving them out would cost. */
 async function ask(dataset, draft) {
+  const missing = draft.impute ? "impute" : "drop";
   try {
-    return await api.json("checks", { body: { dataset_id: dataset.id, spec: { ...specOf(draft), missing: "drop" } } });
+    return await api.json("checks", { body: { dataset_id: dataset.id, spec: { ...specOf(draft), missing } } });
   } catch (error) {
     if (error.status !== 422) throw error;
     const problems = error.errors.map((each) => ({ ...each, pointer: each.pointer.replace(/^\/spec/, "") }));
@@ -67,7 +68,8 @@ export function checkPanel(form, problems, report) {
   const { dataset, draft } = form;
   const [body, errors, signal] = [h("div", { "aria-live": "polite" }), h("div"), api.screenSignal()];
   const drop = checkbox("Leave out the rows with missing values", draft.drop, form.setter(draft, "drop"));
-  const missing = h("div.notice.caution", { hidden: true }, h("p"), drop);
+  const impute = checkbox("Or impute exposures and covariates", draft.impute, form.setter(draft, "impute"));
+  const missing = h("div.notice.caution", { hidden: true }, h("p"), drop, impute);
   let [latest, current, idempotencyKey] = [0, null, null];
 
   function showProblems(found) {
@@ -122,9 +124,9 @@ export function checkPanel(form, problems, report) {
     while (awaited !== current) found = await (awaited = current);
     if (lacking(draft).length) return showProblems(lacking(draft))?.focus();
     if (!found?.ok) return found ? show(found)?.focus() : refresh();
-    if (hasMissing(found) && !draft.drop) {
+    if (hasMissing(found) && !draft.drop && !draft.impute) {
       drop.firstChild.focus();
-      throw new Error("Tick the box above to use the complete rows only, or choose columns with no missing values.");
+      throw new Error("Tick the box above to use the complete rows only, or the one to impute the missing values.");
     }
     const [kind, request] = submissionOf(dataset, draft);
     location.hash = `#/${kind}/${(await api.json(kind, { body: request, idempotencyKey })).id}`;

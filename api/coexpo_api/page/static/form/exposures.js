@@ -34,6 +34,7 @@ const INTERACTIONS = [
 ];
 const SUBSTITUTES = [
   ["", "Choose a value"],
+  ["impute", "Imputed values"],
   ["limit/sqrt2", "Limit / √2"],
   ["limit/2", "Limit / 2"],
   ["limit", "The limit"],
