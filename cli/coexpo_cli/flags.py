@@ -81,6 +81,7 @@ class SpecFlags:
     detection_limit: Annotated[Text, model("LIMIT", "A number, or a column of limits, such as '*_lod'.")] = None
     below: Annotated[List, model("A,B,...", "The flag's values that mean below the limit, unless 1, U or <.")] = None
     divide_by: Annotated[Text, model("COLUMN", "Divide the exposures by this, such as creatinine or lipids.")] = None
+    codebook: Annotated[Path | None, model("FILE", "A table of labels, units, classes and detection rules.")] = None
     derive: Annotated[List, model("NAME=FORMULA", "A new column, such as 'obese=bmi >= 30'. Repeat it.")] = None
     spline: Annotated[List, model("[COLUMN=]DF", "A curve, such as 4: for every exposure, or for one column.")] = None
     categories: Annotated[List, model("[COLUMN=]N", "Compare N quantile groups of exposures with the lowest.")] = None
@@ -134,6 +135,11 @@ class SpecFlags:
         )
         spec |= non_empty(missing_codes=self._missing_codes(spec.get("missing_codes")))
         spec |= non_empty(modifier=self.by, interactions=self._interactions())
+        if self.codebook:
+            from coexpo.table.codebook import read_codebook
+
+            written = spec.get("codebook")
+            spec["codebook"] = (written if isinstance(written, dict) else {}) | read_codebook(self.codebook)
         if self.derive:
             spec["derived"] = (earlier if isinstance(earlier := spec.get("derived"), dict) else {}) | self._derived()
         survey = self._flag_values(SURVEY_KEYS) | non_empty(

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from coexpo.spec import Spec as Spec
     from coexpo.spec import load_spec as load_spec
     from coexpo.table import combine as combine
+    from coexpo.table import read_codebook as read_codebook
     from coexpo.table import read_table as read_table
     from coexpo.table import write_table as write_table
 
@@ -39,6 +40,6 @@ __getattr__, __all__ = exports(
         "results.ranking": ["rank"],
         "results.sensitivity": ["sensitivity"],
         "spec": ["Grid", "Spec", "load_spec"],
-        "table": ["combine", "read_table", "write_table"],
+        "table": ["combine", "read_codebook", "read_table", "write_table"],
     },
 )

@@ -10,9 +10,10 @@ from coexpo.design.imputation.predictors import cumulative_hazard
 from coexpo.design.preparing import prepare
 from coexpo.families import FAMILIES
 from coexpo.families.base import Rows
+from coexpo.report.imputation_text import imputation_sentences
 from tests.support.faults import refused
 from tests.support.incomplete import incomplete_study
-from tests.support.studies import OUTCOMES, designed, from_draws, independent_draws, study
+from tests.support.studies import OUTCOMES, designed, study
 
 SPEC = {
     "outcome": "y",
@@ -193,19 +194,19 @@ def test_the_cumulative_hazard_by_stratum_and_from_entry():
     np.testing.assert_allclose(cumulative_hazard(rows), [0.5, 1, 0.5, 0.5, 0.5])
 
 
-def test_the_results_describe_what_was_imputed(tmp_path):
+def test_the_results_describe_what_was_imputed():
     table = incomplete_study().assign(x1=lambda t: t.x1.mask(t.index < 3))
-    design = made(table, SPEC | {"imputed_copies": 3, "min_cell": 5})
-    fit = from_draws(design, independent_draws(design, 60))
+    fit = coexpo.fit(table, SPEC | {"imputed_copies": 3, "min_cell": 5, "sampling": {"draws": 60, "seed": 1}})
     found = {column.name: column.groups for column in fit.result("imputed").columns}
     assert [group.count for group in found["bmi"]] == [table.bmi.count(), table.bmi.isna().sum()]
     assert found["bmi"][0].percentiles[2] == pytest.approx(table.bmi.median())
     assert found["region"][0].shares == pytest.approx(dict(table.region.value_counts(normalize=True)))
     assert [(group.count, group.percentiles) for group in found["x1"]] == [("masked", None)] * 2
-    fit.report(tmp_path / "report.html")
-    report = (tmp_path / "report.html").read_text()
-    assert "x1 (n = [masked])" in report
-    assert 'alt="Observed and imputed values"' in report
+    assert "x1 (n = [masked])" in " ".join(imputation_sentences(fit.design))
+    figure = fit.figure("imputed").to_bytes("svg")
+    assert b"Too few people to show" in figure
+    assert b"NOT CONVERGED" in figure
+    assert "NOT CONVERGED" in str(fit.table("imputed"))
     assert pd.notna(fit.table().to_pandas().missing_information).all()
 
 

@@ -57,7 +57,10 @@ def test_filters(tests, kept):
 
 def test_rows_that_a_filter_cannot_judge_are_counted_apart():
     made = design(edited("age", row1=None, row2=5), filter={"column": "age", "at_least": 18})
-    assert dropped(made) == {"filter, value missing: age at least 18": 1, "filter: age at least 18": 1}
+    assert dropped(made) == {
+        "not known to meet the criterion age at least 18": 1,
+        "did not meet the criterion age at least 18": 1,
+    }
 
 
 def test_faults_in_rows_that_are_filtered_out_do_not_count():

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import docx
 import polars as pl
 import pytest
 
@@ -46,17 +47,32 @@ def script(server, tmp_path, monkeypatch):
     return execute
 
 
-@pytest.mark.long
-def test_the_tutorial(tmp_path, monkeypatch):
+def follow(page, tmp_path, monkeypatch):
+    """Runs a page's commands beside the examples, and finds the lines that it shows."""
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", str(Path(COEXPO).parent), os.pathsep)
     monkeypatch.delenv("COEXPO_SERVER", raising=False)
-    for block in blocks("tutorial.md", "console"):
+    for block in blocks(page, "console"):
         command, *shown = block.removeprefix("$ ").splitlines()
         done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == (2 if "\nError: " in block else 0), done.stderr
         printed = [line.split() for line in (done.stdout + done.stderr).splitlines()]
         assert [line for line in shown if line != "..." and line.split() not in printed] == []
+
+
+@pytest.mark.long
+def test_from_the_raw_nhanes_files(public_data, tmp_path, monkeypatch):
+    shutil.copytree(public_data / "nhanes" / "raw", tmp_path, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    follow("nhanes.md", tmp_path, monkeypatch)
+    assert blocks("nhanes.md", "yaml") == [(EXAMPLES / "nhanes_pfas.yaml").read_text().partition("\n")[2]]
+    prose = " ".join(each.text for each in docx.Document(tmp_path / "results" / "manuscript.docx").paragraphs)
+    assert all(words in prose for words in ("PFDA (ng/mL)", "separately by sex", "the weights", "cubic spline"))
+    assert pl.read_csv(tmp_path / "results" / "tables" / "joint.csv")["percent_change_lower"][0] > 0
+
+
+@pytest.mark.long
+def test_the_tutorial(tmp_path, monkeypatch):
+    follow("tutorial.md", tmp_path, monkeypatch)
     assert all(name in (tmp_path / "results" / "report.html").read_text() for name in ("pcb_118", "SP2", "Methods"))
     assert len(list((tmp_path / "results" / "models").glob("*/spec.json"))) == 4
 

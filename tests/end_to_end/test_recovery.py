@@ -109,3 +109,16 @@ def test_a_full_disk_gives_503_and_loses_nothing(tmp_path):
         process.rlimit(psutil.RLIMIT_FSIZE, room)
         assert_undisturbed(client, job, SLOW)
         ok(upload(client))
+
+
+def test_an_imputed_fit_has_the_same_draws_after_a_crash(tmp_path):
+    gaps = {"derived": {"c9": "ifelse(x1 > 1, NA, c1^2)"}, "missing": "impute", "imputed_copies": 2}
+    spec = csv_spec("SP2", chains=1, draws=4000, kernel="gibbs") | gaps
+    with Site(tmp_path, slice_seconds=0.05, lease_seconds=3600).server() as server:
+        client = server.client(server.new_key())
+        job = submit(client, spec)
+        assert under_way(client, job) < 4000
+        server.kill()
+        server.start()
+        assert_undisturbed(client, job, spec)
+        assert [column["name"] for column in ok(client.get(f"/v1/jobs/{job}/imputed"))["columns"]] == ["c9"]

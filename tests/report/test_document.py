@@ -15,6 +15,7 @@ from coexpo.report.document import ReportContents, document
 from coexpo.report.findings import findings
 from coexpo.report.folder import write_archive
 from coexpo.report.methods import methods
+from coexpo.results.fit_set import FitSet
 from coexpo.table.description import ReadOptions
 from tests.report.conftest import NAMES
 from tests.support.studies import fitted, spec, study
@@ -77,7 +78,7 @@ def test_several_fits_side_by_side(four):
     text = Report(four).text
     assert "The computation converged for every model" in text
     assert all(f"Under the prior {prior}," in text for prior in four)
-    assert text.count("Rows in the data") == 1
+    assert text.count("Participants in the data") == 1
     assert "predicts" in text
 
 
@@ -89,7 +90,7 @@ def test_many_fits_are_only_compared(fit_of):
 
 def test_findings_give_each_effect_its_direction():
     fit = fitted(study(1000, (1, -1, 0)), "P2", "cox")
-    rising, falling, rest, _ = findings(fit.summary, fit.joint())
+    rising, falling, rest, _ = findings(FitSet(fit), 0.95)
     up, down = (f"{each.name}, hazard ratio {each.ratio.median:.2f}" for each in fit.summary.exposures[:2])
     assert re.match(f"1 exposure of 3 is associated with a higher hazard of case.*: {up}", rising)
     assert re.match(f"1 exposure of 3 is associated with a lower hazard of case.*: {down}", falling)
@@ -114,7 +115,7 @@ def test_the_methods_follow_the_spec():
         "x2 as a score of 4 quantile groups",
         "age (natural cubic spline with 3 degrees of freedom) and site (categorical with reference 2)",
         "years was at least 0.1",
-        "Of 400 rows, 395 were analysed",
+        "Of 400 participants, 395 were analysed",
         "mean 0 and variance 0.125",
         "95% of the odds ratios between 0.5 and 2.",
         "3 chains of 700 draws",
@@ -170,6 +171,6 @@ def test_the_telomere_report_has_the_published_findings(public_data):
         "sampling": {"seed": 1},
     }
     text = Report(coexpo.fit(public_data / "nhanes/pops_telomere.csv", model)).text
-    assert "Of 1,330 rows, 1,003 were analysed" in text
-    assert re.search(r"associated with higher log\(TELOMEAN\)[^:]*: LBXF03LA", text)
-    assert re.search(r"all exposures together[^;]*; the probability of higher log\(TELOMEAN\) is >?0\.99", text)
+    assert "Of 1,330 participants, 1,003 were analysed" in text
+    assert re.search(r"associated with higher TELOMEAN[^:]*: LBXF03LA, percent change", text)
+    assert re.search(r"all exposures together[^;]*; the probability of higher TELOMEAN is >?0\.99", text)

@@ -16,9 +16,9 @@ from coexpo.results.design_tables import dataset_table
 from coexpo.results.registry import TABLES
 from tests.report.conftest import NAMES
 from tests.support.faults import refused
-from tests.support.studies import OF_GROUPS, REQUIRED_OPTIONS, fitted, study
+from tests.support.studies import IMPUTED, OF_GROUPS, REQUIRED_OPTIONS, fitted, study
 
-PLAIN_TABLES = [name for name in TABLES if name not in (*REQUIRED_OPTIONS, *OF_GROUPS)]
+PLAIN_TABLES = [name for name in TABLES if name not in (*REQUIRED_OPTIONS, *OF_GROUPS, IMPUTED)]
 MEASURES = {
     "logistic": "Odds ratio",
     "conditional_logistic": "Odds ratio",

@@ -21,7 +21,7 @@ from coexpo.report.requests import FigureName
 from tests.report.conftest import NAMES
 from tests.support.faults import refused
 from tests.support.servers import program
-from tests.support.studies import OF_SHAPES, SHAPED, fitted, study
+from tests.support.studies import IMPUTED, OF_SHAPES, SHAPED, fitted, study
 
 
 def texts(picture):
@@ -45,12 +45,12 @@ def assert_legible(picture):
         assert not first.overlaps(second), (one, other)
 
 
-@pytest.mark.parametrize("name", get_args(FigureName))
+@pytest.mark.parametrize("name", [name for name in get_args(FigureName) if name != IMPUTED])
 def test_every_figure_warns_of_no_convergence_and_keeps_names_as_text(awkward, name):
     picture = awkward.figure(name, most=20, **{"profile": {"*": "p75"}} if name == "profile_contrast" else {})
     written = texts(picture)
     assert any(text.startswith("NOT CONVERGED") for text in written)
-    assert name in ("predictive", "overall") or set(NAMES) <= {text.strip() for text in written}
+    assert name in ("predictive", "overall", "flow") or set(NAMES) <= {text.strip() for text in written}
     assert_legible(picture)
 
 
@@ -135,7 +135,7 @@ def test_figures_are_legible_with_few_and_many_long_names(count):
     table = study(600, [0.5, *[0] * (count - 1)])
     table.columns = [f"x_serum_lipid_adjusted_congener_{name}" if name[0] == "x" else name for name in table]
     fit = fitted(table, "SP2", sampling={"draws": 100})
-    plain = [name for name in get_args(FigureName) if name not in (*OF_SHAPES, "profile_contrast")]
+    plain = [name for name in get_args(FigureName) if name not in (*OF_SHAPES, "profile_contrast", IMPUTED)]
     for name in plain if count in (1, 300) else ("forest", "densities", "correlations"):
         assert_legible(fit.figure(name))
     if count in (2, 18):

@@ -91,7 +91,7 @@ def test_four_priors_share_one_pair_of_likelihood_columns():
     table = coexpo.compare(fits)
     assert [column.method for column in table.columns] == ["single", "adjusted", *PRIORS]
     assert [cell.ratio for cell in table.rows[0].cells[2:]] == [fit.summary.exposures[0].ratio for fit in fits]
-    assert table.notes == []
+    assert table.notes == ["Based on 400 participants with 165 events, adjusted for age."]
 
 
 def test_fits_on_other_rows_get_their_own_likelihood_columns():
@@ -107,7 +107,7 @@ def test_sensitivity_names_the_conclusions_that_change():
     fits = {f"to {top}": fitted(table, {"model": "P1", "ratio_range": [1 / top, top]}) for top in (1.02, 4, 8)}
     result = coexpo.sensitivity(fits)
     assert [change.name for change in result.changes] == ["x1"]
-    assert 'open to no effect in "to 1.02", but above no effect in "to 4", "to 8"' in result.changes[0].detail
+    assert 'includes no effect in "to 1.02", but lies above no effect in "to 4", "to 8"' in result.changes[0].detail
     del fits["to 1.02"]
     assert coexpo.sensitivity(fits).verdict == "No conclusion changes across the 2 fits."
 

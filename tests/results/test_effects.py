@@ -7,6 +7,7 @@ from coexpo.fitting import Fit
 from coexpo.results.clusters import grouping
 from coexpo.results.registry import SERVED
 from tests.support.studies import (
+    IMPUTED,
     OF_GROUPS,
     OF_SHAPES,
     OUTCOMES,
@@ -154,7 +155,13 @@ def test_every_result_is_given_or_refused_with_the_reason(family, prior):
         except InputError as error:
             refused[name] = str(error)
     unchecked, unclustered = ["loo", "predictive", "ranking"], ["selection", "clusters"]
-    assert set(refused) == {*unchecked * (family == "cox"), *unclustered * (prior == "P2"), *OF_SHAPES, *OF_GROUPS}
+    assert set(refused) == {
+        *unchecked * (family == "cox"),
+        *unclustered * (prior == "P2"),
+        *OF_SHAPES,
+        *OF_GROUPS,
+        IMPUTED,
+    }
     assert all("Cox" in reason or "Under P2" in reason or ", set " in reason for reason in refused.values())
 
 

@@ -23,7 +23,7 @@ from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from coexpo.schemas.design import Dropped, Flow, Term
 from tests.support.faults import refused
-from tests.support.studies import OF_GROUPS, OF_SHAPES, REQUIRED_OPTIONS, fitted, spec, study
+from tests.support.studies import IMPUTED, OF_GROUPS, OF_SHAPES, REQUIRED_OPTIONS, fitted, spec, study
 
 SHORT = {"draws": 50}
 
@@ -184,7 +184,7 @@ def test_small_counts_and_their_complements_are_masked_in_every_output(afterward
     assert any("all but [masked] rows" in text for text in fit.summary.diagnostics.warnings)
     fit.save(tmp_path)
     prose = re.sub(r"<style>.*</style>|<img[^>]*>|<[^>]*>", " ", (tmp_path / "report.html").read_text(), flags=re.S)
-    assert "Of [masked] rows, 411 were analysed" in prose
+    assert "Of [masked] participants, 411 were analysed" in prose
     assert "We masked counts from 1 to 4" in prose
     assert not re.search(r"(?<![\d.,])(413|408|[1-4] rows?)(?![\d.,])", re.sub(r"table of \d+ rows?", "", prose))
     assert pd.read_csv(tmp_path / "tables" / "flow.csv")["number"].isna().tolist() == [True, True, False, False]
@@ -213,7 +213,7 @@ def test_a_few_events_are_masked_and_every_table_and_figure_is_still_made_or_ref
                 make(name, **REQUIRED_OPTIONS.get(name, {}))
             except coexpo.InputError:
                 refusals.add(name)
-    other_models = {"selection", "clusters", "same_effect", "curve_points", *OF_SHAPES, *OF_GROUPS}
+    other_models = {"selection", "clusters", "same_effect", "curve_points", *OF_SHAPES, *OF_GROUPS, IMPUTED}
     assert refusals - {"loo", "ranking"} == {"predictive", "surface", *other_models}
 
 

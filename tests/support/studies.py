@@ -26,6 +26,8 @@ SHAPED = {"exposures": [{"columns": "x*", "spline": 4}], "interactions": "all", 
 """Keys that give a fit every kind of shrunk term, and so every result."""
 OF_SHAPES = "curves", "interactions", "conditional", "pair_surfaces", "modification"
 """The results that need such terms."""
+IMPUTED = "imputed"
+"""The result that needs imputed values."""
 OF_GROUPS = "random_intercepts", "group_estimates"
 """The results that need random intercepts, under which some others are refused."""
 REQUIRED_OPTIONS = {"contrast": {"weights": {"x1": 1, "x2": -1}}, "profile_contrast": {"profile": {"x1": "p75"}}}

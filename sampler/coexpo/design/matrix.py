@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from coexpo.design.imputation.imputing import Imputation
 from coexpo.design.findings import Findings
+from coexpo.design.imputation.imputing import Imputation
 from coexpo.design.lookup import shown
 from coexpo.design.selection import Variable
 from coexpo.design.terms.building import numeric_encoding, scale_of, spread_of

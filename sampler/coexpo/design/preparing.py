@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from coexpo.design import masking
+from coexpo.design.codebook import with_labels
 from coexpo.design.derived import with_derived
 from coexpo.design.design import Design
 from coexpo.design.findings import Findings
@@ -42,7 +43,9 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     description = (table := with_derived(table, spec, findings)).description
     selection = select(spec, {profile.name: None for profile in description.columns}, findings)
     missing_codes.for_all_columns(table, spec, selection, findings)
-    remaining = Remaining(table, selection, findings)
+    used = [*selection.modelled, *(variable for tests in selection.filter for variable in tests)]
+    spec = with_labels(spec, description, (variable.name for variable in used))
+    remaining = Remaining(table, selection, labels := spec.labels, findings)
     survey = spec.survey and SurveySample(spec.survey, remaining, findings)
     profiles = _profiles(remaining, findings)
     decided = plan(spec, description, selection, lambda variable: profiles[variable.name], findings)
@@ -91,6 +94,7 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     duplicates(_named_apart(made, ()), matrix.x[0], findings)
     surface, groups, made = add_shrunk_terms(matrix, made, decided.pairs)
     spec = with_variables(spec, decided, matrix.resolved()).replace(sampling=with_limits(spec, room))
+    made = [term if term.derived else term.model_copy(update={"label": labels.get(term.column)}) for term in made]
     spec, model = with_priors(spec, matrix, _named_apart(made, ())[:k], groups, outcome.sd if outcome else None)
     spec, model = with_sampling_design(
         spec, model, [each.name for each in groupings], outcome.sd if outcome else None, findings
@@ -103,13 +107,13 @@ def prepare(table: Table, spec: Spec | Mapping[str, Any], accepted: bool = False
     if surveyed:
         effect = np.mean([each.design_effects[:k] for each in model.adjustments])
         surveyed = surveyed.model_copy(update={"design_effect": float(effect)})
-    flow = flow.model_copy(update={"survey": surveyed, "groupings": grouped})
+    flow = flow.model_copy(update={"survey": surveyed, "groupings": grouped, "unit": spec.unit})
     findings.stop_if_faulty()
     encoded = tuple(matrix.encoded[start] for start in sorted(matrix.encoded))
     cautions, unused = tuple(dict.fromkeys(findings.cautions)), tuple(design_columns)
     source = description.data_hash, description.reading
-    parts = encoded, surface, groupings, imputation.gaps
-    whole = Design(model, spec, terms, flow, cautions, *source, outcome, unused, mask, *parts)
+    described = model, spec, terms, flow, cautions, *source, outcome, unused
+    whole = Design(*described, mask, encoded, surface, groupings, imputation.gaps)
     return whole.masked(mask)
 
 

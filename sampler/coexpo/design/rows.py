@@ -1,6 +1,7 @@
 """Which rows a fit uses: the filter, the imputed copies, missing values, and what the family cannot use."""
 
 import operator
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +34,8 @@ class Remaining:
     `sample` has the rows and their copies before any left.
     """
 
-    def __init__(self, table: Table, selection: Selection, findings: Findings) -> None:
+    def __init__(self, table: Table, selection: Selection, labels: Mapping[str, str], findings: Findings) -> None:
+        self.labels = labels
         self.table, self.selection, self.findings = table, selection, findings
         self.rows = np.arange(table.description.rows)
         self.copy = np.zeros(len(self.rows), np.int64)
@@ -89,9 +91,9 @@ class Remaining:
             columns = [self.column(variable) for variable in tests]
             passed = np.any([self._passes(v, column, own) for v, column in zip(tests, columns, strict=True)], axis=0)
             unknown = np.all([column.missing for column in columns], axis=0) & ~passed
-            text = " or ".join(map(_condition, tests))
-            self.drop(unknown, f"filter, value missing: {text}")
-            self.drop(~passed[~unknown], f"filter: {text}")
+            text = " or ".join(_condition(test, self.labels.get(test.name, test.name)) for test in tests)
+            self.drop(unknown, f"not known to meet the criterion {text}")
+            self.drop(~passed[~unknown], f"did not meet the criterion {text}")
             if not own.faults and len(np.unique(self.copy)) < self.copies:
                 own.fault("no_rows_left", tests[0].pointer_to(), f"No row is left after the filter {text}. Loosen it.")
             if own.faults:
@@ -171,7 +173,7 @@ class Remaining:
         return study.take(keep)
 
 
-def _condition(variable: Variable) -> str:
+def _condition(variable: Variable, name: str) -> str:
     tests = {key: value for key, value in variable.coding.model_dump().items() if key != "column"}
     words = (f"{key.replace('_', ' ')} {listed(v) if isinstance(v, list) else quoted(v)}" for key, v in tests.items())
-    return f"{variable.name} {' and '.join(words)}"
+    return f"{name} {' and '.join(words)}"

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from coexpo import limits
+from coexpo.design import codebook
 from coexpo.design.findings import Findings
 from coexpo.design.lookup import captures, matches, no_match
 from coexpo.errors import remedy
 from coexpo.spec.base import pointer
 from coexpo.spec.spec import Spec
-from coexpo.spec.variables import AnyOf, Coding, Condition, Covariate, Detection
+from coexpo.spec.variables import AnyOf, CodebookEntry, Coding, Condition, Covariate, Detection
 from coexpo.wording import quoted
 
 ROLES = {
@@ -175,7 +176,10 @@ def _terms(
         detail = f"A model may have {limits.EXPOSURES:,} exposures and {limits.COVARIATES:,} covariates."
         findings.fault("too_many_terms", "/exposures", detail)
         return []
-    taken: dict[str, Variable] = {}
+    taken, book = dict[str, Variable](), codebook.entries(spec, names)
+
+    def column(entry: Variable, name: str) -> Variable:
+        return _with_detection(_with_codebook(entry, book.get(name)), name, names, findings)
 
     def claim(variable: Variable) -> bool:
         first = taken.setdefault(variable.name, variable)
@@ -197,7 +201,7 @@ def _terms(
             continue
         for name in matches(entry.name, names):
             _other_capitals(entry.name, name, entry.pointer, findings)
-            found[place] = [v for v in [_with_detection(entry, name, names, findings)] if claim(v)]
+            found[place] = [v for v in [column(entry, name)] if claim(v)]
             break
         else:
             _unknown(entry, names, findings)
@@ -205,7 +209,11 @@ def _terms(
     for place, entry in enumerate(listed):
         if is_pattern[place]:
             hits = [name for name in matches(entry.name, names) if not name.startswith("(column ")]
-            companions = {column for name in hits for column in _companions(entry, name, names).values()}
+            companions = {
+                other
+                for name in hits
+                for other in _companions(_with_codebook(entry, book.get(name)), name, names).values()
+            }
             free = [name for name in hits if name not in named and name not in companions]
             if not hits:
                 _unknown(entry, names, findings)
@@ -216,8 +224,8 @@ def _terms(
                 if name in named and named[name].role not in ("exposures", "covariates"):
                     detail = f"{quoted(entry.name)} passes over {quoted(name)}, which is {ROLES[named[name].role]}."
                     findings.warn("pattern_passes_over", entry.pointer, detail)
-            again = [name for name in free if name not in taken or taken[name].coding is not entry.coding]
-            found[place] = [v for name in again if claim(v := _with_detection(entry, name, names, findings))]
+            again = [name for name in free if name not in taken or taken[name].pointer_to() != entry.pointer_to()]
+            found[place] = [v for name in again if claim(v := column(entry, name))]
     terms = [variable for variables in found for variable in variables]
     if modifier in taken and taken[modifier].role == "exposures":
         detail = (
@@ -262,6 +270,17 @@ def _stems(name: str) -> list[str]:
     ends = [len(name), *(i for i in range(len(name)) if name[i:] in ("LA", "L") or name[i] in "_. ")]
     stems = (name[start:end] for start in starts for end in ends if not any(map(str.isdigit, name[end:])))
     return sorted((stem for stem in stems if len(stem) > 1 or stem == name), key=len, reverse=True)
+
+
+def _with_codebook(entry: Variable, known: CodebookEntry | None) -> Variable:
+    """With the class and the keys of a detection rule that the spec's entry leaves unsaid."""
+    coding = entry.coding
+    if known and known.classes and entry.role == "exposures" and not coding.classes:
+        coding = coding.replace(classes=known.classes)
+    if known and known.detection and not (entry.categorical or coding.categorical_keys()):
+        own = {key: value for key, value in coding.detection or () if value is not None}
+        coding = coding.replace(detection=known.detection.replace(**own))
+    return entry if coding is entry.coding else replace(entry, coding=coding)
 
 
 def _with_detection(entry: Variable, name: str, names: Collection[str], findings: Findings) -> Variable:

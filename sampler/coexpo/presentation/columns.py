@@ -8,7 +8,7 @@ from coexpo.presentation.result_table import ResultTable
 from coexpo.presentation.table_data import BOLD, TableCell, TableHeading, TableRow
 from coexpo.schemas.answers import Effects
 from coexpo.schemas.summary import Estimate, Interval, Summary
-from coexpo.wording import MASKED, Masked, number
+from coexpo.wording import MASKED, Masked, counted, number
 
 BLANK, WITHHELD = TableCell(text=""), TableCell(text=MASKED)
 PRIOR_DRIVEN = "† Driven by the prior: the data alone do not bound this effect, or hardly narrow it."
@@ -123,6 +123,14 @@ def design_notes(summary: Summary) -> list[str]:
     return [f"Effects are conditional on the group: they compare rows with the same intercept for {groups}."] * bool(
         groups
     )
+
+
+def adjusted_for(summary: Summary) -> str:
+    spec, data = summary.spec, summary.data
+    covariates = fmt.series((spec.named(each.column) for each in spec.covariates), 25)
+    events = "" if data.events is None else f" with {counted(data.events, 'event')}"
+    adjusted = f"adjusted for {covariates}" if covariates else "with no covariates"
+    return f"Based on {number(data.rows_used)} {spec.unit}{events}, {adjusted}."
 
 
 def line_notes(summary: Summary) -> list[str]:

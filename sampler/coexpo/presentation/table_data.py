@@ -47,6 +47,9 @@ class TableData(Record):
     def warned(self, warning: str | None) -> Self:
         return self.model_copy(update={"warning": warning})
 
+    def noted(self, *notes: str) -> Self:
+        return self.model_copy(update={"notes": list(dict.fromkeys([*self.notes, *map(fmt.visible, notes)]))})
+
     def lacking(self, absent: Mapping[str, str]) -> Self:
         return self.model_copy(update={"incomplete": fmt.incomplete(absent)})
 

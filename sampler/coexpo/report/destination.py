@@ -22,6 +22,7 @@ MANIFEST = ".coexpo-files.json"
 SAVED_FIGURES = [name for name, figure in FIGURES.items() if figure.in_folder is not on_request]
 NAMES = (
     *("report.html", "tables.xlsx", "README.txt", "summary.json", "spec.json", "read.json", "draws.parquet"),
+    "manuscript.docx",
     *(f"tables/{name}.csv" for name, result in TABLES.items() if result.in_folder is not on_request),
     *(f"figures/{name}.{format}" for name in SAVED_FIGURES for format in get_args(FigureFormat)),
 )

@@ -65,6 +65,13 @@ class ReportContents:
             found[label] = _rerun(fit.summary, readings[data])
         return found
 
+    @cached_property
+    def methods(self) -> dict[str, list[str]]:
+        """The paragraphs on each likelihood and its fits."""
+        fits = self.fits
+        alike = {label: {name: fits.summaries[name] for name in fits.analyses[label]} for label in self.analyses}
+        return {label: methods(fits[label].design, own, self.level, MOST_IN_FULL) for label, own in alike.items()}
+
     def source(self, name: str) -> str:
         """A figure as the address of an image, in which no script could run."""
         return "data:image/svg+xml;base64," + b64encode(self.image(name, "svg")).decode()
@@ -76,20 +83,17 @@ def write_report(fits: Fits, path: str | Path, level: float = LEVEL) -> None:
 
 
 def document(contents: ReportContents) -> str:
-    fits, level, written, found = contents.fits, contents.level, {}, {}
-    for label in contents.analyses:
-        alike = {name: fits.summaries[name] for name in fits.analyses[label]}
-        written[label] = methods(fits[label].design, alike, level, MOST_IN_FULL)
+    fits, level, found = contents.fits, contents.level, {}
     for label, model in contents.models.items():
         found[label] = findings(model.fits, level)
     return render_template(
         "report.html",
-        title=fmt.subject(fits.summaries.values()),
+        title=fits.title,
         contents=contents,
         sensitivity=sensitivity(fits, level) if len(fits) > 1 else None,
         findings=found,
         failed={label: names for label, of in contents.models.items() if (names := failed_checks(of.fits, level))},
-        methods=written,
+        methods=contents.methods,
         reference=REFERENCE,
         priors=[PRIORS[name] for name in dict.fromkeys(each.prior for each in fits.summaries.values())],
         results=RESULTS.values(),

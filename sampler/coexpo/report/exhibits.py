@@ -5,10 +5,12 @@ from typing import Any, Literal
 from pydantic import Field
 
 from coexpo.errors import InputError, refusal
-from coexpo.presentation.columns import stacked
+from coexpo.presentation.columns import adjusted_for, stacked
+from coexpo.presentation.labels import with_labels
 from coexpo.presentation.result_table import ResultTable
 from coexpo.record import Record
 from coexpo.report.figures.canvas import Picture, styled
+from coexpo.report.figures.names import naming
 from coexpo.report.figures.registry import FIGURES
 from coexpo.report.requests import FigureName, FigureRequest, TableName, TableRequest
 from coexpo.results.base import Result, ResultRequest, Section, require
@@ -70,13 +72,18 @@ def table(fits: Fits, name: TableName = "estimates", level: float = LEVEL, **opt
     if not tables:
         raise refusals[0]
     if len(labels) > 1:
-        made = stacked(tables, result.stacked_title and result.stacked_title(fits.summaries.values()))
+        made = stacked(
+            tables, result.stacked_title and result.stacked_title(map(result.shown, fits.summaries.values()))
+        )
     return (made.warned(fits.warning) if result.scope == "data" else made).lacking(fits.absent)
 
 
 def _table(fits: FitSet, result: Result, request: TableRequest) -> ResultTable:
     require(lambda summary: result.inapplicable(summary) or result.no_table(summary), fits.summaries.values())
-    return result.tabulate(_answer(fits, result, request))
+    made = result.tabulate(answer := _answer(fits, result, request))
+    if result.effects and result.scope == "fit":
+        made = made.noted(adjusted_for(fits.first.summary))
+    return made if hasattr(answer, "labels") else with_labels(made, fits.labels)
 
 
 def figure(fits: Fits, name: FigureName = "forest", **options: Any) -> Picture:
@@ -84,8 +91,8 @@ def figure(fits: Fits, name: FigureName = "forest", **options: Any) -> Picture:
     request, fits = FigureRequest.parse({"name": name, **options}), FitSet.of(fits)
     if not (kind := FIGURES[request.name]).shows_all(fits.summaries.values()):
         raise refusal("one_fit_only", "This figure shows one fit at a time. Ask for it of one of the fits.", "/name")
-    answer = _answer(fits, kind.result, request)
-    with styled():
+    answer = kind.result.shown(_answer(fits, kind.result, request))
+    with styled(), naming(fits.labels, (each.name for fit in fits.summaries.values() for each in fit.exposures)):
         return kind.draw(answer, fits, request)
 
 

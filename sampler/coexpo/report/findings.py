@@ -6,6 +6,7 @@ from typing import Any
 from coexpo.errors import InputError
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.columns import design_notes, is_clear
+from coexpo.presentation.labels import labelled
 from coexpo.results.base import Result
 from coexpo.results.curves import CLEAR_BEND, CURVES, Curves
 from coexpo.results.estimates import ESTIMATES
@@ -18,21 +19,22 @@ from coexpo.results.predictive import PREDICTIVE
 from coexpo.schemas.summary import Estimate, Summary
 from coexpo.wording import counted
 
+Labels = dict[str, str]
 MOST_NAMED, LEANING = 6, 3
 RISKS = {"odds ratio": "{} odds of", "rate ratio": "a {} rate of", "hazard ratio": "a {} hazard of"}
 
 
 def findings(fit: FitSet, level: float) -> list[str]:
     """Of one fit. What a single ratio would hide comes first."""
-    summary = fit.answer(ESTIMATES, level=level)
+    summary, labels = ESTIMATES.shown(fit.answer(ESTIMATES, level=level)), fit.labels
 
     def answer(result: Result) -> Any:
-        return None if result.inapplicable(summary) else fit.answer(result, level=level)
+        return None if result.inapplicable(summary) else result.shown(fit.answer(result, level=level))
 
     return [
-        *_bends(answer(CURVES)),
-        *_products(answer(INTERACTIONS)),
-        *_modified(answer(MODIFICATION)),
+        *_bends(answer(CURVES), labels),
+        *_products(answer(INTERACTIONS), labels),
+        *_modified(answer(MODIFICATION), labels),
         *_single(summary),
         *design_notes(summary),
         *_together(summary, answer(JOINT), answer(OVERALL) if summary.spec.beyond_lines else None),
@@ -44,58 +46,67 @@ def _written(estimates: Iterable[Estimate], ratio: bool) -> Callable[[Estimate],
     return lambda each: write(each.ratio or each)
 
 
-def _bends(curves: Curves | None) -> Iterator[str]:
+def _bends(curves: Curves | None, labels: Labels) -> Iterator[str]:
     bent = [each for each in curves.exposures if each.bend_evidence >= CLEAR_BEND] if curves else []
     for curve in bent[:MOST_NAMED]:
         ends = [point for point in (curve.at(10) or curve.at(25), curve.at(90) or curve.at(75)) if point]
         write = _written(ends, bool(curves and curves.ratio))
         at = (f"{write(point)} at {fmt.short(point.value)}" for point in ends)
+        name = labelled(curve.name, labels)
         yield (
-            f"The curve of {curve.name} clearly bends. Against its median of {fmt.short(curve.reference)}, the "
+            f"The curve of {name} clearly bends. Against its median of {fmt.short(curve.reference)}, the "
             f"{curves and curves.measure} is {fmt.series(at)}."
         )
     if curves and not bent:
         yield "No exposure's curve clearly departs from a straight line."
 
 
-def _products(answer: Interactions | None) -> Iterator[str]:
+def _products(answer: Interactions | None, labels: Labels) -> Iterator[str]:
     if answer:
         write = _written(answer.products, answer.ratio)
-        clear = [f"{e.first} with {e.second}, {write(e)}" for e in answer.products if is_clear(e)]
+        clear = [
+            f"{labelled(e.first, labels)} with {labelled(e.second, labels)}, {write(e)}"
+            for e in answer.products
+            if is_clear(e)
+        ]
         yield f"Clear interactions: {fmt.series(clear, MOST_NAMED)}." if clear else "No two exposures clearly interact."
 
 
-def _modified(answer: Modification | None) -> Iterator[str]:
+def _modified(answer: Modification | None, labels: Labels) -> Iterator[str]:
     if not answer:
         return
     write = _written((effect for each in answer.exposures for effect in each.effects), answer.ratio)
+    modifier = labelled(answer.modifier, labels)
     joint = answer.joint[1:] if len(answer.joint) > 2 else answer.joint
     differing = [each for each in (*answer.exposures, *joint) if any(map(is_clear, each.differences))]
     for each in differing[:MOST_NAMED]:
         at = (f"{write(effect)} for {level}" for level, effect in zip(answer.levels, each.effects, strict=True))
-        yield f"The {answer.measure} of {each.name} differs by {answer.modifier}: {fmt.series(at)}."
+        yield f"The {answer.measure} of {labelled(each.name, labels)} differs by {modifier}: {fmt.series(at)}."
     if not differing:
-        yield f"No effect clearly differs by {answer.modifier}."
+        yield f"No effect clearly differs by {modifier}."
 
 
 def _single(summary: Summary) -> Iterator[str]:
-    exposures, measure = summary.exposures, summary.measure
+    exposures, measure, labels = summary.exposures, summary.measure, summary.labels
+    noun = "exposure" if len(exposures) == summary.exposure_count else "exposure term"
     write, lines = _written(exposures, summary.ratio), " on average" * bool(summary.shrunk)
     ordered = sorted(exposures, key=lambda each: (-_certainty(each), -abs(each.median)))
     clear = [each for each in ordered if is_clear(each)]
     excludes = f"a {fmt.percent(summary.level)} interval that excludes {fmt.no_effect(summary.ratio)}"
     for rising in True, False:
         if members := [each for each in clear if (each.median > 0) == rising]:
-            named = (f"{e.name}, {measure} {write(e)} {fmt.per(e.per, e.step_kind)}" for e in members)
+            named = (f"{labelled(e.name, labels)}, {measure} {write(e)} {fmt.per(e.per, e.step_kind)}" for e in members)
             verb = "is" if len(members) == 1 else "are"
             yield (
-                f"{counted(len(members), 'exposure')} of {len(exposures):,} {verb} associated{lines} with "
+                f"{counted(len(members), noun)} of {len(exposures):,} {verb} associated{lines} with "
                 f"{_direction(summary, rising)}, with {excludes}: {fmt.series(named, MOST_NAMED)}."
             )
     if not clear:
         yield f"Once the others are allowed for, no single exposure has {excludes}{lines}."
     if leaning := [each for each in ordered if not is_clear(each)][:LEANING]:
-        named = (f"{each.name} ({fmt.probability(_certainty(each))} for {_side(each)})" for each in leaning)
+        named = (
+            f"{labelled(each.name, labels)} ({fmt.probability(_certainty(each))} for {_side(each)})" for each in leaning
+        )
         yield (
             f"{'Among the rest, the' if clear else 'The'} probability of an effect in one direction is greatest for "
             f"{fmt.series(named)}."

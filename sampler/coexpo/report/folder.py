@@ -13,6 +13,7 @@ from coexpo.report.destination import replacing
 from coexpo.report.document import ReportContents, document
 from coexpo.report.figures.canvas import FigureFormat
 from coexpo.report.figures.registry import FIGURES
+from coexpo.report.manuscript import manuscript
 from coexpo.results.export import write_draws
 from coexpo.results.fit_set import Fits
 from coexpo.results.registry import TABLES
@@ -20,7 +21,7 @@ from coexpo.schemas.summary import LEVEL
 
 WIDEST_SHEET = 60
 """A matrix with more columns is left to its CSV file."""
-PACKED = (".png", ".parquet", ".xlsx")
+PACKED = (".png", ".parquet", ".xlsx", ".docx")
 
 
 def write_folder(fits: Fits, folder: str | Path, level: float = LEVEL) -> None:
@@ -60,6 +61,7 @@ def _home(number: int, label: str, total: int) -> str:
 def _files(contents: ReportContents, homes: dict[str, str]) -> Iterator[tuple[str, str | bytes]]:
     summaries, tables = list(contents.fits.summaries.values()), {}
     yield "report.html", document(contents)
+    yield "manuscript.docx", manuscript(contents)
     in_full = {"batch": True, "fit": contents.models, "data": contents.analyses}
     for name, result in TABLES.items():
         if in_full[result.scope] and result.in_folder(summaries) and (table := contents.table(name)):

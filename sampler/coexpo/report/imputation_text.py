@@ -12,7 +12,7 @@ RECORDED = {"limit/sqrt2": "limit divided by the square root of 2", "limit/2": "
 def imputation_sentences(design: Design) -> Iterator[str]:
     spec, copies = design.spec, design.flow.copies
     if missing := {term.column: term.missing for term in design.terms if term.missing}:
-        counts = series((f"{name} (n = {number(count)})" for name, count in missing.items()), 20)
+        counts = series((f"{spec.named(name)} (n = {number(count)})" for name, count in missing.items()), 20)
         yield f"We imputed the missing values of {counts}, assuming that they were missing at random."
     if any(gaps.censored.any() for gaps in design.imputed):
         yield "Each non-detect that was imputed was drawn from a normal distribution cut off at its own limit."
@@ -29,7 +29,7 @@ def imputation_sentences(design: Design) -> Iterator[str]:
         held += [f"each {rows.family.groups}"] * (rows.group is not None) + ["the groups"] * bool(design.groupings)
         held += ["the sampling units"] * bool(spec.survey and spec.survey.psu)
         apart = all(caution.pointer != "/modifier" or caution.code != "imputed_linearly" for caution in design.cautions)
-        by = f", separately by {spec.modifier}" * bool(spec.modifier and apart)
+        by = f", separately by {spec.named(spec.modifier or '')}" * bool(spec.modifier and apart)
         yield f"Imputation was by chained ridge regressions on {series(held)}{by}. No outcome was imputed."
     if copies > 1:
         yield f"The model was fitted to each of {copies} imputed copies, and equal numbers of draws were pooled."

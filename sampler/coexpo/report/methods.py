@@ -65,7 +65,7 @@ def methods(design: Design, summaries: Mapping[str, Summary], level: float, most
 
 def _regression(spec: Spec, design: Design) -> Iterator[str]:
     outcome, flow = spec.outcome, design.flow
-    name = f"the outcome {outcome.column}" + f" (an event being the value {flow.event})" * bool(flow.event)
+    name = f"the outcome {spec.named(outcome.column)}" + f" (an event being the value {flow.event})" * bool(flow.event)
     if outcome.transform in TRANSFORMS:
         name = f"the {TRANSFORMS[outcome.transform]} of {name}"
     exposures = counted(len({term.column for term in design.exposures}), "exposure")
@@ -93,14 +93,16 @@ def _exposures(design: Design) -> Iterator[str]:
         for column in entry.columns:
             codings.setdefault(_exposure_coding(entry, kinds.get(column) == "flag"), []).append(column)
     for coding, columns in codings.items():
-        yield f"We entered {'each exposure' if len(codings) == 1 else series(columns, 8)} {coding}."
+        which = "each exposure" if len(codings) == 1 else series(map(design.spec.named, columns), 8)
+        yield f"We entered {which} {coding}."
     counted_in = {term.column for term in design.exposures if term.joint_weight}
     if any(entry.type == "categorical" and counted_in.intersection(entry.columns) for entry in design.spec.exposures):
         yield "In joint effects, a categorical exposure went from its lowest level to its highest."
     if unordered := [column for column in kinds if column not in counted_in]:
         yield f"Joint effects left out {series(unordered, 8)}, whose levels had no known order."
     if design.classes:
-        sizes = (f"{label} ({len(members)})" for label, members in design.classes.items())
+        members = {label: {design.exposures[j].column for j in places} for label, places in design.classes.items()}
+        sizes = (f"{label} ({len(columns)})" for label, columns in members.items())
         yield f"The classes of exposure were {series(sizes)}."
 
 
@@ -149,7 +151,7 @@ def _covariates(design: Design) -> Iterator[str]:
             each.spline and f"natural cubic spline with {each.spline} degrees of freedom",
         ]
         detail = ", ".join(str(found) for found in details if found)
-        described.append(each.column + f" ({detail})" * bool(detail) + _detection(each))
+        described.append(design.spec.named(each.column) + f" ({detail})" * bool(detail) + _detection(each))
     yield f"We adjusted for {series(described, 40)}." if described else "There were no covariates."
 
 
@@ -164,7 +166,7 @@ def _shrunk(design: Design) -> Iterator[str]:
     if modifier := surface.modifier:
         also = ", as were the covariates' coefficients" * any(term.derived for term in design.covariates)
         how = "change linearly with" if modifier.numeric else "differ by"
-        yield f"The exposures' linear effects were allowed to {how} {modifier.name}{also}."
+        yield f"The exposures' linear effects were allowed to {how} {spec.named(modifier.name)}{also}."
     if spec.shrunk_prior:
         typical = series(f"{short(value)} for {kind}" for kind, value in spec.shrunk_prior if value)
         yield (
@@ -177,23 +179,23 @@ def _rows(spec: Spec, flow: Flow) -> Iterator[str]:
     if spec.derived:
         yield f"We defined {series((f'{name} as {formula}' for name, formula in spec.derived.items()), 40)}."
     if spec.filter:
-        yield f"We kept the rows in which {series(map(_test, spec.filter))}."
+        yield f"We included {flow.unit} if {series(_test(test, spec) for test in spec.filter)}."
     if spec.missing_codes:
         yield "Codes for missing values were read as missing."
     events = "" if flow.events is None else f", with {counted(flow.events, 'event')}"
     read, used = number(flow.rows_read), number(flow.rows_used)
     if flow.dropped:
-        reasons = "; ".join(f"{each.reason}: {number(each.rows)}" for each in flow.dropped)
-        yield f"Of {read} rows, {used} were analysed{events} (left out for {reasons})."
+        reasons = series(f"{number(each.rows)} ({each.reason})" for each in flow.dropped)
+        yield f"Of {read} {flow.unit}, {used} were analysed{events}. We excluded {reasons}."
     else:
-        yield f"All {used} rows were analysed{events}."
+        yield f"All {used} {flow.unit} were analysed{events}."
     if spec.min_cell:
         yield f"We masked counts from 1 to {spec.min_cell - 1:,}, and numbers that would reveal them."
 
 
-def _test(test: Condition | AnyOf) -> str:
+def _test(test: Condition | AnyOf, spec: Spec) -> str:
     if isinstance(test, AnyOf):
-        return f"either {' or '.join(map(_test, test.any))}"
+        return f"either {' or '.join(_test(each, spec) for each in test.any)}"
     parts = []
     for key, value in test:
         if key == "missing" and value is not None:
@@ -201,7 +203,7 @@ def _test(test: Condition | AnyOf) -> str:
         elif key != "column" and value is not None:
             values = ", ".join(map(plain, value if isinstance(value, list) else [value]))
             parts.append(f"{TESTS.get(key, 'was ' + key.replace('_', ' '))} {values}")
-    return f"{test.column} {series(parts)}"
+    return f"{spec.named(test.column)} {series(parts)}"
 
 
 def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str]:
@@ -212,6 +214,7 @@ def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str
         f"We sampled the posterior by Markov chain Monte Carlo in coexpo {first.provenance.version}, with {chains} "
         f"chain{'s' * (chains != '1')} of {draws} draws after warm-up{f' for each {each}' * bool(each)}."
     )
+    measure = "percent changes in the outcome's geometric mean" if first.log_base else f"{first.measure}s"
     rhats, sizes = (
         [run.max_rhat for run in runs if run.max_rhat],
         [run.min_ess_bulk for run in runs if run.min_ess_bulk],
@@ -221,8 +224,8 @@ def _computation(summaries: Mapping[str, Summary], level: float) -> Iterator[str
     if unconverged := [label for label, summary in summaries.items() if not summary.diagnostics.converged]:
         yield f"THE CHAINS DID NOT CONVERGE{f' for {series(unconverged)}' * (len(fits) > 1)}."
     yield (
-        f"We report {first.measure}s as posterior medians with {percent(level)} equal-tailed credible intervals. "
-        "Joint effects are sums of effects, taken draw by draw. For comparison we fitted the same rows by maximum "
+        f"We report {measure} as posterior medians with {percent(level)} equal-tailed credible intervals. "
+        "Joint effects are sums of effects, taken draw by draw. For comparison we fitted the same data by maximum "
         "likelihood, one exposure at a time and all together, with Wald intervals"
         + " from design-based variances" * bool(first.data.survey)
         + " from cluster-robust variances" * bool(first.data.groupings)

@@ -8,6 +8,8 @@ from pydantic import Field, model_validator
 
 from coexpo.errors import refusal
 from coexpo.presentation import formatting as fmt
+from coexpo.presentation import percent_change
+from coexpo.presentation.labels import with_labels
 from coexpo.presentation.result_table import ResultTable
 from coexpo.priors.models import PRIORS
 from coexpo.record import Record
@@ -72,6 +74,7 @@ class Result:
 
     `table(answer)` is the table of that name, unless `no_table` has a reason, and `details` are shown under it at first
     sight. The folder has it if `in_folder(summaries)`, and the report then has it at the end of its `section`.
+    If its intervals are all `effects`, those on a logged outcome are shown as percent changes.
     """
 
     name: str
@@ -88,11 +91,17 @@ class Result:
     in_folder: Callable[[Sequence[Summary]], bool] = lambda _: True
     section: Section | None = None
     folded: bool = False
+    effects: bool = False
+
+    def shown(self, answer: Any) -> Any:
+        """The answer as tables, figures and sentences give it."""
+        return percent_change.in_percent(answer) if self.effects else answer
 
     def tabulate(self, answer: Any) -> ResultTable:
         """The table, with the answer's level and with what a reader must know of the fits behind it."""
         assert self.table
-        made = self.table(answer).lacking(getattr(answer, "absent", {}))
+        made = self.table(shown := self.shown(answer)).lacking(getattr(answer, "absent", {}))
+        made = with_labels(made.noted(*[percent_change.NOTE] * (shown is not answer)), getattr(answer, "labels", {}))
         level = answer.level if issubclass(self.request, IntervalsRequest) else None
         warning = None if getattr(answer, "converged", True) else fmt.not_converged()
         return made.model_copy(update={"level": level, "warning": made.warning or warning})

@@ -73,4 +73,5 @@ CLASS_EFFECTS = Result(
     in_folder=lambda summaries: any(each.classes for summary in summaries for each in summary.exposures),
     section="joint",
     folded=True,
+    effects=True,
 )

@@ -15,7 +15,7 @@ from coexpo.presentation.table_data import BOLD, TableCell
 from coexpo.priors.models import PRIORS
 from coexpo.record import Record
 from coexpo.results import maximum_likelihood as ml
-from coexpo.results.base import IntervalsRequest, Result
+from coexpo.results.base import MOST_IN_FULL, IntervalsRequest, Result
 from coexpo.results.estimates import estimates
 from coexpo.results.fit_set import Fits, FitSet
 from coexpo.results.intervals import as_ratio
@@ -87,6 +87,7 @@ class ComparisonRow(Record):
 
 
 class Comparison(BatchAnswer):
+    labels: dict[str, str] = Field({}, description="What to call the columns that have labels.")
     level: float
     columns: list[ComparisonColumn]
     rows: list[ComparisonRow]
@@ -109,7 +110,7 @@ def comparison(fits: FitSet, request: ComparisonRequest) -> Comparison:
     def add(label: str, method: str, summary: Summary, cells: Iterable[ComparisonCell]) -> None:
         for exposure, cell in zip(summary.exposures, cells, strict=True):
             found[exposure.name][len(columns)] = exposure, cell
-        facts = {name: getattr(summary, name) for name in ("outcome", "measure", "ratio")}
+        facts = {name: getattr(summary, name) for name in ("outcome", *Scale.model_fields)}
         facts |= {"rows_used": summary.data.rows_used, "converged": summary.converged or method in ML_METHODS}
         columns.append(ComparisonColumn(label=label, method=method, **facts))
 
@@ -123,6 +124,7 @@ def comparison(fits: FitSet, request: ComparisonRequest) -> Comparison:
             add(label, summary.prior, summary, map(_posterior_cell, summary.exposures))
     rows = [_row(name, by_column, len(columns)) for name, by_column in found.items()]
     about = {"converged": not fits.unconverged, "notes": _notes(fits, rows), "absent": fits.absent}
+    about["labels"] = fits.labels
     return Comparison(**about, level=request.level, columns=columns, rows=rows)
 
 
@@ -166,6 +168,8 @@ def _notes(fits: FitSet, rows: list[ComparisonRow]) -> list[str]:
     if shrunk := [summary for summary in fits.summaries.values() if summary.shrunk]:
         notes += [*col.line_notes(shrunk[-1]), "Maximum likelihood has no curves or products, and no modified effects."]
     notes += dict.fromkeys(note for summary in fits.summaries.values() for note in ml.notes(summary))
+    for label in fits.analyses if len(fits.analyses) <= MOST_IN_FULL else ():
+        notes.append(f"As in {label}: " * (len(fits.analyses) > 1) + col.adjusted_for(fits.summaries[label]))
     if rescaled := [row.name for row in rows if row.per is None]:
         notes.append(f'What the effect is "per" differs between the fits for {listed(rescaled)}.')
     if any(cell and cell.inestimable for row in rows for cell in row.cells):
@@ -266,4 +270,5 @@ COMPARISON = Result(
     answer=Comparison,
     scope="batch",
     table=comparison_table,
+    effects=True,
 )

@@ -119,6 +119,7 @@ CURVES = Result(
     inapplicable=_without_curves,
     table=_table,
     section="shape",
+    effects=True,
 )
 CURVE_POINTS = Result(
     name="curve_points",
@@ -126,4 +127,5 @@ CURVE_POINTS = Result(
     compute=curves,
     inapplicable=_without_curves,
     table=_points_table,
+    effects=True,
 )

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from coexpo.design.design import Design
+from coexpo.design.masking import FEWEST_DESCRIBED
 from coexpo.design.terms.building import spread_of
 from coexpo.design.terms.encodings import TRANSFORMS, EncodedVariable, Flag, Indicators
 from coexpo.numerics.arrays import sorted_with
@@ -32,6 +33,7 @@ class GroupStatistics(Record):
     q1: float
     q3: float
     count: int | None
+    geometric_mean: float | None = Field(None, description="If all values are positive, and they are many.")
 
 
 class DescribedColumn(Record):
@@ -39,6 +41,8 @@ class DescribedColumn(Record):
     role: str = Field(examples=["outcome", "exposure", "covariate"])
     unit: str | None = Field(description="The transform that the values are under; null for the column's own units.")
     groups: list[GroupStatistics | Masked | None] = Field(description="Null where the rows are too few to describe.")
+    detected: float | Masked | None = Field(None, description="The share that is not below the detection limit.")
+    missing: Count | None = Field(None, description="Values that were imputed or, if none was, rows left out for one.")
 
 
 class Descriptives(Record):
@@ -46,6 +50,7 @@ class Descriptives(Record):
     sizes: list[Count]
     columns: list[DescribedColumn]
     notes: list[str]
+    unit: str = Field("participants", description="What the rows are.")
 
 
 def descriptives(fit: Posterior, _: ResultRequest) -> Descriptives:
@@ -67,12 +72,25 @@ def descriptives(fit: Posterior, _: ResultRequest) -> Descriptives:
         if name and values is not None
     ]
     columns += [row for variable in design.variables for row in _variable(design, variable, parts)]
+    gaps, detected = design.flow.missing, {term.column: term.detected for term in design.terms if not term.derived}
+    columns = [c.model_copy(update={"missing": gaps.get(c.name), "detected": detected.get(c.name)}) for c in columns]
+    for variable in design.variables:
+        levels = (j for j, c in enumerate(columns) if c.name.startswith(f"{variable.name}="))
+        if (first := next(levels, None)) is not None:
+            columns[first] = columns[first].model_copy(update={"missing": gaps.get(variable.name)})
     notes = ["These are the values of the first imputed copy."] if len(design.model.copies) > 1 else []
     notes += ["Medians, quartiles and percentages are weighted, and counts are not."] * (rows.weight is not None)
+    if any(gaps.values()):
+        imputed = (
+            "were imputed; people who lack the outcome or a modifier were left out"
+            if design.spec.missing == "impute"
+            else None
+        )
+        notes.append(f"Missing values {imputed or 'are counted among those eligible, and their rows were left out'}.")
     if any(None in column.groups for column in columns):
         notes.append("A cell is blank where it, or what it leaves of the total, would describe only a few people.")
     sizes = [design.flow.rows_used, *(MASKED if mask.hides_events else int(part.sum()) for part in parts[1:])]
-    return Descriptives(groups=list(groups), sizes=sizes, columns=columns, notes=notes)
+    return Descriptives(groups=list(groups), sizes=sizes, columns=columns, notes=notes, unit=design.flow.unit)
 
 
 def _variable(design: Design, variable: EncodedVariable, parts: list[np.ndarray]) -> Iterator[DescribedColumn]:
@@ -103,7 +121,11 @@ def _statistics(ordered: np.ndarray, weights: np.ndarray | None) -> GroupStatist
         return None
     mean, sd, q1, median, q3 = dict(spread_of(ordered.astype(float), weights)).values()
     count = int(ordered.sum()) if ordered.dtype == bool else None
-    return GroupStatistics(mean=mean, sd=sd, median=median, q1=q1, q3=q3, count=count)
+    many = np.count_nonzero(np.diff(ordered.astype(float))) >= FEWEST_DESCRIBED  # or it would help to solve for counts
+    geometric = (
+        np.exp(np.average(np.log(ordered), weights=weights)) if count is None and ordered[0] > 0 and many else None
+    )
+    return GroupStatistics(mean=mean, sd=sd, median=median, q1=q1, q3=q3, count=count, geometric_mean=geometric)
 
 
 def _table(answer: Descriptives) -> ResultTable:
@@ -112,8 +134,16 @@ def _table(answer: Descriptives) -> ResultTable:
     for place, (group, size) in enumerate(zip(answer.groups, answer.sizes, strict=True)):
         keys = [f"{group} {key}" for key in GroupStatistics.model_fields]
         columns.append(col.column(f"{group} (n = {number(size)})", keys, (_cell(each.groups[place]) for each in rows)))
+    geometric = (getattr(each.groups[0], "geometric_mean", None) if each.role == "exposure" else None for each in rows)
+    columns += [
+        col.numbers("Geometric mean", "geometric_mean", geometric, fmt.short),
+        col.numbers("Detected", "detected", (each.detected for each in rows), "{:.1%}".format),
+        col.fixed("Missing", "missing", (each.missing for each in rows)),
+    ]
     notes = ["Median (quartiles) in the variable's own units, or number (%).", *answer.notes]
-    return col.build_table("Description of the rows analysed", columns, notes, [ROLES[r.role] for r in rows], "role")
+    return col.build_table(
+        f"Description of the {answer.unit} analysed", columns, notes, [ROLES[r.role] for r in rows], "role"
+    )
 
 
 def _cell(spread: GroupStatistics | Masked | None) -> TableCell | None:

@@ -22,12 +22,11 @@ SURVEY = {
 
 
 def flow_table(found: Flow) -> ResultTable:
-    steps: dict[str, float | Masked | None] = {
-        "Rows in the data" if found.copies == 1 else "Rows in a copy": found.rows_read
-    }
+    analysed = f"{fmt.capital(found.unit)} analysed"
+    steps: dict[str, float | Masked | None] = {f"{fmt.capital(found.unit)} in the data": found.rows_read}
     steps |= {f"Left out: {each.reason}": each.rows for each in found.dropped}
     steps |= {
-        "Rows analysed": found.rows_used,
+        analysed: found.rows_used,
         f"Events (outcome = {found.event})" if found.event else "Events": found.events,
         "Matched sets or strata": found.sets,
         "Person-time": found.person_time,
@@ -37,16 +36,14 @@ def flow_table(found: Flow) -> ResultTable:
     steps |= {SURVEY[key]: value for key, value in found.survey or ()}
     shown = {step: count for step, count in steps.items() if count is not None}
     heading, cells = col.numbers("Number", "number", shown.values(), fmt.short)
-    cells = [
-        cell.model_copy(update={"strong": step == "Rows analysed"}) for step, cell in zip(shown, cells, strict=True)
-    ]
+    cells = [cell.model_copy(update={"strong": step == analysed}) for step, cell in zip(shown, cells, strict=True)]
     commonest = sorted(found.missing.items(), key=lambda each: 0 if each[1] == MASKED else -each[1])
     missing = [f"{name} ({number(n)})" for name, n in commonest if n]
     notes = [
-        "A row is counted under the first reason that applies." if len(found.dropped) > 1 else None,
+        "Each is counted under the first reason that applies." if len(found.dropped) > 1 else None,
         f"Missing values: {fmt.series(missing)}." if missing else None,
     ]
-    return col.build_table("Rows analysed", [col.texts("Step", "step", shown), col.TableColumn(heading, cells)], notes)
+    return col.build_table(analysed, [col.texts("Step", "step", shown), col.TableColumn(heading, cells)], notes)
 
 
 def dataset_table(found: Description) -> ResultTable:

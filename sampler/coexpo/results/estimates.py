@@ -72,7 +72,8 @@ def _estimates_table(summary: Summary) -> ResultTable:
     ]
     notes = [
         *col.reading_notes(summary),
-        "Each effect is adjusted for the other exposures" + (" and the covariates." if summary.covariates else "."),
+        col.adjusted_for(summary),
+        "Each effect is adjusted for the other exposures." if len(rows) > 1 else None,
         *col.design_notes(summary),
         *col.line_notes(summary),
         *(f"{col.P_ZERO} Before the data it was {fmt.probability(prior or 0)}." for prior in priors),
@@ -115,6 +116,7 @@ ESTIMATES = Result(
     answer=Summary,
     table=_estimates_table,
     stacked_title=fmt.subject,
+    effects=True,
 )
 COVARIATES = Result(
     name="covariates",
@@ -124,6 +126,7 @@ COVARIATES = Result(
     table=_covariates_table,
     section="effects",
     folded=True,
+    effects=True,
 )
 HYPERPARAMETERS = Result(
     name="hyperparameters",

@@ -9,6 +9,7 @@ from coexpo.errors import refusal
 from coexpo.families import FAMILIES
 from coexpo.numerics.blas import one_thread
 from coexpo.presentation import formatting as fmt
+from coexpo.presentation.percent_change import in_percent
 from coexpo.results import masking
 from coexpo.results.base import Result, require
 from coexpo.results.posterior import MaskedPosterior, Posterior
@@ -77,6 +78,15 @@ class FitSet(dict[str, Posterior]):
         for label, summary in self.summaries.items():
             found.setdefault(likelihood_key(summary), []).append(label)
         return {labels[0]: labels for labels in found.values()}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What to call the columns that have labels."""
+        return {name: label for summary in self.summaries.values() for name, label in summary.labels.items()}
+
+    @property
+    def title(self) -> str:
+        return fmt.subject(map(in_percent, self.summaries.values()))
 
     @property
     def unconverged(self) -> list[str]:

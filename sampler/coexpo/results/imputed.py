@@ -10,6 +10,7 @@ from coexpo.design.design import Design
 from coexpo.design.imputation.imputing import Gaps
 from coexpo.design.masking import FEWEST_DESCRIBED
 from coexpo.design.terms.encodings import EncodedVariable, Flag, Indicators
+from coexpo.errors import remedy
 from coexpo.presentation import columns as col
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.result_table import ResultTable
@@ -105,7 +106,9 @@ IMPUTED = Result(
     request=ResultRequest,
     answer=Imputed,
     scope="data",
-    inapplicable=lambda summary: None if summary.spec.imputed_copies else "Nothing was imputed in this fit.",
+    inapplicable=lambda summary: (
+        None if summary.spec.imputed_copies else f"Nothing was imputed. To impute, {remedy('missing', 'impute')}."
+    ),
     table=_table,
     section="data",
     folded=True,

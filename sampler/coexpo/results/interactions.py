@@ -123,6 +123,7 @@ INTERACTIONS = Result(
     table=_products_table,
     section="shape",
     folded=True,
+    effects=True,
 )
 CONDITIONAL = Result(
     name="conditional",
@@ -133,4 +134,5 @@ CONDITIONAL = Result(
     table=_conditional_table,
     section="shape",
     folded=True,
+    effects=True,
 )

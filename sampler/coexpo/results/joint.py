@@ -190,6 +190,7 @@ JOINT = Result(
     answer=Joint,
     table=_table,
     section="joint",
+    effects=True,
 )
 CONTRAST = Result(
     name="contrast",
@@ -199,4 +200,5 @@ CONTRAST = Result(
     answer=Contrast,
     table=_table,
     in_folder=on_request,
+    effects=True,
 )

@@ -94,4 +94,5 @@ MODIFICATION = Result(
     inapplicable=_without_modifier,
     table=_table,
     section="modification",
+    effects=True,
 )

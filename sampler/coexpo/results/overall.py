@@ -78,4 +78,5 @@ OVERALL = Result(
     table=_table,
     in_folder=beyond_lines,
     section="joint",
+    effects=True,
 )

@@ -68,7 +68,7 @@ class PreviewRequest(Part):
         if isinstance(self.exposures, list):
             return self.exposures
         return [
-            NamedExposure(name=f"{'flag' if j < self.flags else 'exposure'} {j + 1}", flag=j < self.flags)
+            NamedExposure(name=f"{'0/1 exposure' if j < self.flags else 'exposure'} {j + 1}", flag=j < self.flags)
             for j in range(self.exposures)
         ]
 

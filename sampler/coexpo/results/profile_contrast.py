@@ -161,4 +161,5 @@ PROFILE_CONTRAST = Result(
     answer=ProfileContrast,
     table=_table,
     in_folder=on_request,
+    effects=True,
 )

@@ -183,4 +183,5 @@ QUARTILES = Result(
     ),
     section="shape",
     folded=True,
+    effects=True,
 )

@@ -121,4 +121,5 @@ SELECTION = Result(
     answer=VariableSelection,
     inapplicable=_without_zeros,
     table=_table,
+    effects=True,
 )

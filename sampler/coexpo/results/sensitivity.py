@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from coexpo.presentation import columns as col
+from coexpo.presentation.labels import labelled
+from coexpo.presentation.percent_change import in_percent
 from coexpo.presentation.result_table import ResultTable
 from coexpo.record import Record
 from coexpo.results.base import ZERO_PRIORS, IntervalsRequest, Result, on_request
@@ -14,7 +16,7 @@ from coexpo.results.fit_set import Fits, FitSet
 from coexpo.schemas.summary import LEVEL
 from coexpo.wording import counted, listed
 
-SIDES = {"positive": "above no effect", "negative": "below no effect", "unclear": "open to no effect"}
+SIDES = {"positive": "lies above no effect", "negative": "lies below no effect", "unclear": "includes no effect"}
 PROBABLE = 0.75  # so that a probability near one half, which can cross it by chance, concludes nothing
 LARGE_SHIFT = 0.25  # of the widest interval: about one posterior SD
 
@@ -22,6 +24,7 @@ LARGE_SHIFT = 0.25  # of the widest interval: about one posterior SD
 class ChangedConclusion(Record):
     name: str
     detail: str
+    size_only: bool = Field(False, description="True if the fits agree in their conclusion, and the estimate moves.")
 
 
 class Sensitivity(Comparison):
@@ -37,23 +40,28 @@ def sensitivity(fits: Fits, level: float = LEVEL) -> Sensitivity:
 def _changes(fits: FitSet, request: IntervalsRequest) -> Sensitivity:
     """Fits of different outcomes, or against different reference levels, are not held against each other."""
     table, found = compare(fits, request.level, maximum_likelihood=False), []
-    for row in table.rows:
+    for row in in_percent(table).rows:
         by_outcome: dict[tuple[str | None, ...], dict[str, ComparisonCell]] = defaultdict(dict)
         for column, cell in zip(table.columns, row.cells, strict=True):
             if cell:
                 levels = None if cell.step_kind == "increase" else cell.step
                 by_outcome[column.outcome, column.measure, levels][column.label] = cell
-        if details := [detail for cells in by_outcome.values() for detail in _differences(cells, table.level)]:
-            found.append(ChangedConclusion(name=row.name, detail=" ".join(details)))
+        details = [detail for cells in by_outcome.values() for detail in _differences(cells, table.level)]
+        shifts = [detail for cells in by_outcome.values() for detail in _shifts(cells)]
+        if details or shifts:
+            found.append(ChangedConclusion(name=row.name, detail=" ".join(details + shifts), size_only=not details))
     compared = counted(len(table.columns), "fit") + " that finished" * bool(table.absent)
     verdict = f"No conclusion changes across the {compared}."
-    if found:
-        names, share = listed([change.name for change in found]), f"{len(found)} of {len(table.rows)}"
-        verdict = f"Across the {compared}, the conclusion changes for {share} exposures: {names}."
+    changed, moved = ([labelled(c.name, table.labels) for c in found if c.size_only == only] for only in (False, True))
+    if changed:
+        share = f"{len(changed)} of {counted(len(table.rows), 'effect')}"
+        verdict = f"Across the {compared}, the conclusion changes for {share}: {listed(changed)}."
+    if moved:
+        verdict += f" The fits agree in direction, but not in size, for {listed(moved)}."
     rule = (
-        "A conclusion changes if the interval excludes no effect in some fits and not in others, if an "
-        f"{ZERO_PRIORS} effect is probably (75%) zero in some and probably not in others, or if the median of an "
-        "association moves by over a quarter of the widest interval."
+        "A conclusion changes if the interval excludes no effect in some fits and not in others, or if an "
+        f"{ZERO_PRIORS} effect is probably (75%) zero in some and probably not in others. The size differs if the "
+        "median of an association moves by over a quarter of the widest interval."
     )
     return Sensitivity(**dict(table) | {"notes": [*table.notes, rule]}, changes=found, verdict=verdict)
 
@@ -63,11 +71,14 @@ def _differences(cells: dict[str, ComparisonCell], level: float) -> Iterator[str
     for label, cell in cells.items():
         sides[SIDES[cell.conclusion or "unclear"]].append(label)
         if cell.prob_zero is not None and max(cell.prob_zero, 1 - cell.prob_zero) >= PROBABLE:
-            zeros["probably zero" if cell.prob_zero > 0.5 else "probably not zero"].append(label)
+            zeros["is probably zero" if cell.prob_zero > 0.5 else "is probably not zero"].append(label)
     for subject, split in ((f"The {100 * level:g}% interval", sides), ("The effect", zeros)):
         if len(split) > 1:
             states = (f"{state} in {listed(where, 4)}" for state, where in split.items())
-            yield f"{subject} is {', but '.join(states)}."
+            yield f"{subject} {', but '.join(states)}."
+
+
+def _shifts(cells: dict[str, ComparisonCell]) -> Iterator[str]:
     by_step: dict[str | None, dict[str, ComparisonCell]] = defaultdict(dict)
     for label, cell in cells.items():
         by_step[cell.step][label] = cell
@@ -103,6 +114,7 @@ SENSITIVITY = Result(
     table=lambda answer: comparison_table(answer, answer.verdict),
     details=lambda answer: [_changes_table(answer).model_copy(update={"notes": []})] * bool(answer.changes),
     in_folder=on_request,  # the comparison has its numbers
+    effects=True,
 )
 CHANGES = Result(
     name="changes",

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from coexpo.record import Record
-from coexpo.schemas.summary import Summary
+from coexpo.schemas.summary import PERCENT_CHANGE, Summary
+from coexpo.spec.base import Maybe
 
 
 class Answer(Record):
@@ -22,6 +23,7 @@ class BatchAnswer(Answer):
 class Scale(Record):
     measure: str = Field(description="What an effect is reported as.", examples=["odds ratio", "difference"])
     ratio: bool = Field(description="Whether effects are log ratios.")
+    log_base: Maybe[float] = Field(None, description="If the outcome is logged: an effect d multiplies it by base^d.")
 
 
 class Effects(Scale, Answer):
@@ -30,8 +32,10 @@ class Effects(Scale, Answer):
     @property
     def compared(self) -> str:
         """What one effect against another is."""
+        if self.measure == PERCENT_CHANGE:
+            return "further percent change"
         return f"ratio of {self.measure}s" if self.ratio else "difference in effect"
 
     @staticmethod
     def fields_of(summary: Summary, level: float) -> dict[str, Any]:
-        return {"converged": summary.converged, "measure": summary.measure, "ratio": summary.ratio, "level": level}
+        return {key: getattr(summary, key) for key in ("converged", *Scale.model_fields)} | {"level": level}

@@ -26,7 +26,7 @@ class Term(Record):
 
     name: str = Field(description="Unique in a design: the column, column=level, or column:spline1.")
     column: str
-    label: Maybe[str] = Field(None, description="The variable's label in the file.")
+    label: Maybe[str] = Field(None, description="The variable's label, from the codebook or the file.")
     kind: Literal["continuous", "flag", "quantile", "spline", "bend", "product", "difference"] = Field(
         description="A flag is 0/1, as a level is. The last three are made from other terms."
     )
@@ -91,6 +91,7 @@ class Flow(Record):
     sets: Maybe[Count] = Field(None, description="Matched sets or strata used.")
     person_time: Maybe[float] = None
     copies: int = 1
+    unit: str = Field("participants", description="What the rows are.", examples=["observations"])
     survey: Maybe[SurveyFacts] = None
     groupings: Many[GroupingFacts] = []
 

@@ -1,5 +1,6 @@
 """The summary of a fit, as it is stored and served. Every number is finite, so its JSON is strict."""
 
+import math
 from typing import Any, Literal
 
 from pydantic import Field
@@ -15,6 +16,8 @@ from coexpo.spec.spec import FamilyName, Spec
 from coexpo.wording import Count, plain
 
 LEVEL = 0.95
+PERCENT_CHANGE = "percent change"
+LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
 class Interval(Record):
@@ -163,14 +166,29 @@ class Summary(Record):
         return FAMILIES[self.family].ratio
 
     @property
+    def log_base(self) -> float | None:
+        """That of the outcome's logarithm, if effects are differences in one."""
+        return None if self.measure == PERCENT_CHANGE else LOG_BASES.get(self.spec.outcome.transform or "")
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.spec.labels
+
+    @property
+    def exposure_count(self) -> int:
+        """One with several levels has several `exposures`, and counts once."""
+        return sum(len(group.columns) for group in self.spec.exposures)
+
+    @property
     def prior_model(self) -> PriorModel:
         return PRIORS[self.prior]
 
     @property
     def outcome(self) -> str:
         """What the effects are on: log(weight), or diabetes=No. An event of 1 or true goes without saying."""
-        outcome = self.spec.outcome
+        outcome, name = self.spec.outcome, self.spec.named(self.spec.outcome.column)
         events = outcome.event if isinstance(outcome.event, list) else [outcome.event]
         if outcome.event is not None and (event := " or ".join(map(plain, events))).lower() not in ("1", "true"):
-            return f"{outcome.column}={event}"
-        return outcome.column if outcome.transform in (None, "none") else f"{outcome.transform}({outcome.column})"
+            return f"{name}={event}"
+        as_it_is = outcome.transform in (None, "none") or self.measure == PERCENT_CHANGE
+        return name if as_it_is else f"{outcome.transform}({name})"

@@ -1,6 +1,7 @@
 """The spec as a whole."""
 
 import secrets
+from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -22,6 +23,7 @@ from coexpo.spec.prior import (
 )
 from coexpo.spec.sampling_design import GroupPrior, Survey
 from coexpo.spec.variables import (
+    CodebookEntry,
     CovariateOrName,
     ExposuresOrName,
     Interactions,
@@ -80,6 +82,7 @@ class Spec(Part):
     derived: Maybe[Annotated[dict[Name, Expression], Field(max_length=limits.DERIVED)]] = Field(
         None, description='New columns by name, such as {"case": "diagnosed == 1 or hba1c >= 6.5"}.'
     )
+    codebook: Maybe[dict[Name, CodebookEntry]] = Field(None, description="Labels, units, classes and detection rules.")
     filter: Annotated[Many[RowTest], Field(max_length=100), one_or_more(RowTest)] = Field(
         [], description="Keep the rows that pass all of these."
     )
@@ -133,6 +136,26 @@ class Spec(Part):
     def beyond_lines(self) -> bool:
         """Whether it has a curve or a product of exposures."""
         return bool(self.interactions) or any(group.spline for group in self.exposures)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """What to call each column that has a label or a unit. Those that would be alike keep their names too."""
+        shown = {}
+        for name, entry in (self.codebook or {}).items():
+            label = entry.label or name
+            shown[name] = label + f" ({entry.unit})" * bool(entry.unit and f"({entry.unit})" not in label)
+        counts = Counter(shown.values())
+        return {name: label + f" [{name}]" * (counts[label] > 1) for name, label in shown.items()}
+
+    @property
+    def unit(self) -> str:
+        """What the rows are. In these designs, a person may have several, or one may be an area."""
+        counts = self.family and FAMILIES[self.family].outcome == "count"
+        return "observations" if counts or self.random_intercepts is not None or self.outcome.entry else "participants"
+
+    def named(self, column: str) -> str:
+        """A column as a reader should see it."""
+        return self.labels.get(column, column)
 
     def seeded(self) -> Self:
         """This spec, with a random seed if it has none."""

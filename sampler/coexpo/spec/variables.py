@@ -91,6 +91,15 @@ class Detection(Part):
         return self
 
 
+class CodebookEntry(Part):
+    """What is known of a column, whatever the model. An exposure's or covariate's own keys overrule it."""
+
+    label: Maybe[Name] = Field(None, description="Shown in place of the name, and of any label in the file.")
+    unit: Maybe[Name] = None
+    classes: Names = Field([], alias="class", description="Its class, if it is an exposure.")
+    detection: Maybe[Detection] = None
+
+
 class Coding(Part):
     """How a column becomes numbers."""
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from coexpo.lazy import exports
 
 if TYPE_CHECKING:
+    from coexpo.table.codebook import read_codebook as read_codebook
     from coexpo.table.combining import combine as combine
     from coexpo.table.description import Description as Description
     from coexpo.table.description import ReadOptions as ReadOptions
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __getattr__, __all__ = exports(
     __name__,
     {
+        "codebook": ["read_codebook"],
         "combining": ["combine"],
         "description": ["Description", "ReadOptions"],
         "reading": ["read_table"],

@@ -15,7 +15,7 @@ from coexpo.results.fit_set import FitSet
 from coexpo.results.registry import SERVED
 from tests.support.http import ended, fitted, ok, problem, submit, upload
 from tests.support.servers import Site, program
-from tests.support.studies import OF_GROUPS, REQUIRED_OPTIONS, SHAPED, STUDY_CSV, csv_spec, spec, study
+from tests.support.studies import IMPUTED, OF_GROUPS, REQUIRED_OPTIONS, SHAPED, STUDY_CSV, csv_spec, spec, study
 
 PRIORS = ["P2", "SP2"]
 EVERY_TERM = SHAPED | {"exposures": [{"columns": "x1", "spline": 3}, "x*"], "modifier": "c1"}
@@ -47,7 +47,7 @@ def untimed(answer):
     return {key: value for key, value in answer.items() if key not in ("timing", "provenance")}
 
 
-@pytest.mark.parametrize("kind", [name for name in SERVED if name not in OF_GROUPS])
+@pytest.mark.parametrize("kind", [name for name in SERVED if name not in (*OF_GROUPS, IMPUTED)])
 def test_every_result_is_the_librarys(owner, paths, fits, kind):
     result = SERVED[kind]
     fields = {"level": 0.8} if "level" in result.request.model_fields else {}

@@ -107,7 +107,7 @@ def test_min_cell_masks_what_a_command_prints(run):
     done = run("fit", "gaps.csv", *MODEL, "--missing", "drop", "--min-cell", 5)
     assert "([masked] left out)" in done.stdout
     assert "Counts from 1 to 4" in done.stderr
-    assert "Rows in the data masked" in " ".join(
+    assert "Participants in the data masked" in " ".join(
         run("check", "gaps.csv", *MODEL, "--missing", "drop", "--min-cell", 5).stdout.split()
     )
 

@@ -111,7 +111,9 @@ def test_minus_the_limit_is_not_a_concentration():
     filled = {"substitute": "limit/sqrt2"}
     expected = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "reference", "detection": filled}})
     for rule in {"negative_limits": True}, {"limit": 0.5}:
-        made = prepare(laboratory, {"outcome": "y", "exposures": {"columns": "minus_limit", "detection": rule | filled}})
+        made = prepare(
+            laboratory, {"outcome": "y", "exposures": {"columns": "minus_limit", "detection": rule | filled}}
+        )
         np.testing.assert_allclose(x(made), x(expected), atol=1e-3)
         assert not made.cautions
 

@@ -82,3 +82,12 @@ def test_a_file_that_is_in_doubt_is_read_with_an_option(page, expected, name, fi
     page.get_by_label(field).fill(re.search(r"skip rows” to ([\d,]+)", alert.inner_text())[1] if rows else "2")
     press(page, f"Read {name} again")
     expect(page.get_by_text(f"{rows or ''} rows and")).to_be_visible()
+
+
+def test_missing_values_are_imputed_and_an_exposure_divided(page, server, key):
+    table = study(effects=[0.5]).assign(x1=lambda t: t.x1.mask(t.index < 30))[["measure", "x1", "years"]]
+    describe(page, table.to_csv(index=False).encode(), "measure", "x1")
+    page.get_by_label("Divide by").select_option("years")
+    page.get_by_label("Or impute exposures and covariates").check()
+    spec = fitted_spec(page, server, key)
+    assert (spec["missing"], spec["imputed_copies"], spec["exposures"][0]["divide_by"]) == ("impute", 20, "years")

@@ -81,7 +81,7 @@ def _sweep(
             z[block.rows, block.column] = values
         else:
             values = _levels(expected, variance, gram[np.ix_(own, own)] / n, means[own], block.codes, rng)
-            z[np.ix_(block.rows, own)] = block.codes[values.astype(int)]
+            z[block.rows[:, None], own] = block.codes[values.astype(int)]
         drawn.append(values)
     return drawn
 

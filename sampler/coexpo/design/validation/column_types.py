@@ -85,7 +85,8 @@ def _advice(variable: Variable, words: list[str]) -> str:
     word, name, is_term = words[0], variable.name, variable.role in ("exposures", "covariates")
     missing = as_missing(name, [each for each in words if not is_result(each)])
     if is_result(word) and is_term:
-        return f"For values below a detection limit, {remedy('detection', {'substitute': 'impute'}, name)}, or {remedy('detection', {'substitute': 'limit/sqrt2'}, name)}."
+        impute, fill = (remedy("detection", {"substitute": way}, name) for way in ("impute", "limit/sqrt2"))
+        return f"For values below a detection limit, {impute}, or {fill}."
     if is_result(word) and variable.role == "derived":
         return "A formula has no rule for detection limits. Use the column as an exposure, with any divide_by."
     if PUNCTUATED.fullmatch(word):
@@ -224,5 +225,9 @@ def event_of(
         return None
     among_non_events(variable, [level for level in levels if level.value in events], others, findings)
     if len(others) > 1:
-        findings.warn("several_non_events", "/outcome", f"In {name}, all of {listing(others)} count as no event.")
+        findings.warn(
+            "several_non_events",
+            "/outcome",
+            f"In {name}, all of {listing(others)} count as no event (before exclusions).",
+        )
     return [spec_value(event) for event in dict.fromkeys(events)]

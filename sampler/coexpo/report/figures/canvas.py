@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.result_table import format_of
+from coexpo.report.figures.names import BREAK, SMALLER
+from coexpo.report.figures.names import clipped as clipped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -78,17 +80,20 @@ def styled() -> Iterator[None]:
 def width_of(text: str, size: float = TEXT, weight: str = "normal") -> float:
     from matplotlib import font_manager, textpath
 
+    if BREAK in text:
+        return max(width_of(line, SMALLER * size, weight) for line in text.split(BREAK))
     font = font_manager.FontProperties(size=size, weight=weight)
     return textpath.text_to_path.get_text_width_height_descent(fmt.visible(text), font, ismath=False)[0] / 72
 
 
 def widest(texts: Iterable[str], size: float = TEXT) -> float:
-    return max((width_of(text, size) for text in sorted(set(texts), key=len)[-30:]), default=0.0)
-
-
-def clipped(text: str, most: int = 36) -> str:
-    """Names of one family differ at either end, so a long one loses its middle."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    return max(
+        (
+            width_of(text, size)
+            for text in sorted(set(texts), key=lambda each: len(each) / (1 + each.count(BREAK)))[-30:]
+        ),
+        default=0.0,
+    )
 
 
 def wrapped(text: str, width: float, size: float, weight: str = "normal") -> list[str]:
@@ -149,8 +154,13 @@ class Canvas:
         self.y += 0.1
 
     def text(self, x: float, y: float, text: str, size: float = TEXT, ha: str = "left", **style: Any) -> None:
-        """One line, whose middle is at `y`."""
-        if text:
+        """One line, or two smaller ones in its place, whose middle is at `y`."""
+        if BREAK in text:
+            across = 0.5 * SMALLER * size / 72
+            for side, line in zip((-across, across), text.split(BREAK, 1), strict=True):
+                at = (x + side, y) if style.get("rotation") else (x, y + side)
+                self.text(*at, line, SMALLER * size, ha, **style)
+        elif text:
             baseline = y + 0.35 * size / 72
             self.figure.text(x, baseline, fmt.visible(text), size=size, ha=ha, transform=self.inches, **style)
 
@@ -184,7 +194,9 @@ class Canvas:
         top, self.y = self.y, self.y + -(-len(titles) // across) * (above + height + below) - 0.08
         for place, title in enumerate(titles):
             x, y = MARGIN + indent + place % across * step, top + place // across * (above + height + below)
-            self.text(x, y + 0.05, clipped(title, int((step - indent) * share * 14)), SMALL + 0.5, weight="bold")
+            self.text(
+                x, y + 0.05, clipped(title, int((step - indent) * share * 14), wrap=True), SMALL + 0.5, weight="bold"
+            )
             yield self.axes(x, y + above, step - gap - indent, height)
 
     def axis_label(self, text: str) -> None:

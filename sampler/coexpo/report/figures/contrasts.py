@@ -5,6 +5,7 @@ from itertools import cycle
 
 from coexpo.presentation import formatting as fmt
 from coexpo.presentation.columns import effect_label
+from coexpo.presentation.percent_change import in_percent
 from coexpo.report.figures.base import FigureOptions, FigureType, choose, clearness
 from coexpo.report.figures.canvas import BLUE, GREEN, INK, ORANGE, PURPLE, Canvas, Picture
 from coexpo.report.figures.effect_lines import FILLED, REFERENCE, EffectLine, effect_lines
@@ -32,7 +33,7 @@ def _figure(
     second_panel: str | None = None,
     *notes: str | None,
 ) -> Picture:
-    summary = fits.first.summary
+    summary = in_percent(fits.first.summary)
     canvas = Canvas(f"{title}: {summary.outcome} under {summary.prior}", fits.alarm)
     panels = [effect_label(answer.measure, answer.level), *filter(None, [second_panel])]
     effect_lines(canvas, headings, panels, blocks, answer.ratio)

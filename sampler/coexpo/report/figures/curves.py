@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from coexpo.design.terms.encodings import transformed
 from coexpo.errors import refusal
 from coexpo.presentation import formatting as fmt
+from coexpo.presentation.percent_change import in_percent
 from coexpo.report.figures.base import FigureOptions, FigureType, choose, clearness
 from coexpo.report.figures.canvas import BLUE, INK, MARGIN, MUTED, PAGE, RULE, SMALL, Axes, Canvas, Picture, clipped
 from coexpo.report.figures.effect_axis import axis_name, padded, ticks
@@ -57,8 +58,8 @@ def _own_units(values: ArrayLike, transform: str, inches: float) -> tuple[np.nda
     return places, ticks(places.min(), places.max(), logged, inches)
 
 
-def _canvas(title: str, fits: FitSet, panels: int) -> Canvas:
-    summary = fits.first.summary
+def _canvas(title: str, fits: FitSet, panels: int, percent: bool = True) -> Canvas:
+    summary = in_percent(fits.first.summary) if percent else fits.first.summary
     return Canvas(f"{title}: {summary.outcome} under {summary.prior}", fits.alarm, PAGE if panels > 1 else PAGE / 2)
 
 
@@ -102,7 +103,7 @@ def _overall(answer: Overall, fits: FitSet, _: FigureOptions) -> Picture:
 def _pair_surfaces(answer: PairSurfaces, fits: FitSet, _: FigureOptions) -> Picture:
     if not answer.surfaces:
         raise refusal("not_applicable", "No product is of two measured exposures, so there is no surface to draw.")
-    canvas, side = _canvas("Two exposures together", fits, 2), 2.25
+    canvas, side = _canvas("Two exposures together", fits, 2, percent=False), 2.25
     reach = max(abs(p.median) for each in answer.surfaces for row in each.points for p in row if p.observed) or 1
     top = canvas.y
     for place, each in enumerate(answer.surfaces):

@@ -35,7 +35,10 @@ def effect_lines(
     """Draw the blocks on a page-wide canvas, with every other one shaded."""
     lines = [line for block in blocks for line in block]
     write = fmt.Precision((_shown(each, ratio) for line in lines for each in line.effects), ratio)
-    labels = [[clipped(line.texts[j], 30 if j else 64 // len(panels)) for line in lines] for j in range(len(headings))]
+    labels = [
+        [clipped(line.texts[j], 30 if j else 64 // len(panels), wrap=True) for line in lines]
+        for j in range(len(headings))
+    ]
     numbers = [[_text(line.effects[j], write, ratio) for line in lines] for j in range(len(panels))]
     shares = SHARE_WIDTH * any(line.share is not None for line in lines)
     room = [1.06 * widest([heading, *texts], SMALL) + GAP for heading, texts in zip(headings, labels, strict=True)]

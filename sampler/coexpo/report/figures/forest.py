@@ -37,6 +37,7 @@ from coexpo.results.comparison import (
     precisions,
 )
 from coexpo.results.fit_set import FitSet
+from coexpo.schemas.summary import PERCENT_CHANGE
 from coexpo.wording import number
 
 MOST_EXPOSURES, MOST_PANELS = 300, 8
@@ -63,7 +64,10 @@ class TextColumn(NamedTuple):
 def forest(answer: Comparison, fits: FitSet, request: FigureOptions) -> Picture:
     if len(answer.columns) > MOST_PANELS:
         return panels(answer, fits, request)
-    title, warning = fmt.subject(fits.summaries.values()), fits.alarm
+    title, warning = (
+        fits.title if answer.columns[0].measure == PERCENT_CHANGE else fmt.subject(fits.summaries.values()),
+        fits.alarm,
+    )
     scores = [max(map(_score, answer.columns, row.cells)) for row in answer.rows]
     places, left_out = choose([row.name for row in answer.rows], scores, request, MOST_EXPOSURES)
     rows = [answer.rows[j] for j in places]
@@ -114,6 +118,10 @@ def _spacing(count: int) -> tuple[float, float]:
     return (0.19, TEXT) if count <= ROOMY else (0.13, SMALL) if count <= DENSE else (0.088, TINY)
 
 
+def _name(row: ComparisonRow, most: int, size: float) -> str:
+    return clipped(row.name, most, wrap=size == TEXT)
+
+
 def _names(canvas: Canvas, left: float, right: float, block: LineBlock, lines: list[Line], most: int = 36) -> None:
     shaded, since_heading = [], 0
     for at, line in enumerate(lines):
@@ -121,7 +129,7 @@ def _names(canvas: Canvas, left: float, right: float, block: LineBlock, lines: l
             canvas.text(left + 0.03, block.middle(at), clipped(line, most), block.size, weight="bold")
             since_heading = 0
         else:
-            canvas.text(left + 0.03, block.middle(at), clipped(line.name, most), block.size)
+            canvas.text(left + 0.03, block.middle(at), _name(line, most, block.size), block.size)
             shaded += [at] * (since_heading % 2 == 0)
             since_heading += 1
     intervals.stripes(canvas, left, right, block, shaded)
@@ -129,7 +137,7 @@ def _names(canvas: Canvas, left: float, right: float, block: LineBlock, lines: l
 
 def _names_width(lines: list[Line], size: float, most: int = 36) -> float:
     headings = [clipped(line, most) for line in lines if isinstance(line, str)]
-    names = [clipped(line.name, most) for line in lines if isinstance(line, ComparisonRow)]
+    names = [_name(line, most, size) for line in lines if isinstance(line, ComparisonRow)]
     return max(widest(names, size), 1.1 * widest(headings, size) - OVERHANG) + 0.03
 
 

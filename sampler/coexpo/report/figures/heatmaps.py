@@ -86,7 +86,7 @@ def heat_map(
     order = [j for group in groups for j in group]
     k, values = len(order), matrix[np.ix_(order, order)]
     every = -(-k // MOST_NAMED)
-    labels = {at: clipped(names[order[at]], 28) for at in range(0, k, every)}
+    labels = {at: clipped(names[order[at]], 28, k <= MOST_NUMBERED) for at in range(0, k, every)}
     size = TEXT if k <= MOST_NUMBERED else SMALL if k <= MOST_LEGIBLE else TINY
     room = widest(labels.values(), size) + 0.06
     side = min(LARGEST_CELL * k, PAGE - 2 * MARGIN - room - BAR)

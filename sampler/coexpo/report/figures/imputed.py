@@ -10,7 +10,7 @@ from coexpo.results.imputed import IMPUTED, KINDS, NOTE, TITLE, Imputed, ValueGr
 
 MOST_PANELS = 24
 COLOURS = {"observed": BLUE, "missing": ORANGE, "censored": GREEN}
-KEY = "Points are medians, thick lines the quartiles and thin lines the 10th to 90th percentiles; bars are levels' shares."
+KEY = "Points are medians, thick lines quartiles, and thin lines the 10th to 90th percentiles. Bars are shares."
 
 
 def _draw(answer: Imputed, fits: FitSet, request: FigureOptions) -> Picture:
@@ -38,13 +38,17 @@ def _draw(answer: Imputed, fits: FitSet, request: FigureOptions) -> Picture:
 def _ranges(axes: Axes, groups: list[ValueGroup]) -> None:
     ends, lines = np.array([group.percentiles for group in groups]).T, range(len(groups))
     colours, logged = [COLOURS[group.kind] for group in groups], ends.min() > 0 and ends.max() > 20 * ends.min()
-    drawn = np.log10(ends) if logged else ends
-    axes.hlines(lines, drawn[0], drawn[4], colours, linewidth=0.9)
-    axes.hlines(lines, drawn[1], drawn[3], colours, linewidth=4)
-    axes.scatter(drawn[2], lines, 14, "white", edgecolors=colours, linewidths=0.9, zorder=3)
+    if logged:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        axes.locator_params("x", subs=(1, 3) if ends.max() < 1000 * ends.min() else (1,))
+    else:
+        axes.locator_params("x", nbins=4)
+    axes.hlines(lines, ends[0], ends[4], colours, linewidth=0.9)
+    axes.hlines(lines, ends[1], ends[3], colours, linewidth=4)
+    axes.scatter(ends[2], lines, 14, "white", edgecolors=colours, linewidths=0.9, zorder=3)
     axes.set_ylim(len(groups) - 0.4, -0.6)
-    axes.locator_params("x", nbins=4, integer=bool(logged))
-    axes.xaxis.set_major_formatter(lambda value, _: fmt.short(10**value if logged else value))
+    axes.xaxis.set_major_formatter(lambda value, _: fmt.short(value))
 
 
 def _shares(axes: Axes, groups: list[ValueGroup]) -> None:

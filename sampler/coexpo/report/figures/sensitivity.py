@@ -47,7 +47,10 @@ def panels(answer: Comparison, fits: FitSet, request: FigureOptions) -> Picture:
             )
         intervals.stripes(canvas, MARGIN, left + len(shown) * step - GAP, block, range(0, len(labels), 2))
         for place, j in enumerate(shown):
-            x, name = left + place * step, clipped(rows[j].name, int(step * 14)) + " *" * (rows[j].name in changed)
+            x, name = (
+                left + place * step,
+                clipped(rows[j].name, int(step * 14), wrap=True) + " *" * (rows[j].name in changed),
+            )
             canvas.text(x + (step - GAP) / 2, canvas.y + 0.06, name, SMALL + 0.5, "center", weight="bold")
             cut |= intervals.panel(canvas, x, step - GAP, block, marks[j], ends, ratio)
         canvas.y = block.bottom + 0.28
@@ -56,7 +59,7 @@ def panels(answer: Comparison, fits: FitSet, request: FigureOptions) -> Picture:
     return canvas.finish(
         intervals.key(everything, answer.level, cut),
         intervals.common_step(rows),
-        "* The conclusion is not the same under every model." if changed else None,
+        "* The conclusion, or the size of the effect, depends on the model." if changed else None,
         None if named else f"The {len(columns):,} models run from top to bottom in the order of the table.",
         left_out,
     )
