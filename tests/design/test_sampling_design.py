@@ -118,3 +118,19 @@ def test_a_mode_that_chains_cannot_reach_stops_convergence():
 def test_what_is_refused(changes, pointer, pattern):
     with refused(pointer, pattern):
         designed(TABLE.assign(one="a", own=ROW, twin=TABLE.centre + 7, gaps=TABLE.centre.where(ROW > 0)), **changes)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_survey_with_dependent_columns(seed):
+    rng = np.random.default_rng(seed)
+    kind = rng.integers(0, 3, 400)
+    table = TABLE.assign(a=kind == 1, b=kind == 2, measure=rng.standard_normal(400))
+    design = designed(table, "P2", "gaussian", exposures=["x1", "a", "b"], interactions="all", survey=SURVEY)
+    assert np.abs(design.model.adjustments[0].peak).max() < 2
+
+
+def test_each_groups_intercept_with_imputed_copies_and_a_small_group():
+    table = pd.concat([TABLE.assign(copy=1, kept=ROW < 362), TABLE.assign(copy=2, kept=ROW < 360)])
+    keys = {"imputation": "copy", "filter": {"column": "kept", "equals": True}, "min_cell": 5}
+    groups = fitted(table, sampling={"draws": 20}, random_intercepts="centre", **keys).result("group_estimates").groups
+    assert [(each.group, each.rows) for each in groups] == [(str(centre), "masked") for centre in range(9)]

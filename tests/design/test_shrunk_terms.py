@@ -12,7 +12,7 @@ from coexpo.design.precheck import precheck
 from coexpo.design.preparing import prepare
 from coexpo.design.terms.building import knots_of
 from coexpo.design.terms.surface import Curve
-from coexpo.spec import parse_spec
+from coexpo.spec import Grid, parse_spec
 from tests.support.faults import refused
 from tests.support.studies import SHAPED, designed, spec, study
 
@@ -62,7 +62,8 @@ def test_all_levels_of_a_modifier_differ_alike_before_the_data():
     ],
 )
 def test_pairs_of_exposures_and_of_classes(interactions, expected):
-    assert names(designed(TABLE, exposures=CLASSES, interactions=interactions).shrunk) == expected.split()
+    terms = designed(TABLE, exposures=CLASSES, interactions=interactions).shrunk
+    assert names(term for term in terms if term.kind == "product") == expected.split()
 
 
 def test_the_prior_does_not_depend_on_units():
@@ -149,3 +150,17 @@ def test_a_level_that_cannot_have_effects_of_its_own(edit, pattern):
 def test_a_stated_group_with_no_rows():
     with refused("/exposures/0", 'no rows in "≥50"'):
         designed(TABLE, exposures=[{"columns": "x1", "categories": [0, 50]}])
+
+
+def test_the_levels_of_a_numeric_modifier():
+    row = np.arange(400)
+    for values, levels in (2000 + row % 21, ["2005", "2010", "2015"]), (np.maximum(row - 378, 0), ["0", "11"]):
+        assert list(designed(TABLE.assign(m=values), modifier="m", as_recorded="m").surface.modifier.levels) == levels
+    with refused("/modifier", "All but 2 rows have the same"):
+        designed(TABLE.assign(m=np.maximum(row - 397, 0) * 1.5), modifier="m", as_recorded="m")
+
+
+def test_a_grid_of_covariates_keeps_the_modifiers_coding():
+    model = parse_spec(spec(covariates=["age", {"column": "set", "type": "categorical"}], modifier="set"))
+    [crude] = Grid.parse({"covariate_sets": [[]]}).expand(model)
+    assert crude.spec.covariates == model.covariates[1:]

@@ -29,7 +29,9 @@ def assert_describes(estimate, draws):
 @pytest.fixture(scope="module")
 def products():
     """A fit, and its surface written out by hand."""
-    fit = with_any_draws(exposures=[LOGS, "use"], interactions=[["x1", "x2"], ["x1", "use"]], modifier="sex")
+    fit = with_any_draws(
+        exposures=[LOGS | {"spline": 1}, "use"], interactions=[["x1", "x2"], ["x1", "use"]], modifier="sex"
+    )
     centres = np.log(TABLE[["x1", "x2"]]).mean()
 
     def surface(x1, x2, former=0.25, current=0.25, male=0.5):
@@ -167,3 +169,10 @@ def test_a_bend_is_found_in_the_exposures_own_units_and_no_other():
 def test_a_fit_of_straight_lines_says_what_to_set(name):
     with refused("", "[Ss]et (spline|interactions|modifier)"):
         with_any_draws().result(name)
+
+
+def test_a_bend_does_not_pass_for_an_interaction():
+    table = study(1000, (0, 0), 0.8)
+    fit = fitted(table.assign(measure=table.measure + 0.3 * table.x1**2), "P2", "gaussian", interactions="all")
+    [product] = fit.interactions().products
+    assert product.lower < 0 < product.upper

@@ -55,7 +55,10 @@ def with_groupings(
     members = np.column_stack(list(numbers.values()))
     units = connected(members)
     sample = SampleDesign(np.zeros(units.max() + 1, np.int64), int(units.max()))
-    facts = [GroupingFacts(name=name, groups=own.max() + 1, within=within.get(name)) for name, own in numbers.items()]
+    facts = [
+        GroupingFacts(name=name, groups=len(np.unique(own[study.copy == 0])), within=within.get(name))
+        for name, own in numbers.items()
+    ]
     return replace(study, groupings=members, psu=units, sample=sample, merged=False), tuple(groupings), facts
 
 

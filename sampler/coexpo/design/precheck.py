@@ -12,7 +12,7 @@ from coexpo.design.priors import Effect, resolve_prior
 from coexpo.design.selection import Selection, Variable, select
 from coexpo.design.survey import check_weights
 from coexpo.design.terms.building import enough_values
-from coexpo.design.terms.interactions import interacting
+from coexpo.design.terms.interactions import interacting, with_bends
 from coexpo.design.terms.modifier import check_sizes
 from coexpo.design.validation import column_types, repeated_rows
 from coexpo.design.validation.missing_codes import as_missing
@@ -108,6 +108,9 @@ def plan(
         for each in selection.terms
         if each.name in profiles and (v := column_types.coded(each, profiles[each.name], findings))
     ]
+    pairs = interacting(spec, selection.terms, findings)
+    paired = {name for pair in pairs for name in pair}
+    terms = [with_bends(v, profiles[v.name].distinct) if v.name in paired else v for v in terms]
     terms = [v for v in terms if not v.coding.spline or enough_values(v, profiles[v.name].distinct or 99, findings)]
     for variable in terms:
         if variable.modifier and variable.categorical and not spec.imputation:
@@ -132,7 +135,7 @@ def plan(
     named = 1 + len(spec.outcome.given("person_time", "matched_set", "time", "entry")) + len(spec.outcome.strata)
     named += sum(variable.role == "random_intercepts" for variable in selection.design)
     sound = not own.faults and sum(v.name in profiles for v in selection.design) == named
-    return Prechecked(family, event, terms, sound, interacting(spec, selection.terms, findings))
+    return Prechecked(family, event, terms, sound, pairs)
 
 
 def _family(spec: Spec, profile: Profile | None, findings: Findings) -> Family | None:

@@ -38,7 +38,7 @@ def add_shrunk_terms(
     k, owned = matrix.width("exposures"), {each.name: each.columns for each in matrix.encoded.values()}
     curves = {}
     for variable in matrix.variables:
-        if variable.role == "exposures" and variable.coding.spline:
+        if variable.role == "exposures" and variable.coding.curved:
             column = np.concatenate([x[:, owned[variable.name][0]] for x in matrix.x])
             knots = knots_of(np.sort(column), variable.coding.spline)
             curves[owned[variable.name][0]] = Curve.through(knots, column, matrix.study.weight)

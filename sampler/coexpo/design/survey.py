@@ -17,7 +17,7 @@ from coexpo.spec.sampling_design import Survey
 from coexpo.table.description import Profile
 from coexpo.wording import counted, listed, plain, quoted
 
-ROWS_FOR_A_TERM = 2
+ROWS_FOR_A_TERM, FEW_DEGREES = 2, 3
 
 
 def check_weights(variable: Variable, profile: Profile, findings: Findings) -> None:
@@ -44,6 +44,10 @@ class SurveySample:
         weights, cycle = self.variables.get("weights"), self._labels("cycle", rows)
         self.weight[rows] = np.nan_to_num(remaining.column(weights, rows=rows).values) if weights else 1
         remaining.drop(self.weight[remaining.rows] == 0, "zero or missing weight")
+        if weights and not len(remaining.rows):
+            detail = f"No row that passes the filter has a weight in {quoted(weights.name)}. Choose another weight."
+            findings.fault("no_rows_left", weights.pointer, detail)
+            findings.stop_if_faulty()
         psu = self._labels("psu", rows) if survey.psu else np.arange(len(rows)) - np.searchsorted(copy, copy)
         labels = {"cycle": cycle, "survey_strata": self._labels("survey_strata", rows), "psu": psu}
         for role, own in labels.items():
@@ -99,6 +103,9 @@ class SurveySample:
                 "use a filter."
             )
             self.findings.warn("single_unit_stratum", "/survey/strata", cause, advice)
+        if 0 < degrees < FEW_DEGREES:
+            cause = f"The survey has only {counted(degrees, 'degree')} of freedom, so its variances are very uncertain."
+            self.findings.warn("few_groups", "/survey", cause, "The intervals may be too narrow.")
         scale = self.survey.scale_of(replicates.shape[1]) if replicates is not None else 0.0
         facts = SurveyFacts(
             strata=strata if self.survey.strata else None,

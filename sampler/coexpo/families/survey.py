@@ -19,6 +19,7 @@ from coexpo.numerics.blas import one_thread
 from coexpo.numerics.distributions import student_widening
 
 _WEAK = 0.25  # the precision of the prior that keeps a peak finite, for a column of about one SD
+_FAINT = 1e-6  # the same for a quadratic, as a share of its information: it only settles dependent columns
 _MOST_LEVERAGE = 0.8
 _FEW_DEGREES = 20  # beyond the number of terms. With many more, the sandwich is trusted as it is
 _JITTER = 1e-9
@@ -80,7 +81,8 @@ def adjust(rows: Rows, parameter: ParameterPrior) -> Adjustment:
     assert rows.sample
     family, centred = rows.family, rows.x - rows.x.mean(axis=0)
     widths = (centred**2).mean(axis=0) / np.maximum(np.abs(centred).mean(axis=0), 1e-300)  # a half for a 0/1 column
-    ridge = np.diag(np.r_[widths**2 * (0 if family.measured else _WEAK), [0] * bool(family.level)])
+    weak = _FAINT * len(rows.y) / rows.y.var() if family.measured else _WEAK
+    ridge = np.diag(np.r_[widths**2 * weak, [0] * bool(family.level)])
     likelihood, peak, eta, information = _peak(replace(rows, merged=False), parameter, ridge)
     root = np.linalg.cholesky(information)
     whiten = np.linalg.inv(root).T

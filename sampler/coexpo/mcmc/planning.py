@@ -21,7 +21,6 @@ from coexpo.mcmc.random_intercepts.pilot import GroupPilot, conflict_with_groups
 from coexpo.mcmc.random_intercepts.walker import GroupPlan
 from coexpo.mcmc.space import Space
 from coexpo.mcmc.transition import Move
-from coexpo.numerics.arrays import Ints
 from coexpo.numerics.blas import one_thread
 from coexpo.numerics.distributions import HalfT
 from coexpo.priors.frame import Frame
@@ -47,8 +46,8 @@ class Plan(NamedTuple):
 
 
 @one_thread
-def make_group_plan(likelihood: Likelihood, parameters: Parameters, groupings: Ints, prior: HalfT) -> Plan:
-    tuned = tune(pilot := GroupPilot(GroupedLikelihood(likelihood, groupings), parameters, prior))
+def make_group_plan(grouped: GroupedLikelihood, parameters: Parameters, prior: HalfT) -> Plan:
+    tuned = tune(pilot := GroupPilot(grouped, parameters, prior))
     last = pilot.walker.plan._replace(sds=pilot.walker.state.sds, residuals=pilot.walker.state.residuals)
     return Plan(tuned.kernel, tuned.kernel, conflict_with_groups(pilot), groups=last)
 

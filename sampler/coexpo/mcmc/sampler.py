@@ -6,6 +6,7 @@ import numpy as np
 
 from coexpo.mcmc.geometry import Parameters
 from coexpo.mcmc.planning import Plan, make_group_plan, make_plan
+from coexpo.mcmc.random_intercepts.linearising import GroupedLikelihood
 from coexpo.mcmc.random_intercepts.walker import GroupWalker
 from coexpo.mcmc.walker import Trace, Walker
 from coexpo.model import Model, sd_name
@@ -41,7 +42,10 @@ class Sampler:
     def _planned(self) -> Plan:
         if self._groupings is None or self.model.group_prior is None:
             return make_plan(self.likelihood, self.parameters, self.rows, self.kernel)
-        return make_group_plan(self.likelihood, self.parameters, self._groupings, self.model.group_prior)
+        sizes = 1 + np.max([rows.groupings.max(axis=0) for rows in self.model.copies if rows.groupings is not None], 0)
+        return make_group_plan(
+            GroupedLikelihood(self.likelihood, self._groupings, sizes), self.parameters, self.model.group_prior
+        )
 
     def walker(self, frame: Frame, z: Floats, rng: np.random.Generator) -> Walker:
         if groups := self.plan.groups:

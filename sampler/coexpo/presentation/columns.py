@@ -137,7 +137,7 @@ def line_notes(summary: Summary) -> list[str]:
     """What an exposure's own effect is, beside curves, products or a modifier."""
     spec = summary.spec
     over = ["the other exposures"] * bool(spec.interactions) + [spec.modifier or ""] * bool(spec.modifier)
-    lines = "the straight lines through the curves" if any(group.spline for group in spec.exposures) else None
+    lines = "the straight lines through the curves" if any(group.curved for group in spec.exposures) else None
     parts = filter(None, [lines, f"averages over {' and '.join(over)}" if over else None])
     zero = " P(zero) is of that part alone, and does not rule out a bend, an interaction or an effect in a subgroup."
     return [f"These effects are {', and '.join(parts)}." + zero * summary.prior_model.zeros] * bool(summary.shrunk)

@@ -53,7 +53,7 @@ def _survey(survey: Survey, facts: SurveyFacts, subpopulation: bool) -> Iterator
         and f"the weights {survey.weights}"
         + f" (divided over the cycles in {survey.cycle}{years})" * bool(survey.cycle),
         survey.strata and f"{facts.strata} strata ({survey.strata})",
-        survey.psu and f"{number(facts.units or 0)} primary sampling units ({survey.psu})",
+        survey.psu and f"{facts.units or 'the'} primary sampling units ({survey.psu})",
         facts.replicates and f"{facts.replicates} replicate weights ({method}{fay})",
     ]
     yield f"We allowed for the sampling design, with {series(str(part) for part in parts if part)}."

@@ -29,7 +29,7 @@ def findings(fit: FitSet, level: float) -> list[str]:
     summary, labels = ESTIMATES.shown(fit.answer(ESTIMATES, level=level)), fit.labels
 
     def answer(result: Result) -> Any:
-        return None if result.inapplicable(summary) else result.shown(fit.answer(result, level=level))
+        return _answer(fit, result, level)
 
     return [
         *_bends(answer(CURVES), labels),
@@ -39,6 +39,14 @@ def findings(fit: FitSet, level: float) -> list[str]:
         *design_notes(summary),
         *_together(summary, answer(JOINT), answer(OVERALL) if summary.spec.beyond_lines else None),
     ]
+
+
+def _answer(fit: FitSet, result: Result, level: float) -> Any:
+    """None if the fit has no such result."""
+    try:
+        return result.shown(fit.answer(result, level=level))
+    except InputError:
+        return None
 
 
 def _written(estimates: Iterable[Estimate], ratio: bool) -> Callable[[Estimate], str]:
@@ -133,6 +141,12 @@ def _together(summary: Summary, joint: Joint, overall: Overall | None) -> Iterat
             f"Raising {name} together {how} gives {article} {summary.measure} of {write(effect)}; the probability of "
             f"{_direction(summary, _side(effect) == 'higher')} is {fmt.probability(_certainty(effect))}."
         )
+    moved = overall.groups[0].exposures if overall else None
+    if moved and len(moved) < len({column for group in summary.spec.exposures for column in group.columns}):
+        yield (
+            f"That moves only the exposures with percentiles: {fmt.series(moved, MOST_NAMED)}. The joint effects "
+            "have all."
+        )
     after, before = joint.effects[0].prob_any_nonzero, joint.effects[0].prior_prob_any_nonzero
     if after is not None and before is not None:
         some = "an effect" + " on average" * bool(summary.shrunk)
@@ -161,7 +175,4 @@ def _side(effect: Estimate) -> str:
 
 def failed_checks(fit: FitSet, level: float) -> list[str]:
     """The statistics that one fit's predictive check clearly fails, if it has one."""
-    try:
-        return list(fit.answer(PREDICTIVE, level=level).failures)
-    except InputError:
-        return []
+    return list(check.failures) if (check := _answer(fit, PREDICTIVE, level)) else []

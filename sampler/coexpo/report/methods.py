@@ -120,7 +120,7 @@ def _exposure_coding(entry: Exposures, flag: bool) -> str:
     scale = entry.scale or "sd"
     step = SCALES[scale] if isinstance(scale, str) else f"per {plain(scale)} units"
     form = f"by the {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else "linearly"
-    if entry.spline:
+    if entry.curved:
         of = f" of its {TRANSFORMS[entry.transform]}" if entry.transform in TRANSFORMS else ""
         form = f"as a natural cubic spline{of} with {entry.spline} degrees of freedom and knots at quantiles"
     on = " on that scale" * (entry.transform in TRANSFORMS)
@@ -148,7 +148,7 @@ def _covariates(design: Design) -> Iterator[str]:
         details = [
             each.type == "categorical" and f"categorical with reference {references.get(each.column)}",
             TRANSFORMS.get(each.transform or ""),
-            each.spline and f"natural cubic spline with {each.spline} degrees of freedom",
+            each.curved and f"natural cubic spline with {each.spline} degrees of freedom",
         ]
         detail = ", ".join(str(found) for found in details if found)
         described.append(design.spec.named(each.column) + f" ({detail})" * bool(detail) + _detection(each))

@@ -107,7 +107,7 @@ def _points_table(answer: Curves) -> ResultTable:
 
 
 def _without_curves(summary: Summary) -> str | None:
-    has_curves = any(group.spline for group in summary.spec.exposures)
+    has_curves = any(group.curved for group in summary.spec.exposures)
     return None if has_curves else f"Every exposure of this fit is a straight line. For curves, {remedy('spline', 4)}."
 
 

@@ -51,7 +51,10 @@ def modification(fit: Posterior, request: IntervalsRequest) -> Modification:
     notes = [
         f"Levels are compared {scale}. These are shrunk together toward none, which allows for their number. Judge "
         "modification by them, and not by whether each level's own interval excludes no effect.",
-        *[f"The levels are the quartiles of {modifier.name}, with which each effect changes steadily."]
+        *[
+            f"Each effect changes steadily with {modifier.name}, and is shown at its quartiles or, if those "
+            "are equal, at typical values."
+        ]
         * modifier.numeric,
         *[f"The covariates' coefficients differ by {modifier.name} too."] * any(t.derived for t in design.covariates),
         *["Only straight lines differ: the levels share any bends and products."]

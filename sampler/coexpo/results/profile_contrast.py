@@ -125,7 +125,7 @@ def _setting(name: str, encoding: Encoding, value: Cell, at: str) -> Setting:
     with np.errstate(all="ignore"):
         if number is not None and np.abs(list(encoding.encode(np.array([number])))).max() < LARGEST:
             return Setting(number, plain(number))
-    detail = f'{quoted(name)} cannot be {quoted(value)}. Give a number that its transform allows, or one such as "p75".'
+    detail = f"{quoted(name)} cannot be {quoted(value)}. Give a number that its transform allows."
     raise refusal("invalid_value", detail, at)
 
 

@@ -67,12 +67,14 @@ def quartiles(fit: Posterior, request: QuartilesRequest) -> Quartiles:
         detail = "Under min_cell, two groupings could together reveal a small count."
         raise refusal("not_applicable", f"{detail} Fit again, and {remedy('categories', request.groups)}.", "/groups")
     found = [each for name in profiles.require_graded() if (each := _grouped(profiles, name, request))]
+    absent = [name for name in profiles.variables if all(each.name != name for each in found)]
     straight = [each.name for each in found if each.straight]
     notes = [
         "This fit compares each group's median with the lowest group's, adjusted for the other exposures too. "
         "Single-exposure maximum likelihood (ML) fits the groups with the covariates alone, and has no shrinkage.",
         "The trend is per group. Its P value is from ML, with each person at the group's median.",
         *[f"This fit holds {fmt.series(straight, 6)} to a straight line, so only ML can show a bend."] * bool(straight),
+        *[f"Not shown, for too few values or people: {fmt.series(absent, 6)}."] * bool(absent),
         *["Cut points and estimates are weighted, and counts are not."] * (design.model.copies[0].weight is not None),
         *ml.notes(fit.summary),
         *["Cut points and counts are those of the first imputed copy."] * (len(design.model.copies) > 1),

@@ -21,6 +21,7 @@ from coexpo.results.posterior import Posterior
 from coexpo.schemas.answers import Effects
 from coexpo.schemas.design import GroupingFacts
 from coexpo.schemas.summary import Interval, Summary
+from coexpo.wording import MASKED, Count
 
 MOST_VALUES, FEWEST_DRAWS, MOST_DRAWS, MOST_COPIES = 40_000_000, 200, 2000, 5
 TYPICAL_GAP = 2**0.5 * NormalDist().inv_cdf(0.75)
@@ -40,7 +41,7 @@ class RandomIntercepts(Effects):
 class GroupEstimate(Interval):
     grouping: str
     group: str
-    rows: int
+    rows: Count
     ratio: Interval | None
 
 
@@ -86,7 +87,7 @@ def group_estimates(fit: Posterior, request: IntervalsRequest) -> GroupEstimates
     draws = np.concatenate([_intercepts(fit, copy, count) for copy in copies])
     shares = np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
     ends = iter(np.quantile(draws, shares, axis=0).T.tolist())
-    found = []
+    found, hidden = [], design.mask.hides(*np.concatenate(sizes))
     for grouping, rows in zip(design.groupings, sizes, strict=True):
         for label, size, (lower, median, upper) in zip(
             grouping.labels(), rows.tolist(), islice(ends, len(rows)), strict=True
@@ -94,10 +95,18 @@ def group_estimates(fit: Posterior, request: IntervalsRequest) -> GroupEstimates
             if size >= (summary.spec.min_cell or 0):
                 effect = Interval(median=median, lower=lower, upper=upper)
                 ratio = as_ratio(effect) if summary.ratio else None
-                found.append(GroupEstimate(**dict(effect), grouping=grouping.name, group=label, rows=size, ratio=ratio))
+                found.append(
+                    GroupEstimate(
+                        **dict(effect),
+                        grouping=grouping.name,
+                        group=label,
+                        rows=MASKED if hidden else size,
+                        ratio=ratio,
+                    )
+                )
     notes = [
         "Each group against a typical one with the same exposures and covariates. Small groups are shrunk toward it.",
-        *["Groups with fewer rows than min_cell are left out."] * (len(found) < draws.shape[1]),
+        *["Groups with fewer rows than min_cell are left out, and so the others' sizes are masked."] * hidden,
     ]
     return GroupEstimates(**Effects.fields_of(summary, level), notes=notes, groups=found)
 

@@ -121,6 +121,8 @@ def _with(spec: Spec, choice: Choice) -> Spec:
     prior, key, value = spec.prior, choice.key, choice.value
     if key == "prior" and len(value.model_dump()) == 1:
         return spec.replace(prior=prior.under(value.model))
+    if key == "covariates" and all(each.column != spec.modifier for each in value):
+        value = [*value, *(each for each in spec.covariates if each.column == spec.modifier)]  # it keeps its coding
     if key in Spec.model_fields:
         return spec.replace(**{key: value})
     if choice.axis != "width" or key == "width_factor":

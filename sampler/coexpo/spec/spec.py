@@ -135,7 +135,7 @@ class Spec(Part):
     @property
     def beyond_lines(self) -> bool:
         """Whether it has a curve or a product of exposures."""
-        return bool(self.interactions) or any(group.spline for group in self.exposures)
+        return bool(self.interactions) or any(group.curved for group in self.exposures)
 
     @property
     def labels(self) -> dict[str, str]:

@@ -109,9 +109,13 @@ class Coding(Part):
     divide_by: Maybe[Name] = Field(None, description="A column such as creatinine. It follows the detection rule.")
     transform: Maybe[Transform] = Field(None, description="Applied after the detection rule and divide_by.")
     detection: Maybe[Detection] = Field(None, description="The rule for values below the detection limit.")
-    spline: Maybe[Annotated[int, Field(ge=2, le=20), NUMERIC]] = Field(
+    spline: Maybe[Annotated[int, Field(ge=1, le=20), NUMERIC]] = Field(
         None, description="Degrees of freedom of a natural cubic spline. An exposure's is shrunk toward its line."
     )
+
+    @property
+    def curved(self) -> bool:
+        return (self.spline or 1) > 1
 
     def numeric_keys(self) -> list[str]:
         """The keys that are given and make sense only for numbers."""

@@ -37,7 +37,7 @@ def numeric_encoding(
     transform, groups = coding.transform or "none", getattr(coding, "quantiles", None)
     if coding.spline and not enough_values(variable, int(np.count_nonzero(np.diff(ordered))) + 1, findings):
         return None
-    if coding.spline and variable.role == "covariates":
+    if coding.curved and variable.role == "covariates":
         return NaturalSpline(transform, knots_of(transformed(ordered, transform), coding.spline))
     if getattr(coding, "categories", None):
         return _categories(variable, ordered, weights, findings)

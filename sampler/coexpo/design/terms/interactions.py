@@ -1,6 +1,7 @@
 """Which pairs of exposures a spec's `interactions` multiplies."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, islice, product
 
 from coexpo import limits
@@ -41,6 +42,13 @@ def interacting(spec: Spec, variables: Sequence[Variable], findings: Findings) -
         if len(chosen := chosen.union(own)) > limits.PRODUCTS:
             break
     return sorted(chosen, key=lambda pair: (place[pair[0]], place[pair[1]]))
+
+
+def with_bends(variable: Variable, distinct: int | None) -> Variable:
+    """A measurement in a product is a curve unless its shape is stated, or its bend would pass for an interaction."""
+    if variable.categorical or variable.coding.given("spline", "quantiles", "categories") or (distinct or 99) < 10:
+        return variable
+    return replace(variable, coding=variable.coding.replace(spline=3))
 
 
 def _distinct(first: list[str], second: list[str], place: Mapping[str, int]) -> Iterator[tuple[str, str]]:

@@ -44,8 +44,7 @@ def modifier_of(
     if numeric := not (levels or two_valued(ordered)):
         transform = variable.coding.transform or "none"
         encoding = Linear(transform, "sd", standard_deviation(transformed(values, transform), weights))
-        at = [float(f"{value:.3g}") for value in quantiles(ordered, (0.25, 0.5, 0.75), weights=by)]
-        at = at if len(set(at)) == 3 else quantiles(np.unique(ordered), (0.25, 0.5, 0.75)).tolist()
+        at = _typical_values(variable, ordered, by, findings)
         named, contrasts = {plain(value): value for value in at}, np.ones((1, 1))
     else:
         ends = float(ordered[0]), float(ordered[-1])
@@ -61,6 +60,22 @@ def modifier_of(
                     _thin(variable, name, "only cases" if all_cases else "no cases", findings)
     means = np.array([np.average(column, weights=weights) for column in encoding.encode(values)])
     return Modifier(variable.name, encoding, means, contrasts, named, own, numeric)
+
+
+def _typical_values(variable: Variable, ordered: Floats, weights: Floats | None, findings: Findings) -> list[float]:
+    """The distinct quartiles or, if those are one value, it and the medians of the rows on either side."""
+    at = np.unique(quantiles(ordered, (0.25, 0.5, 0.75), weights=weights))
+    sides = ordered[ordered < at[0]], ordered[ordered > at[0]]
+    if len(at) == 1:
+        at = np.sort([*at, *(np.median(side) for side in sides if len(side) >= FEWEST_ROWS)])
+    if len(at) == 1:
+        cause = (
+            f"All but {people(sum(map(len, sides)), 'row')} have the same {quoted(variable.name)}, so effects "
+            "cannot vary with it."
+        )
+        findings.fault("empty_modifier_level", "/modifier", cause, f"{remedy('modifier', action='remove')}.")
+        return at.tolist()
+    return np.round(at, 1 - int(np.floor(np.log10(np.diff(at).min())))).tolist()
 
 
 def _helmert(levels: int) -> Floats:

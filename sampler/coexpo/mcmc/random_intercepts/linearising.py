@@ -35,12 +35,12 @@ class Linearisation(NamedTuple):
 class GroupedLikelihood:
     """A likelihood whose rows are in groups. `members` is groupings x rows, and `starts` numbers all groups in turn."""
 
-    def __init__(self, likelihood: Likelihood, groupings: Ints) -> None:
+    def __init__(self, likelihood: Likelihood, groupings: Ints, sizes: Ints) -> None:
         from scipy import sparse
 
         self.plain, self.x = likelihood, likelihood.matrix()
         self.members = np.ascontiguousarray(groupings[likelihood.order].T)
-        self.sizes = groupings.max(axis=0) + 1
+        self.sizes = sizes
         self.starts, (count, rows) = np.r_[0, np.cumsum(self.sizes)], self.members.shape
         places = (self.members.T + self.starts[:-1]).ravel()
         self.z = sparse.csr_array(
