@@ -1,8 +1,10 @@
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from coexpo.report import destination
+from coexpo.report.destination import replacing
 from tests.support.faults import refused
 
 EARLIER = {"report.html": "old", "figures/same_effect.svg": "old", "models/1-P1/figures/trace.png": "old"}
@@ -56,3 +58,24 @@ def test_a_folder_that_cannot_be_made_is_refused_beforehand(tmp_path):
         destination.check_folder(tmp_path / "file" / "out")
     destination.check_folder(tmp_path / "new" / "out")
     assert not (tmp_path / "new").exists()
+
+
+def test_a_file_that_cannot_be_moved_leaves_the_earlier_result_whole(tmp_path, monkeypatch):
+    def write(text):
+        with replacing(tmp_path) as staging:
+            for name in "report.html", "tables.xlsx":
+                (staging / name).write_text(text)
+
+    def locked(path, target, move=Path.replace):
+        if path == tmp_path / "tables.xlsx":
+            raise PermissionError(13, "It is being used by another process")
+        return move(path, target)
+
+    write("first")
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "replace", locked)
+        with refused("", "tables.xlsx.*Close it"):
+            write("second")
+    assert {(tmp_path / name).read_text() for name in ("report.html", "tables.xlsx")} == {"first"}
+    write("third")
+    assert (tmp_path / "report.html").read_text() == "third"

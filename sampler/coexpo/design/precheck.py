@@ -1,6 +1,7 @@
 """All that can be decided, or found wrong, from the columns' profiles alone."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from coexpo import limits
@@ -201,6 +202,9 @@ def _family_keys(spec: Spec, family: Family, findings: Findings) -> None:
     if spec.survey and spec.outcome.dispersion not in (None, 1):
         detail = f"A survey's variances allow for overdispersion. {remedy('outcome.dispersion', action='remove')}."
         findings.fault("unused_key", "/outcome/dispersion", detail)
+    if spec.sampling.kernel == "gibbs" and family.gibbs and not family.measured and not find_spec("polyagamma"):
+        detail = f"This Gibbs kernel needs the package polyagamma. Install it, or {remedy('sampling.kernel', 'auto')}."
+        findings.fault("unsuitable_kernel", "/sampling/kernel", detail)
     if spec.sampling.kernel == "gibbs" and not family.gibbs:
         detail = f"The {family.name} family has no Gibbs kernel. {remedy('sampling.kernel', 'auto')}."
         findings.fault("unsuitable_kernel", "/sampling/kernel", detail)

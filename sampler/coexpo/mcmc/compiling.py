@@ -1,9 +1,11 @@
 """Compiling the kernels, once for each install."""
 
 import sys
+import zlib
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from coexpo.families import FAMILIES
@@ -15,7 +17,9 @@ from coexpo.priors.samplers import SAMPLERS
 
 
 def _marker() -> Path:
-    return cache_folder() / f"{sys.implementation.cache_tag}-numba-{version('numba')}.done"
+    """Kernels are for one kind of processor, and a home may be shared by several."""
+    processor = zlib.crc32(repr(np.show_config(mode="dicts")["SIMD Extensions"]).encode())
+    return cache_folder() / f"{sys.implementation.cache_tag}-numba-{version('numba')}-{processor:08x}.done"
 
 
 def compiled() -> bool:

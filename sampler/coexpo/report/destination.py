@@ -42,15 +42,26 @@ def replacing(folder: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".coexpo-", dir=folder) as scratch:
         yield (staging := Path(scratch))
         written = {path.relative_to(staging).as_posix(): _hash(path) for path in _named_as_results(staging)}
-        for path in check_folder(folder):
-            path.unlink()
-            for parent in path.relative_to(folder).parents[:-1]:
-                with suppress(OSError):  # it still holds something
-                    (folder / parent).rmdir()
-        (folder / MANIFEST).write_text(json.dumps({"version": 1, "files": written}))
-        for name in written:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).replace(folder / name)
+        old = [path.relative_to(folder) for path in check_folder(folder)]
+        (staging / MANIFEST).write_text(json.dumps({"version": 1, "files": written}))
+        moves = [(folder / name, staging / ".old" / name) for name in old]
+        _move_all([*moves, *((staging / name, folder / name) for name in (*written, MANIFEST))])
+        for parent in (parent for name in old for parent in name.parents[:-1]):
+            with suppress(OSError):  # it still holds something
+                (folder / parent).rmdir()
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Or none: Windows cannot move a file that is open, such as the workbook."""
+    for done, (source, target) in enumerate(moves):
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+        except OSError as error:
+            for source_before, target_before in reversed(moves[:done]):
+                target_before.replace(source_before)
+            detail = f"{quoted(str(source))} cannot be replaced ({error.strerror}). Close it, or name another folder."
+            raise refusal("cannot_write", detail) from error
 
 
 def check_folder(folder: Path) -> list[Path]:
