@@ -12,7 +12,7 @@ from tests.exact.enumeration import labelings, posterior
 from tests.exact.generate import ACCURACY, FOLDER, gap, read, simulate_negative_binomial
 from tests.exact.likelihoods import cox, negative_binomial
 
-FAMILIES = sorted(path.stem for path in FOLDER.glob("*.json"))
+FAMILIES = sorted(path.stem for path in FOLDER.glob("*.csv"))
 
 
 def stored_case(family, prior):
