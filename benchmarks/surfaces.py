@@ -48,7 +48,7 @@ def main() -> None:
         shares = np.mean([modification(differences, seed) for seed in range(REPLICATES)], axis=0)
         print_row(name, *(f"{share:.1%}" for share in shares))
     print_row("Rows", "Exposures", "CPU seconds", "Draws a chain")
-    for rows, exposures in (5_000, 10), (50_000, 10), (500_000, 10), (5_000, 40), (50_000, 40):
+    for rows, exposures in (5_000, 10), (50_000, 10), (5_000, 40):
         fit, seconds = timed(surface(np.random.default_rng(1), "synergy", rows, exposures), 1)
         print_row(f"{rows:,}", exposures, f"{seconds:.1f}", fit.summary.diagnostics.draws)
 

@@ -35,7 +35,8 @@ def test_a_remedy_can_be_applied_from_its_data(client):
     body = {"dataset_id": ok(client.post("/v1/datasets", files={"file": ("a.csv", file)}))["id"], "spec": spec()}
     [fault] = problem(client.post("/v1/jobs", json=body), 422)["errors"]
     assert (fault["code"], fault["pointer"]) == ("missing_values", "/spec/covariates/0")
-    body["spec"] |= {part["key"]: part["value"] for part in fault["parts"] if isinstance(part, dict)}
-    assert ok(client.post("/v1/checks", json=body))["flow"]["rows_dropped"] == 1
+    remedies = [{part["key"]: part["value"]} for part in fault["parts"] if isinstance(part, dict)]
+    checks = [ok(client.post("/v1/checks", json=body | {"spec": spec(**remedy)})) for remedy in remedies]
+    assert [check["flow"]["rows_dropped"] for check in checks] == [1, 0]  # the row is dropped, or imputed
     [fault] = problem(client.post("/v1/jobs", json=body | {"spec": spec(priors="P1")}), 422)["errors"]
     assert fault["code"] == "unknown_key"

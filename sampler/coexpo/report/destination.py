@@ -60,7 +60,7 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         except OSError as error:
             for source_before, target_before in reversed(moves[:done]):
                 target_before.replace(source_before)
-            detail = f"{quoted(str(source))} cannot be replaced ({error.strerror}). Close it, or name another folder."
+            detail = f"{quoted(source.name)} cannot be replaced ({error.strerror}). Close it, or name another folder."
             raise refusal("cannot_write", detail) from error
 
 
