@@ -11,7 +11,7 @@ from coexpo.spec import Spec
 LIBRARIES_BYTES = 350 * 10**6
 VECTORS = 16
 """Values for each row beside the matrix: the outcome, indices, predictors and scratch space."""
-_EXTRA_MATRICES = {"survey": 2, "random_intercepts": 2}
+_EXTRA_MATRICES = {"survey": 9, "random_intercepts": 9}
 
 
 def available(root: Path = Path("/")) -> int:
@@ -30,7 +30,7 @@ def available(root: Path = Path("/")) -> int:
 def needed(size: Size, spec: Spec) -> int:
     """A compute process's peak: copies of the matrix, and a dozen square matrices of the columns for each imputation.
 
-    Matched and Cox fits keep sorted copies of the matrix, and survey and random-intercept fits keep two more.
+    Matched and Cox fits keep sorted copies of the matrix, and a survey or random intercepts peak at about ten.
     """
     matrices = 3 + 2 * bool(spec.outcome.given("matched_set", "time"))
     matrices += sum(extra for key, extra in _EXTRA_MATRICES.items() if dict(spec).get(key))
