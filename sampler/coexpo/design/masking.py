@@ -120,17 +120,17 @@ class Mask:
     def shows_counts(self, people: Floats, cases: Floats | None, rows: Rows) -> bool:
         """Whether the people and the cases in some groups may be shown. They go together, as a column's levels do."""
         cells = [] if cases is None else [*cases, *(people - cases)] if rows.y.max() <= 1 else list(cases)
-        return people.min() >= self.fewest and not (self.few_events or self.hides(*cells))
+        return bool(people.min() >= self.fewest) and not (self.few_events or self.hides(*cells))
 
     def shows_shares(self, sizes: Floats) -> bool:
         """Whether the shares of some levels, with so many people each, may be shown."""
-        return sizes.sum() >= FEWEST_DESCRIBED and not self.hides(*sizes)
+        return bool(sizes.sum() >= FEWEST_DESCRIBED) and not self.hides(*sizes)
 
     def shows_groups(self, group: NDArray[np.intp], rows: Rows) -> bool:
         """Whether the outcome may be averaged in these groups. If all terms are flags, the groups are their levels."""
         sizes, events = np.bincount(group), np.bincount(group, rows.y)
         cells = [] if rows.family.measured else [*events, *(sizes - events)] if rows.y.max() <= 1 else events
-        return sizes.min() >= FEWEST and not (self._by_level or self.hides(*sizes, *cells))
+        return bool(sizes.min() >= FEWEST) and not (self._by_level or self.hides(*sizes, *cells))
 
     def correlations(self, pearson: Floats, x: Floats, terms: Sequence[Term]) -> Floats:
         """NaN where withheld. With a rare flag a correlation gives its rows' values; of two flags, their overlap."""

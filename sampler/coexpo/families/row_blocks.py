@@ -20,7 +20,7 @@ def merge_rows(rows: Rows, *values: Floats) -> tuple[Floats, Floats]:
         fingerprint = sum((weight * column for weight, column in zip(key, columns, strict=True)), np.zeros(len(x)))
         _, first, group = np.unique(fingerprint, return_index=True, return_inverse=True)
         if len(first) < _WORTH_MERGING * len(x) and all((c == c[first][group]).all() for c in columns):
-            return columns.take(first, axis=1), np.array([np.bincount(group, count) for count in counts])
+            return np.take(columns, first, axis=1), np.array([np.bincount(group, count) for count in counts])
     return columns, np.array(counts, dtype=float)
 
 

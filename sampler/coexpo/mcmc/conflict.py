@@ -35,7 +35,7 @@ class Marginals(NamedTuple):
         An estimate with a `covariance` may give way by as much as its errors allow.
         """
         deviations = self.rows @ theta - self.means
-        kept, own = np.ones((1, 1)), 0.0
+        kept, own = np.ones((1, 1)), np.zeros((1, 1))
         if covariance is not None:
             kept = np.linspace(0, 1, 101)[:, None]
             own = ((1 - kept) * deviations) ** 2 / np.sum(self.rows @ covariance * self.rows, axis=1) / 2

@@ -101,7 +101,7 @@ def _are_identifiers(column: Column, usual: Bools) -> bool:
 def _at_an_end(rows: Bools, filled: Bools) -> bool:
     """Whether these rows are few, and all below or above the others."""
     others = np.flatnonzero(filled & ~rows)
-    return rows.sum() <= TOGETHER and not rows[others[0] : others[-1]].any()
+    return int(rows.sum()) <= TOGETHER and not rows[others[0] : others[-1]].any()
 
 
 def _out_of_proportion(columns: list[Column], rows: Ints, others: Ints | Bools, odd: Bools) -> Bools:
